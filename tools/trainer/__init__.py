@@ -1,0 +1,1 @@
+"""Trains the built-in punctuation model. docs/punctuation.md has the recipe."""
