@@ -1,0 +1,210 @@
+/* Runs each case on the plain C reference and on each variant of a device, and compares. */
+#include <math.h>
+
+#include "check/cases.h"
+#include "common.h"
+#include "cpu/cpu.h"
+#include "device.h"
+
+/* A value may differ by this share of its own size plus the typical size. f16 rounds to 5e-4. */
+#define F32_TOLERANCE 5e-5
+#define F16_TOLERANCE 5e-3
+/* Small enough that the cases' matrices span several arenas. */
+#define SMALL_ARENA_BYTES 100000
+#define THREADS 3
+
+typedef struct {
+  RlxRunner *reference;
+  RlxCheckFunc report;
+  gpointer data;
+} Checker;
+
+/* One run of a case. */
+typedef struct {
+  const RlxPlan *plan;
+  RlxLane *lane;
+  RlxStream *streams[RLX_CHECK_SEQUENCES];
+  GRand *random;
+  GArray *results;
+} Trial;
+
+static guint32 *
+random_ids (const Trial *trial, guint tokens)
+{
+  const RlxEmbed *input = rlx_plan_input (trial->plan);
+  guint32 *ids = g_new (guint32, (gsize) tokens * input->ids_per_token);
+  for (guint i = 0; i < tokens * input->ids_per_token; i++) {
+    gboolean absent = i % input->ids_per_token && g_rand_boolean (trial->random);
+    ids[i] = absent ? RLX_NO_ID
+                    : (guint32) g_rand_int_range (trial->random, 0, (gint32) input->table.rows);
+  }
+  return ids;
+}
+
+static guint
+result_size (const RlxPlan *plan, guint length)
+{
+  RlxTensor result = rlx_plan_result (plan);
+  return result.width
+         * (rlx_plan_storage (plan, result)->rows == RLX_ROWS_TOKENS ? length : MIN (length, 1));
+}
+
+/* Each sequence is a stream's, and the runner makes one step of them. */
+static gboolean
+run_step (Trial *trial, const RlxCheckStep *step, GError **error)
+{
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func (g_free);
+  guint done_size = trial->results->len;
+  for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
+    g_array_set_size (trial->results,
+                      trial->results->len + result_size (trial->plan, step->lengths[i]));
+
+  for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++) {
+    if (!step->lengths[i])
+      continue;
+    if (!trial->streams[i])
+      trial->streams[i] = rlx_stream_new (trial->lane);
+    if (step->reset >> i & 1)
+      rlx_stream_reset (trial->streams[i]);
+    g_ptr_array_add (inputs, random_ids (trial, step->lengths[i]));
+    RlxWork work = { inputs->pdata[inputs->len - 1], &step->lengths[i], 1,
+                     (step->no_commit >> i & 1) != 0,
+                     &g_array_index (trial->results, float, done_size) };
+    rlx_stream_submit (trial->streams[i], &work);
+    done_size += result_size (trial->plan, step->lengths[i]);
+  }
+
+  gboolean done = TRUE;
+  for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
+    if (step->lengths[i])
+      done &= rlx_stream_wait (trial->streams[i], done ? error : NULL);
+  return done;
+}
+
+static gboolean
+has_tokens (const RlxCheckStep *step)
+{
+  for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
+    if (step->lengths[i])
+      return TRUE;
+  return FALSE;
+}
+
+/* All of the steps' results, end to end. */
+static GArray *
+run_case (const RlxCheckCase *check, const RlxPlan *plan, RlxRunner *runner, RlxPrecision precision,
+          RlxStats *stats, GError **error)
+{
+  g_autoptr (RlxLane) lane = rlx_lane_new (runner, plan, precision, error);
+  g_autoptr (GRand) random = g_rand_new_with_seed (2);
+  g_autoptr (GArray) results = g_array_new (FALSE, TRUE, sizeof (float));
+  Trial trial = { .plan = plan, .lane = lane, .random = random, .results = results };
+
+  gboolean done = lane != NULL;
+  for (const RlxCheckStep *step = check->steps; done && has_tokens (step); step++)
+    done = run_step (&trial, step, error);
+  if (done)
+    rlx_stream_get_stats (trial.streams[0], stats);
+  for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
+    g_clear_pointer (&trial.streams[i], rlx_stream_free);
+  return done ? g_steal_pointer (&results) : NULL;
+}
+
+static double
+worst_error (const GArray *expected, const GArray *actual)
+{
+  const float *truth = &g_array_index (expected, float, 0),
+              *values = &g_array_index (actual, float, 0);
+  double squares = 0, worst = 0;
+  for (guint i = 0; i < expected->len; i++)
+    squares += (double) truth[i] * truth[i];
+  double typical = sqrt (squares / expected->len);
+  for (guint i = 0; i < expected->len; i++) {
+    double error = fabsf (values[i] - truth[i]) / (fabsf (truth[i]) + typical);
+    worst = isnan (error) ? INFINITY : MAX (worst, error);
+  }
+  return worst;
+}
+
+static gboolean
+check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner,
+            const char *variant, GError **error)
+{
+  g_autoptr (RlxCheckpoint) random = rlx_checkpoint_new (NULL, NULL);
+  g_autoptr (RlxPlan) plan = rlx_plan_new ();
+  RlxStats stats;
+  check->build (plan, random, check);
+  rlx_plan_finish (plan);
+  g_autoptr (GArray) expected =
+      run_case (check, plan, checker->reference, RLX_PRECISION_F32, &stats, error);
+  if (!expected)
+    return FALSE;
+
+  for (RlxPrecision precision = RLX_PRECISION_F32; precision <= RLX_PRECISION_F16; precision++) {
+    g_autoptr (GArray) actual = run_case (check, plan, runner, precision, &stats, error);
+    if (!actual)
+      return FALSE;
+    g_autofree char *kernels = g_strconcat (stats.kernels, variant, NULL);
+    RlxCheckResult result = {
+      .device = stats.device,
+      .kernels = kernels,
+      .precision = stats.precision,
+      .name = check->name,
+      .error = worst_error (expected, actual),
+      .tolerance = precision == RLX_PRECISION_F32 ? F32_TOLERANCE : F16_TOLERANCE,
+    };
+    result.passed = result.error <= result.tolerance;
+    checker->report (&result, checker->data);
+  }
+  return TRUE;
+}
+
+/* Takes the back end, which is NULL if it did not start. */
+static gboolean
+check_backend (const Checker *checker, RlxBackend *backend, const char *variant, GError **error)
+{
+  if (!backend)
+    return FALSE;
+  g_autoptr (RlxRunner) runner = rlx_runner_new (backend);
+  for (const RlxCheckCase *check = rlx_check_cases; check->name; check++)
+    if (!check_case (checker, check, runner, variant, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+check_device (const Checker *checker, const char *name, GError **error)
+{
+  g_auto (RlxDevice) device = { 0 };
+  RlxFeatures allowed = 0;
+  if (!rlx_features_allowed (&allowed, error) || !rlx_device_find (&device, name, error))
+    return FALSE;
+
+  if (!device.instance) {
+    gboolean has_fast_path =
+        !g_str_equal (rlx_cpu_kernels_name (allowed), rlx_cpu_kernels_name (0));
+    return check_backend (checker, rlx_cpu_backend_new (0, THREADS), "", error)
+           && (!has_fast_path
+               || check_backend (checker, rlx_cpu_backend_new (allowed, THREADS), "", error));
+  }
+  RlxVkOptions fastest = { .index = device.index, .allowed = allowed };
+  RlxVkOptions smallest = { .index = device.index, .arena_size = SMALL_ARENA_BYTES };
+  return check_backend (checker, rlx_vk_backend_new (device.instance, &fastest, error), "", error)
+         && check_backend (checker, rlx_vk_backend_new (device.instance, &smallest, error),
+                           ", small limits", error);
+}
+
+gboolean
+rlx_check (const char *device, RlxCheckFunc report, gpointer data, GError **error)
+{
+  g_autoptr (RlxRunner) reference = rlx_runner_new (rlx_cpu_backend_new (0, 1));
+  Checker checker = { reference, report, data };
+  if (device)
+    return check_device (&checker, device, error);
+
+  g_autoptr (GPtrArray) devices = rlx_list_devices (error);
+  for (guint i = 0; devices && i < devices->len; i++)
+    if (!check_device (&checker, ((RlxDeviceInfo *) devices->pdata[i])->id, error))
+      return FALSE;
+  return devices != NULL;
+}

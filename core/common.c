@@ -1,0 +1,29 @@
+#include "common.h"
+
+GQuark
+rlx_error_quark (void)
+{
+  return g_quark_from_static_string ("rlx-error");
+}
+
+gboolean
+rlx_fail (GError **error, RlxError code, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  /* Messages quote paths and files, which need not be UTF-8. */
+  g_autofree char *printable = g_utf8_make_valid (message, -1);
+  g_set_error_literal (error, RLX_ERROR, code, printable);
+  return FALSE;
+}
+
+gboolean
+rlx_require_utf8 (const char *text, GError **error)
+{
+  const char *end = NULL;
+  return g_utf8_validate (text, -1, &end)
+         || rlx_fail (error, RLX_ERROR_INPUT, "the text is not UTF-8 at byte %td", end - text);
+}

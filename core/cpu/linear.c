@@ -1,0 +1,184 @@
+#include <math.h>
+#include <string.h>
+
+#include "common.h"
+#include "cpu/ops.h"
+
+/* One task's share. Its rows and panels fit in a core's second-level cache. */
+#define TASK_ROWS (8 * RLX_BLOCK_ROWS)
+#define TASK_COLUMNS (4 * RLX_PANEL)
+
+static void
+pack_product (const RlxMatrix *weights, guint8 *panels, gboolean half)
+{
+  gsize depth = weights->columns;
+  g_autofree float *row = g_new (float, depth);
+  for (guint output = 0; output < weights->rows; output++) {
+    gsize first = output / RLX_PANEL * depth * RLX_PANEL + output % RLX_PANEL;
+    rlx_matrix_read_row (weights, output, row);
+    for (gsize k = 0; k < depth; k++)
+      if (half)
+        ((guint16 *) panels)[first + k * RLX_PANEL] = rlx_float_to_half (row[k]);
+      else
+        ((float *) panels)[first + k * RLX_PANEL] = row[k];
+  }
+}
+
+gboolean
+rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear, const RlxKernels *kernels,
+                     RlxPrecision precision)
+{
+  gboolean half = precision == RLX_PRECISION_F16;
+  *packed = (RlxPackedLinear){ .element_size = half ? sizeof (guint16) : sizeof (float),
+                               .multiply = half ? kernels->multiply_f16 : kernels->multiply_f32 };
+  for (guint i = 0; i < linear->product_count; i++) {
+    const RlxMatrix *weights = &linear->products[i].weights;
+    packed->offsets[i] = packed->size;
+    packed->size +=
+        rlx_round_up (weights->rows, RLX_PANEL) * weights->columns * packed->element_size;
+  }
+  packed->panels = g_try_malloc0 (packed->size);
+  for (guint i = 0; packed->panels && i < linear->product_count; i++)
+    pack_product (&linear->products[i].weights, packed->panels + packed->offsets[i], half);
+  return packed->panels != NULL;
+}
+
+static float
+activate (RlxActivation activation, float x)
+{
+  switch (activation) {
+  case RLX_ACTIVATION_GELU:
+    return 0.5F * x * (1 + erff (x * (float) (1 / G_SQRT2)));
+  case RLX_ACTIVATION_GELU_TANH:
+    return 0.5F * x * (1 + tanhf (sqrtf (2 / (float) G_PI) * (x + 0.044715F * x * x * x)));
+  case RLX_ACTIVATION_RELU:
+    return MAX (x, 0);
+  case RLX_ACTIVATION_RELU_SQUARED:
+    return MAX (x, 0) * x;
+  case RLX_ACTIVATION_TANH:
+    return tanhf (x);
+  case RLX_ACTIVATION_SIGMOID:
+    return 1 / (1 + expf (-x));
+  default:
+    return x;
+  }
+}
+
+static void
+shift_sequence (const RlxCpuCall *call, const RlxSequence *sequence)
+{
+  const RlxLinear *linear = &call->op->linear;
+  gsize width = linear->normed.width;
+  float *copies = rlx_cpu_slot (call, sequence) + linear->shift_state;
+  gsize current = sequence->flags & RLX_SEQUENCE_ODD ? width : 0;
+  const float *previous = sequence->flags & RLX_SEQUENCE_RESET ? NULL : copies + current;
+
+  for (guint row = sequence->start; row < sequence->start + sequence->length; row++) {
+    const float *x = rlx_cpu_row (call, linear->normed, row);
+    float *shifted = rlx_cpu_row (call, linear->shifted, row);
+    for (guint p = 0; p < linear->product_count; p++, shifted += width)
+      for (gsize i = 0; i < width; i++)
+        shifted[i] = x[i] + ((previous ? previous[i] : 0) - x[i]) * linear->products[p].mix[i];
+    previous = x;
+  }
+  /* This copy becomes the current one only if the runner commits the step. */
+  memcpy (copies + (width - current),
+          rlx_cpu_row (call, linear->normed, sequence->start + sequence->length - 1),
+          width * sizeof (float));
+}
+
+static RlxTensor
+product_input (const RlxOp *op, guint index)
+{
+  const RlxLinear *linear = &op->linear;
+  const RlxProduct *product = &linear->products[index];
+  guint depth = product->weights.columns;
+  if (linear->shifted.storage)
+    return rlx_tensor_columns (linear->shifted, index * depth, depth);
+  return rlx_tensor_columns (linear->normed.storage ? linear->normed : op->input,
+                             product->input_column, depth);
+}
+
+/* Rows first_row to end_row of one panel of a product, whose outputs start at output_column. */
+static void
+run_panel (const RlxCpuCall *call, guint index, guint output_column, guint column, guint first_row,
+           guint end_row)
+{
+  const RlxOp *op = call->op;
+  const RlxProduct *product = &op->linear.products[index];
+  const RlxPackedLinear *packed = call->packed;
+  RlxTensor input = product_input (op, index);
+  guint columns = MIN (RLX_PANEL, product->weights.rows - column);
+  RlxBlock block = {
+    .stride = rlx_plan_storage (call->plan, input)->stride,
+    .depth = input.width,
+    .panel = packed->panels + packed->offsets[index]
+             + (gsize) column * input.width * packed->element_size,
+  };
+
+  for (guint row = first_row; row < end_row; row += RLX_BLOCK_ROWS) {
+    float sums[RLX_BLOCK_ROWS][RLX_PANEL];
+    block.input = rlx_cpu_row (call, input, row);
+    block.rows = MIN (RLX_BLOCK_ROWS, end_row - row);
+    packed->multiply (&block, sums);
+
+    for (guint r = 0; r < block.rows; r++) {
+      float *y = rlx_cpu_row (call, op->output, row + r) + output_column + column;
+      for (guint i = 0; i < columns; i++)
+        y[i] = activate (product->activation,
+                         sums[r][i] + (product->bias ? product->bias[column + i] : 0));
+      if (op->linear.residual.storage) {
+        const float *residual =
+            rlx_cpu_row (call, op->linear.residual, row + r) + output_column + column;
+        for (guint i = 0; i < columns; i++)
+          y[i] += residual[i];
+      }
+    }
+  }
+}
+
+static guint
+column_tasks (const RlxProduct *product)
+{
+  return rlx_divide_up (product->weights.rows, (gsize) TASK_COLUMNS);
+}
+
+static guint
+row_tasks (const RlxCpuCall *call)
+{
+  return rlx_divide_up (rlx_cpu_row_count (call), (gsize) TASK_ROWS);
+}
+
+static void
+run_task (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
+  const RlxProduct *products = call->op->linear.products;
+  guint first_row = task % row_tasks (call) * TASK_ROWS,
+        end_row = MIN (first_row + TASK_ROWS, rlx_cpu_row_count (call));
+  guint part = task / row_tasks (call), index = 0, output_column = 0;
+  for (; part >= column_tasks (&products[index]); index++) {
+    part -= column_tasks (&products[index]);
+    output_column += products[index].weights.rows;
+  }
+  guint end_column = MIN ((part + 1) * TASK_COLUMNS, products[index].weights.rows);
+  for (guint column = part * TASK_COLUMNS; column < end_column; column += RLX_PANEL)
+    run_panel (call, index, output_column, column, first_row, end_row);
+}
+
+void
+rlx_cpu_linear (const RlxCpuCall *call)
+{
+  const RlxOp *op = call->op;
+  const RlxLinear *linear = &op->linear;
+  for (guint row = 0; linear->normed.storage && row < rlx_cpu_row_count (call); row++)
+    rlx_cpu_normalize (&linear->norm, rlx_cpu_row (call, op->input, row),
+                       rlx_cpu_row (call, linear->normed, row), op->input.width);
+  for (guint s = 0; linear->shifted.storage && s < call->step->sequence_count; s++)
+    shift_sequence (call, &call->step->sequences[s]);
+
+  guint parts = 0;
+  for (guint i = 0; i < linear->product_count; i++)
+    parts += column_tasks (&linear->products[i]);
+  rlx_threads_run (call->threads, run_task, call, parts * row_tasks (call));
+}

@@ -1,0 +1,197 @@
+#include "files/checkpoint.h"
+
+#include <math.h>
+
+#include "common.h"
+#include "files/safetensors.h"
+
+struct RlxCheckpoint {
+  char *folder;
+  cJSON *config;
+  RlxSafetensors *weights;
+  char *scope;
+  GPtrArray *owned;
+  GRand *random;
+  GError *fault;
+};
+
+RlxCheckpoint *
+rlx_checkpoint_new (const char *folder, GError **error)
+{
+  g_autoptr (RlxCheckpoint) checkpoint = g_new0 (RlxCheckpoint, 1);
+  checkpoint->folder = g_strdup (folder);
+  checkpoint->scope = g_strdup ("");
+  checkpoint->owned = g_ptr_array_new_with_free_func (g_free);
+  checkpoint->random = g_rand_new_with_seed (1);
+  checkpoint->config =
+      folder ? rlx_json_read (folder, "config.json", error) : cJSON_CreateObject ();
+  return checkpoint->config ? g_steal_pointer (&checkpoint) : NULL;
+}
+
+gboolean
+rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error)
+{
+  const char *folder = checkpoint->folder;
+  if (!rlx_file_exists (folder, "model.safetensors")
+      && rlx_file_exists (folder, "model.safetensors.index.json"))
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "the weights in %s are in shards; save them as one model.safetensors", folder);
+  checkpoint->weights = rlx_safetensors_open (folder, "model.safetensors", error);
+  return checkpoint->weights != NULL;
+}
+
+void
+rlx_checkpoint_free (RlxCheckpoint *checkpoint)
+{
+  g_clear_error (&checkpoint->fault);
+  g_rand_free (checkpoint->random);
+  g_ptr_array_unref (checkpoint->owned);
+  g_clear_pointer (&checkpoint->weights, rlx_safetensors_free);
+  cJSON_Delete (checkpoint->config);
+  g_free (checkpoint->scope);
+  g_free (checkpoint->folder);
+  g_free (checkpoint);
+}
+
+gboolean
+rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error)
+{
+  if (checkpoint->fault)
+    g_propagate_error (error, g_error_copy (checkpoint->fault));
+  return !checkpoint->fault;
+}
+
+static GError **
+first_fault (RlxCheckpoint *checkpoint)
+{
+  return checkpoint->fault ? NULL : &checkpoint->fault;
+}
+
+void
+rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *reason = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  rlx_fail (first_fault (checkpoint), RLX_ERROR_UNSUPPORTED, "config.json in %s: %s",
+            checkpoint->folder, reason);
+}
+
+const cJSON *
+rlx_checkpoint_config (const RlxCheckpoint *checkpoint)
+{
+  return checkpoint->config;
+}
+
+guint
+rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, guint most)
+{
+  guint64 size = 0;
+  if (rlx_json_to_size (rlx_json_get (checkpoint->config, key), most, &size) && size >= least)
+    return size;
+  rlx_checkpoint_refuse (checkpoint, "\"%s\" must be a whole number from %u to %u", key, least,
+                         most);
+  return least;
+}
+
+guint
+rlx_checkpoint_width (RlxCheckpoint *checkpoint, const char *key)
+{
+  guint width = rlx_checkpoint_size (checkpoint, key, 4, RLX_MAX_WIDTH);
+  if (width % 4)
+    rlx_checkpoint_refuse (checkpoint, "\"%s\" is %u, but must be a multiple of 4", key, width);
+  return width / 4 * 4;
+}
+
+float
+rlx_checkpoint_number (RlxCheckpoint *checkpoint, const char *key, float fallback)
+{
+  const cJSON *value = rlx_json_get (checkpoint->config, key);
+  if (cJSON_IsNumber (value) && value->valuedouble > 0 && value->valuedouble <= G_MAXFLOAT)
+    return (float) value->valuedouble;
+  if (value)
+    rlx_checkpoint_refuse (checkpoint, "\"%s\" must be a positive number", key);
+  return fallback;
+}
+
+void
+rlx_checkpoint_enter (RlxCheckpoint *checkpoint, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_free (checkpoint->scope);
+  checkpoint->scope = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+}
+
+gboolean
+rlx_checkpoint_has (const RlxCheckpoint *checkpoint, const char *module, const char *suffix)
+{
+  g_autofree char *name = g_strconcat (checkpoint->scope, module, suffix, NULL);
+  return checkpoint->weights && rlx_safetensors_has (checkpoint->weights, name);
+}
+
+static float *
+allocate (RlxCheckpoint *checkpoint, const RlxMatrix *shape)
+{
+  float *values = g_try_malloc_n (shape->rows, shape->columns * sizeof (float));
+  if (values)
+    g_ptr_array_add (checkpoint->owned, values);
+  else
+    rlx_fail (first_fault (checkpoint), RLX_ERROR_DEVICE, "out of memory for %u x %u weights",
+              shape->rows, shape->columns);
+  return values;
+}
+
+static const float *
+random_values (RlxCheckpoint *checkpoint, const RlxMatrix *shape, double bound)
+{
+  float *values = allocate (checkpoint, shape);
+  for (gsize i = 0; values && i < (gsize) shape->rows * shape->columns; i++)
+    values[i] = (float) ((gint32) g_rand_int (checkpoint->random) * bound / G_MAXINT32);
+  return values;
+}
+
+static gboolean
+find_tensor (RlxCheckpoint *checkpoint, const char *module, const char *suffix, RlxMatrix *matrix)
+{
+  g_autofree char *name = g_strconcat (checkpoint->scope, module, suffix, NULL);
+  return rlx_safetensors_get (checkpoint->weights, name, matrix, &checkpoint->fault);
+}
+
+const float *
+rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                       guint size)
+{
+  RlxMatrix vector = { .rows = 1, .columns = size };
+  if (checkpoint->fault)
+    return NULL;
+  if (!checkpoint->weights)
+    return random_values (checkpoint, &vector, 1);
+  if (!find_tensor (checkpoint, module, suffix, &vector))
+    return NULL;
+  if (vector.type == RLX_ELEMENT_I8) {
+    rlx_fail (&checkpoint->fault, RLX_ERROR_UNSUPPORTED,
+              "tensor \"%s%s%s\" is int8, which only a matrix may be", checkpoint->scope, module,
+              suffix);
+    return NULL;
+  }
+  float *values = allocate (checkpoint, &vector);
+  if (values)
+    rlx_matrix_read_row (&vector, 0, values);
+  return values;
+}
+
+RlxMatrix
+rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows, guint columns)
+{
+  RlxMatrix matrix = { .rows = rows, .columns = columns };
+  if (checkpoint->fault)
+    return matrix;
+  if (!checkpoint->weights)
+    matrix.data = random_values (checkpoint, &matrix, sqrt (3.0 / columns));
+  else if (find_tensor (checkpoint, module, ".weight", &matrix) && matrix.type == RLX_ELEMENT_I8)
+    matrix.scales = rlx_checkpoint_vector (checkpoint, module, ".weight_scale", rows);
+  return matrix;
+}

@@ -1,0 +1,47 @@
+/* A model's config.json and weights.
+ *
+ * Reads do not fail one by one: the first fault is kept, later reads give harmless values, and
+ * rlx_checkpoint_verify () reports it. So a model's file reads as its forward pass. What a read
+ * returns lasts as long as the checkpoint.
+ */
+#pragma once
+
+#include "files/json.h"
+#include "files/matrix.h"
+#include "rlx.h"
+
+#define RLX_MAX_WIDTH 65536
+#define RLX_MAX_LAYERS 256
+#define RLX_MAX_TABLE_ROWS (1 << 22)
+
+typedef struct RlxCheckpoint RlxCheckpoint;
+
+/* Reads config.json. Until weights are opened, every tensor is made of seeded random values. With
+ * no folder there are no settings either. */
+RlxCheckpoint *rlx_checkpoint_new (const char *folder, GError **error);
+gboolean rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error);
+void rlx_checkpoint_free (RlxCheckpoint *checkpoint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxCheckpoint, rlx_checkpoint_free)
+
+gboolean rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error);
+/* Records that config.json asks for something that rlx lacks. */
+void rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
+/* A setting that must be there, from least to most. */
+guint rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, guint most);
+/* The same for the width of a tensor that a product reads, which must be a multiple of 4. */
+guint rlx_checkpoint_width (RlxCheckpoint *checkpoint, const char *key);
+float rlx_checkpoint_number (RlxCheckpoint *checkpoint, const char *key, float fallback);
+
+/* Sets what is put before the names below. */
+void rlx_checkpoint_enter (RlxCheckpoint *checkpoint, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* A tensor's name is the scope, the module, and the suffix. */
+gboolean rlx_checkpoint_has (const RlxCheckpoint *checkpoint, const char *module,
+                             const char *suffix);
+const float *rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module,
+                                    const char *suffix, guint size);
+/* MODULE.weight; if that is int8, with its rows' scales from MODULE.weight_scale. */
+RlxMatrix rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows,
+                                 guint columns);

@@ -1,0 +1,27 @@
+/* A matrix of weights as its file stores it. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  RLX_ELEMENT_F32,
+  RLX_ELEMENT_F16,
+  RLX_ELEMENT_BF16,
+  RLX_ELEMENT_I8,
+} RlxElementType;
+
+/* Row-major and borrowed. The data need not be aligned. */
+typedef struct {
+  const void *data;
+  const float *scales; /* one a row, for RLX_ELEMENT_I8 */
+  RlxElementType type;
+  guint rows;
+  guint columns;
+} RlxMatrix;
+
+gsize rlx_element_size (RlxElementType type);
+void rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values);
+
+float rlx_half_to_float (guint16 half);
+/* Rounds to the nearest, ties to even. */
+guint16 rlx_float_to_half (float value);

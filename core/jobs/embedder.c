@@ -1,0 +1,187 @@
+/* Tokenizes texts, cuts those that are too long, and runs them through an encoder in batches. */
+#include <math.h>
+#include <string.h>
+
+#include "common.h"
+#include "model.h"
+#include "text/unicode.h"
+
+struct RlxEmbedder {
+  RlxModel *model;
+  RlxStream *stream;
+  char *prefix;
+  RlxOverflow overflow;
+  guint room;     /* tokens of a sequence, less the frame */
+  GArray *tokens; /* of one text, prefix included */
+
+  /* The batch that is gathering. Its embeddings are the last of the results. */
+  GArray *ids;
+  GArray *lengths;
+  GArray *vectors;
+};
+
+static gboolean measure_room (RlxEmbedder *embedder, GError **error)
+{
+  const RlxModel *model = embedder->model;
+  const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
+  guint limit = MIN (model->sentences.max_tokens, rlx_plan_input (model->plan)->position_count);
+  guint framing = frame->before->len + frame->after->len;
+  if (!rlx_require_utf8 (embedder->prefix, error))
+    return FALSE;
+  if (*embedder->prefix && !model->sentences.pools_prompt)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "model \"%s\" leaves a prefix out of its mean, which is not supported; use an empty prefix", model->name);
+
+  rlx_tokenizer_encode (model->tokenizer, embedder->prefix, model->sentences.lower_case, embedder->tokens);
+  if (framing + embedder->tokens->len >= limit)
+    return rlx_fail (error, RLX_ERROR_SETTING, "model \"%s\" takes %u tokens, and the prefix leaves none for text; shorten it", model->name, limit);
+  embedder->room = limit - framing;
+  return TRUE;
+}
+
+RlxEmbedder *rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
+{
+  if (!rlx_model_require (model, RLX_TASK_EMBED, error))
+    return NULL;
+  const char *prefix = options && options->prefix ? options->prefix : model->sentences.prompt;
+  g_autoptr (RlxEmbedder) embedder = g_new (RlxEmbedder, 1);
+  *embedder = (RlxEmbedder) {
+    .model = rlx_model_ref (model),
+    .stream = rlx_stream_new (model->lane),
+    .prefix = g_strdup (prefix ? prefix : ""),
+    .overflow = options ? options->overflow : RLX_OVERFLOW_SPLIT,
+    .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
+    .ids = g_array_new (FALSE, FALSE, sizeof (guint32)),
+    .lengths = g_array_new (FALSE, FALSE, sizeof (guint)),
+    .vectors = g_array_new (FALSE, FALSE, sizeof (float)),
+  };
+  return measure_room (embedder, error) ? g_steal_pointer (&embedder) : NULL;
+}
+
+void rlx_embedder_free (RlxEmbedder *embedder)
+{
+  g_array_unref (embedder->tokens);
+  g_array_unref (embedder->ids);
+  g_array_unref (embedder->lengths);
+  g_array_unref (embedder->vectors);
+  g_free (embedder->prefix);
+  rlx_stream_free (embedder->stream);
+  rlx_model_unref (embedder->model);
+  g_free (embedder);
+}
+
+RlxStream *rlx_embedder_get_stream (RlxEmbedder *embedder) { return embedder->stream; }
+
+static void free_embedding (gpointer data)
+{
+  RlxEmbedding *embedding = data;
+  g_free (embedding->text);
+  g_free (embedding->values);
+  g_free (embedding);
+}
+
+static void clear_batch (RlxEmbedder *embedder)
+{
+  g_array_set_size (embedder->ids, 0);
+  g_array_set_size (embedder->lengths, 0);
+}
+
+static gboolean run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
+{
+  guint count = embedder->lengths->len, width = rlx_plan_result (embedder->model->plan).width;
+  if (!count)
+    return TRUE;
+  g_array_set_size (embedder->vectors, count * width);
+  RlxWork work = {
+    .ids = &g_array_index (embedder->ids, guint32, 0), .lengths = &g_array_index (embedder->lengths, guint, 0),
+    .sequence_count = count, .result = &g_array_index (embedder->vectors, float, 0),
+  };
+  if (!rlx_stream_run (embedder->stream, &work, error))
+    return FALSE;
+  clear_batch (embedder);
+
+  for (guint i = 0; i < count * width; i++)
+    if (!isfinite (work.result[i]))
+      return rlx_fail (error, RLX_ERROR_DAMAGED, "model \"%s\" gave a value that is not a number; check its weights, or try precision f32", embedder->model->name);
+  for (gsize i = 0; i < count; i++) {
+    RlxEmbedding *embedding = results->pdata[results->len - count + i];
+    embedding->values = g_memdup2 (work.result + i * width, width * sizeof (float));
+    embedding->dimensions = width;
+  }
+  return TRUE;
+}
+
+static const RlxToken *token_at (const RlxEmbedder *embedder, guint index) { return &g_array_index (embedder->tokens, RlxToken, index); }
+
+/* Adds a sequence of the prefix's tokens, and those from first up to end. */
+static void add_sequence (RlxEmbedder *embedder, guint prefix_count, guint first, guint end)
+{
+  const RlxFrame *frame = rlx_tokenizer_frame (embedder->model->tokenizer);
+  GArray *ids = embedder->ids;
+  guint start = ids->len;
+  g_array_append_vals (ids, frame->before->data, frame->before->len);
+  for (guint i = 0; i < prefix_count; i++)
+    g_array_append_vals (ids, &token_at (embedder, i)->id, 1);
+  for (guint i = first; i < end; i++)
+    g_array_append_vals (ids, &token_at (embedder, i)->id, 1);
+  g_array_append_vals (ids, frame->after->data, frame->after->len);
+  /* Without a frame, an empty text still needs one row. */
+  if (ids->len == start)
+    g_array_append_vals (ids, &(guint32) { RLX_NO_ID }, 1);
+  g_array_append_vals (embedder->lengths, &(guint) { ids->len - start }, 1);
+}
+
+/* Where a part that starts at first ends, at most at limit: at a space if there is one in its second
+ * half, else between words, else at the limit. */
+static guint find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limit)
+{
+  for (guint cut = limit; cut > first + (limit - first) / 2; cut--) {
+    gsize offset = token_at (embedder, cut)->offset;
+    if (rlx_trimmed_length (text, offset) < offset)
+      return cut;
+  }
+  for (guint cut = limit; cut > first; cut--)
+    if (token_at (embedder, cut)->opens_word)
+      return cut;
+  return limit;
+}
+
+static gboolean add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray *results, GError **error)
+{
+  const RlxModel *model = embedder->model;
+  const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
+  g_autofree char *text = g_strconcat (embedder->prefix, bare_text, NULL);
+  rlx_tokenizer_encode (model->tokenizer, text, model->sentences.lower_case, g_array_set_size (embedder->tokens, 0));
+
+  gsize start = strlen (embedder->prefix);
+  guint count = embedder->tokens->len, prefix_count = 0;
+  while (prefix_count < MIN (count, embedder->room - 1) && token_at (embedder, prefix_count)->offset < start)
+    prefix_count++;
+
+  for (guint first = prefix_count, end = 0;; first = end) {
+    end = MIN (count, first + embedder->room - prefix_count);
+    gboolean is_last = end == count || embedder->overflow == RLX_OVERFLOW_TRUNCATE;
+    if (!is_last)
+      end = find_cut (embedder, text, first, end);
+    guint length = frame->before->len + prefix_count + end - first + frame->after->len;
+    if (embedder->ids->len + length > RLX_BATCH_TOKENS && !run_batch (embedder, results, error))
+      return FALSE;
+    add_sequence (embedder, prefix_count, first, end);
+
+    gsize stop = is_last ? start + strlen (text + start) : MAX (start, token_at (embedder, end)->offset);
+    RlxEmbedding embedding = { .source = source, .text = g_strndup (text + start, is_last ? stop - start : rlx_trimmed_length (text + start, stop - start)) };
+    g_ptr_array_add (results, g_memdup2 (&embedding, sizeof embedding));
+    if (is_last)
+      return TRUE;
+    start = stop;
+  }
+}
+
+GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
+{
+  g_autoptr (GPtrArray) results = g_ptr_array_new_with_free_func (free_embedding);
+  clear_batch (embedder);
+  for (guint i = 0; i < count; i++)
+    if (!rlx_require_utf8 (texts[i], error) || !add_text (embedder, texts[i], i, results, error))
+      return NULL;
+  return run_batch (embedder, results, error) ? g_steal_pointer (&results) : NULL;
+}

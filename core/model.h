@@ -1,0 +1,25 @@
+/* An open model, as the jobs see it. Read-only once open. */
+#pragma once
+
+#include "models/family.h"
+#include "plan/runner.h"
+#include "text/tokenizer.h"
+
+struct RlxModel {
+  char *name; /* as its first user gave it */
+  char *folder;
+  RlxTask task;
+  RlxCheckpoint *checkpoint;
+  RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
+  RlxTokenizer *tokenizer;     /* NULL for a language model, and with random weights */
+  RlxPlan *plan;
+  RlxRunner *runner;
+  RlxLane *lane;
+
+  /* Under the lock of the list of open models. */
+  char *key;
+  guint users;
+};
+
+/* Fails, naming a model that would do, unless the model can do this task on text. */
+gboolean rlx_model_require (const RlxModel *model, RlxTask task, GError **error);

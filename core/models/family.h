@@ -1,0 +1,32 @@
+/* A family turns a checkpoint into a plan. Faults are left in the checkpoint. */
+#pragma once
+
+#include "files/checkpoint.h"
+#include "plan/plan.h"
+
+typedef enum {
+  RLX_TASK_EMBED,     /* the plan ends with a row for each token, for the caller to pool */
+  RLX_TASK_PUNCTUATE, /* with the logits that RlxTagging describes */
+  RLX_TASK_GENERATE,  /* with the logits of each sequence's next token */
+} RlxTask;
+
+/* A tagger takes a word a step. It labels that word and each of the lookahead words before it,
+ * nearest first, with the logits of four marks and then three cases. */
+#define RLX_TAGGING_FORMAT 1
+#define RLX_TAGGING_MARKS 4
+#define RLX_TAGGING_CASES 3
+#define RLX_TAGGING_LOGITS (RLX_TAGGING_MARKS + RLX_TAGGING_CASES)
+
+typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint);
+
+RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint);
+RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint);
+
+/* The family that config.json names, or NULL. */
+RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);
+
+/* Readers of the modules that families share, as PyTorch names their tensors. */
+RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon);
+RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs);
+RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs);
+RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fallback);

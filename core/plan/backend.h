@@ -1,0 +1,57 @@
+/* What runs a plan. A back end and its programs serve one caller at a time: the runner. */
+#pragma once
+
+#include "plan/plan.h"
+#include "rlx.h"
+
+#define RLX_NO_ID G_MAXUINT32
+#define RLX_MAX_STEP_TOKENS 32768
+
+typedef enum {
+  RLX_SEQUENCE_RESET = 1,     /* start from an empty state */
+  RLX_SEQUENCE_NO_COMMIT = 2, /* leave the slot as it was */
+  RLX_SEQUENCE_ODD = 4,       /* read each token shift's second copy and write its first */
+} RlxSequenceFlags;
+
+typedef struct {
+  guint start;
+  guint length;
+  guint slot;
+  guint position;
+  RlxSequenceFlags flags;
+} RlxSequence;
+
+/* Sequences packed end to end. None is empty, and no two share a slot. */
+typedef struct {
+  const guint32 *ids;
+  guint token_count;
+  const RlxSequence *sequences;
+  guint sequence_count;
+  guint slot_count; /* more than any slot in use */
+} RlxStep;
+
+typedef struct RlxBackend RlxBackend;
+
+/* A plan on a device, with its weights, its scratch memory and its streams' state. */
+typedef struct {
+  RlxBackend *backend;
+  const RlxPlan *plan;
+  const char *kernels;
+  guint dispatches; /* of the last step */
+  gsize memory;
+} RlxProgram;
+
+struct RlxBackend {
+  char *name;
+  RlxPrecision best_precision;
+  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error);
+  /* Returns the result's rows, which last until the next run. */
+  const float *(*run) (RlxProgram *program, const RlxStep *step, GError **error);
+  void (*unload) (RlxProgram *program);
+  void (*free) (RlxBackend *backend);
+};
+
+static inline guint rlx_step_rows (const RlxStep *step, RlxRows rows)
+{
+  return rows == RLX_ROWS_TOKENS ? step->token_count : step->sequence_count;
+}

@@ -1,0 +1,61 @@
+/* A model as a list of ops, built once. It opens with an embed op, and its last op gives the result.
+ * Every width but the result's is a multiple of 4. */
+#pragma once
+
+#include "plan/ops.h"
+
+typedef enum {
+  RLX_ROWS_TOKENS,
+  RLX_ROWS_SEQUENCES,
+} RlxRows;
+
+/* With room for N rows, a storage starts N * offset floats into the scratch memory. The result has
+ * a buffer of its own. */
+typedef struct {
+  RlxRows rows;
+  guint stride;
+  gsize offset;
+  gboolean is_result;
+  guint first_op, last_op;
+} RlxStorage;
+
+typedef struct {
+  GArray *ops;         /* RlxOp */
+  GArray *storages;    /* RlxStorage */
+  gsize scratch_width; /* floats of scratch memory a token */
+  guint slot_size;     /* floats of state a stream */
+} RlxPlan;
+
+RlxPlan *rlx_plan_new (void);
+void rlx_plan_free (RlxPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
+
+RlxTensor rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed);
+RlxTensor rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm);
+/* Absorbs the op before it, if that is the norm that made x. */
+RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
+RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention);
+RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
+RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool);
+
+/* Places the storages, so that those that are never alive together share memory. */
+void rlx_plan_finish (RlxPlan *plan);
+
+static inline RlxTensor rlx_tensor_columns (RlxTensor x, guint first, guint count)
+{
+  return (RlxTensor) { x.storage, x.column + first, count };
+}
+
+static inline const RlxOp *rlx_plan_op (const RlxPlan *plan, guint index)
+{
+  return &g_array_index (plan->ops, RlxOp, index);
+}
+
+static inline RlxStorage *rlx_plan_storage (const RlxPlan *plan, RlxTensor x)
+{
+  return &g_array_index (plan->storages, RlxStorage, x.storage);
+}
+
+static inline const RlxEmbed *rlx_plan_input (const RlxPlan *plan) { return &rlx_plan_op (plan, 0)->embed; }
+
+static inline RlxTensor rlx_plan_result (const RlxPlan *plan) { return rlx_plan_op (plan, plan->ops->len - 1)->output; }

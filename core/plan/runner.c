@@ -1,0 +1,313 @@
+#include "plan/runner.h"
+
+#include <string.h>
+
+#include "common.h"
+#include "plan/timings.h"
+
+/* The lock guards everything here. The back end and the batch belong to whoever set busy. */
+struct RlxRunner {
+  RlxBackend *backend;
+  GMutex lock;
+  GCond changed;
+  gboolean busy;
+  GQueue queue; /* RlxStream, oldest first */
+  GPtrArray *batch;
+  GArray *batch_ids;
+  GArray *batch_sequences;
+};
+
+struct RlxLane {
+  RlxRunner *runner;
+  RlxProgram *program;
+  RlxPrecision precision;
+  GPtrArray *slots; /* each slot's stream, or NULL */
+  gsize memory;
+};
+
+typedef enum { IDLE, QUEUED, RUNNING } Phase;
+
+struct RlxStream {
+  RlxLane *lane;
+  guint slot;
+  guint position;
+  RlxSequenceFlags flags;
+  gboolean cancelled;
+
+  Phase phase;
+  GList link;
+  RlxWork work;
+  guint work_tokens;
+  gint64 submitted;
+  GError *error;
+
+  RlxTimings timings;
+  guint64 tokens;
+  guint dispatches;
+};
+
+RlxRunner *rlx_runner_new (RlxBackend *backend)
+{
+  RlxRunner *runner = g_new0 (RlxRunner, 1);
+  runner->backend = backend;
+  g_mutex_init (&runner->lock);
+  g_cond_init (&runner->changed);
+  runner->batch = g_ptr_array_new ();
+  runner->batch_ids = g_array_new (FALSE, FALSE, sizeof (guint32));
+  runner->batch_sequences = g_array_new (FALSE, FALSE, sizeof (RlxSequence));
+  return runner;
+}
+
+void rlx_runner_free (RlxRunner *runner)
+{
+  runner->backend->free (runner->backend);
+  g_mutex_clear (&runner->lock);
+  g_cond_clear (&runner->changed);
+  g_ptr_array_unref (runner->batch);
+  g_array_unref (runner->batch_ids);
+  g_array_unref (runner->batch_sequences);
+  g_free (runner);
+}
+
+RlxPrecision rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested)
+{
+  return requested == RLX_PRECISION_AUTO ? runner->backend->best_precision : requested;
+}
+
+static void claim_device (RlxRunner *runner)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  while (runner->busy)
+    g_cond_wait (&runner->changed, &runner->lock);
+  runner->busy = TRUE;
+}
+
+static void release_device (RlxRunner *runner)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  runner->busy = FALSE;
+  g_cond_broadcast (&runner->changed);
+}
+
+RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error)
+{
+  precision = rlx_runner_precision (runner, precision);
+  claim_device (runner);
+  RlxProgram *program = runner->backend->load (runner->backend, plan, precision, error);
+  release_device (runner);
+  if (!program)
+    return NULL;
+
+  RlxLane *lane = g_new (RlxLane, 1);
+  *lane = (RlxLane) { runner, program, precision, g_ptr_array_new (), program->memory };
+  return lane;
+}
+
+void rlx_lane_free (RlxLane *lane)
+{
+  claim_device (lane->runner);
+  lane->runner->backend->unload (lane->program);
+  release_device (lane->runner);
+  g_ptr_array_unref (lane->slots);
+  g_free (lane);
+}
+
+RlxStream *rlx_stream_new (RlxLane *lane)
+{
+  RlxStream *stream = g_new0 (RlxStream, 1);
+  stream->lane = lane;
+  stream->flags = RLX_SEQUENCE_RESET;
+  stream->link.data = stream;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lane->runner->lock);
+  if (!g_ptr_array_find (lane->slots, NULL, &stream->slot)) {
+    stream->slot = lane->slots->len;
+    g_ptr_array_add (lane->slots, NULL);
+  }
+  lane->slots->pdata[stream->slot] = stream;
+  return stream;
+}
+
+void rlx_stream_free (RlxStream *stream)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stream->lane->runner->lock);
+  stream->lane->slots->pdata[stream->slot] = NULL;
+  g_free (stream);
+}
+
+void rlx_stream_reset (RlxStream *stream)
+{
+  stream->flags |= RLX_SEQUENCE_RESET;
+  stream->position = 0;
+}
+
+/* Nothing past this check may lead a kernel outside its buffers. */
+static gboolean validate_work (RlxStream *stream, GError **error)
+{
+  const RlxWork *work = &stream->work;
+  const RlxPlan *plan = stream->lane->program->plan;
+  const RlxEmbed *input = rlx_plan_input (plan);
+  guint64 tokens = 0;
+
+  g_assert (work->sequence_count == 1 || (work->sequence_count > 1 && !plan->slot_size));
+  for (guint i = 0; i < work->sequence_count; i++) {
+    g_assert (work->lengths[i] > 0);
+    if (input->positions && (guint64) stream->position + work->lengths[i] > input->position_count)
+      return rlx_fail (error, RLX_ERROR_INPUT, "a sequence of %u tokens is past the model's limit of %u", work->lengths[i], input->position_count);
+    tokens += work->lengths[i];
+  }
+  if (tokens > RLX_MAX_STEP_TOKENS)
+    return rlx_fail (error, RLX_ERROR_INPUT, "a step holds at most %d tokens", RLX_MAX_STEP_TOKENS);
+  for (gsize i = 0; i < tokens * input->ids_per_token; i++)
+    if (work->ids[i] >= input->table.rows && work->ids[i] != RLX_NO_ID)
+      return rlx_fail (error, RLX_ERROR_INPUT, "token id %u is outside the model's vocabulary of %u", work->ids[i], input->table.rows);
+  stream->work_tokens = tokens;
+  return TRUE;
+}
+
+void rlx_stream_submit (RlxStream *stream, const RlxWork *work)
+{
+  RlxRunner *runner = stream->lane->runner;
+  stream->submitted = g_get_monotonic_time ();
+  stream->work = *work;
+  if (!validate_work (stream, &stream->error))
+    return;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  stream->phase = QUEUED;
+  g_queue_push_tail_link (&runner->queue, &stream->link);
+}
+
+static void add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
+{
+  const RlxWork *work = &stream->work;
+  guint ids_per_token = rlx_plan_input (stream->lane->program->plan)->ids_per_token;
+
+  g_queue_unlink (&runner->queue, &stream->link);
+  stream->phase = RUNNING;
+  g_ptr_array_add (runner->batch, stream);
+  g_array_append_vals (runner->batch_ids, work->ids, stream->work_tokens * ids_per_token);
+  for (guint i = 0; i < work->sequence_count; i++) {
+    RlxSequence sequence = { step->token_count, work->lengths[i], stream->slot, stream->position, stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0) };
+    g_array_append_val (runner->batch_sequences, sequence);
+    step->token_count += sequence.length;
+  }
+}
+
+static RlxStep gather_step (RlxRunner *runner, const RlxLane *lane)
+{
+  RlxStep step = { .slot_count = lane->slots->len };
+  g_ptr_array_set_size (runner->batch, 0);
+  g_array_set_size (runner->batch_ids, 0);
+  g_array_set_size (runner->batch_sequences, 0);
+  for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
+    RlxStream *stream = link->data;
+    next = link->next;
+    if (stream->lane == lane && (!step.token_count || step.token_count + stream->work_tokens <= RLX_BATCH_TOKENS))
+      add_to_step (runner, stream, &step);
+  }
+  step.ids = &g_array_index (runner->batch_ids, guint32, 0);
+  step.sequences = &g_array_index (runner->batch_sequences, RlxSequence, 0);
+  step.sequence_count = runner->batch_sequences->len;
+  return step;
+}
+
+static void deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
+{
+  RlxTensor result = rlx_plan_result (plan);
+  const RlxStorage *storage = rlx_plan_storage (plan, result);
+  for (guint i = 0; i < runner->batch->len; i++) {
+    const RlxStream *stream = runner->batch->pdata[i];
+    guint count = storage->rows == RLX_ROWS_TOKENS ? stream->work_tokens : stream->work.sequence_count;
+    for (gsize row = 0; row < count; row++, rows += storage->stride)
+      memcpy (stream->work.result + row * result.width, rows, result.width * sizeof (float));
+  }
+}
+
+static void complete_work (RlxStream *stream, const GError *error)
+{
+  const RlxProgram *program = stream->lane->program;
+  stream->phase = IDLE;
+  if (error) {
+    stream->error = g_error_copy (error);
+    return;
+  }
+  if (program->plan->slot_size && !stream->work.no_commit) {
+    stream->flags = (stream->flags & ~RLX_SEQUENCE_RESET) ^ RLX_SEQUENCE_ODD;
+    stream->position += stream->work_tokens;
+  }
+  rlx_timings_add (&stream->timings, stream->submitted);
+  stream->tokens += stream->work_tokens;
+  stream->dispatches = program->dispatches;
+}
+
+/* Called with the lock, which it gives up while the device works. */
+static void run_oldest (RlxRunner *runner)
+{
+  RlxLane *lane = ((RlxStream *) g_queue_peek_head (&runner->queue))->lane;
+  RlxStep step = gather_step (runner, lane);
+  g_autoptr (GError) error = NULL;
+
+  runner->busy = TRUE;
+  g_mutex_unlock (&runner->lock);
+  const float *rows = runner->backend->run (lane->program, &step, &error);
+  if (rows)
+    deliver_rows (runner, lane->program->plan, rows);
+  g_mutex_lock (&runner->lock);
+
+  for (guint i = 0; i < runner->batch->len; i++)
+    complete_work (runner->batch->pdata[i], error);
+  lane->memory = lane->program->memory;
+  runner->busy = FALSE;
+  g_cond_broadcast (&runner->changed);
+}
+
+gboolean rlx_stream_wait (RlxStream *stream, GError **error)
+{
+  RlxRunner *runner = stream->lane->runner;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  while (stream->phase != IDLE) {
+    if (stream->phase == QUEUED && stream->cancelled) {
+      g_queue_unlink (&runner->queue, &stream->link);
+      stream->phase = IDLE;
+      rlx_fail (&stream->error, RLX_ERROR_CANCELLED, "the stream was cancelled");
+    } else if (runner->busy) {
+      g_cond_wait (&runner->changed, &runner->lock);
+    } else {
+      run_oldest (runner);
+    }
+  }
+  if (!stream->error)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&stream->error));
+  return FALSE;
+}
+
+gboolean rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error)
+{
+  rlx_stream_submit (stream, work);
+  return rlx_stream_wait (stream, error);
+}
+
+void rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
+{
+  RlxRunner *runner = stream->lane->runner;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  stream->cancelled = cancelled;
+  g_cond_broadcast (&runner->changed);
+}
+
+void rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
+{
+  const RlxLane *lane = stream->lane;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lane->runner->lock);
+  *stats = (RlxStats) {
+    .device = lane->runner->backend->name,
+    .kernels = lane->program->kernels,
+    .precision = lane->precision == RLX_PRECISION_F32 ? "f32" : "f16",
+    .tokens = stream->tokens,
+    .dispatches = stream->dispatches,
+    .memory = lane->memory,
+  };
+  rlx_timings_report (&stream->timings, stats);
+}

@@ -1,0 +1,50 @@
+/* The queue of one device, which gathers streams' work into steps.
+ *
+ * It has no thread. Whoever waits while the device is idle runs the oldest work, together with all
+ * other queued work for the same program. So a lone step costs no hand-over, and steps that wait
+ * together go as one batch. Any thread may call anything; a stream has one piece of work at a time.
+ */
+#pragma once
+
+#include "plan/backend.h"
+
+/* Work is batched up to this many tokens. Jobs cut long input to it, so that streams take turns. */
+#define RLX_BATCH_TOKENS 2048
+
+typedef struct RlxRunner RlxRunner;
+
+/* A loaded plan, and the slots of its streams. */
+typedef struct RlxLane RlxLane;
+
+/* All of it is borrowed until the wait returns. A plan with state takes one sequence. */
+typedef struct {
+  const guint32 *ids;
+  const guint *lengths;
+  guint sequence_count;
+  gboolean no_commit; /* asks "what if?": the stream goes on as if this had not run */
+  float *result;      /* receives the result's rows, end to end */
+} RlxWork;
+
+/* Takes the back end. */
+RlxRunner *rlx_runner_new (RlxBackend *backend);
+void rlx_runner_free (RlxRunner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
+
+/* What a requested precision comes to on this device. */
+RlxPrecision rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested);
+
+/* The plan and the runner must outlive the lane, and the lane its streams. */
+RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error);
+void rlx_lane_free (RlxLane *lane);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLane, rlx_lane_free)
+
+RlxStream *rlx_stream_new (RlxLane *lane);
+void rlx_stream_free (RlxStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxStream, rlx_stream_free)
+
+/* The next work starts from an empty state. */
+void rlx_stream_reset (RlxStream *stream);
+/* Every submit is followed by a wait, which reports any error. */
+void rlx_stream_submit (RlxStream *stream, const RlxWork *work);
+gboolean rlx_stream_wait (RlxStream *stream, GError **error);
+gboolean rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error);

@@ -1,0 +1,118 @@
+/* Bytes as people save them -> UTF-8. Each character is decided from its own bytes and the byte
+ * order mark alone, so how the bytes were cut cannot matter. */
+#include "common.h"
+
+#define BYTE_ORDER_MARK 0xfeff
+#define REPLACEMENT 0xfffd
+#define DOS_END_OF_FILE 0x1a
+#define ESCAPE 0x1b
+
+typedef enum { UNDECIDED, EIGHT_BIT, UTF16_LITTLE, UTF16_BIG } Encoding;
+
+struct RlxDecoder {
+  Encoding encoding;
+  guint8 held[4]; /* the start of a character */
+  guint held_count;
+  guint64 offset; /* of the held bytes in the stream */
+  gboolean after_return;
+};
+
+RlxDecoder *rlx_decoder_new (void) { return g_new0 (RlxDecoder, 1); }
+
+void rlx_decoder_free (RlxDecoder *decoder) { g_free (decoder); }
+
+static gunichar from_windows_1252 (guint8 byte)
+{
+  g_autofree char *text = g_convert ((const char *) &byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
+  return text ? g_utf8_get_char (text) : byte >= 0xa0 ? byte : REPLACEMENT;
+}
+
+/* These return how many held bytes the character takes, or 0 if it needs more. */
+
+static guint decode_eight_bit (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+{
+  const char *bytes = (const char *) decoder->held;
+  *c = decoder->held[0] < 0x80 ? decoder->held[0] : g_utf8_get_char_validated (bytes, decoder->held_count);
+  if (*c <= 0x10ffff)
+    return g_utf8_next_char (bytes) - bytes;
+  if (*c == (gunichar) -2 && !at_end && decoder->held_count < sizeof decoder->held)
+    return 0;
+  *c = from_windows_1252 (decoder->held[0]);
+  return 1;
+}
+
+static gunichar code_unit (const RlxDecoder *decoder, gsize index)
+{
+  const guint8 *pair = decoder->held + 2 * index;
+  return decoder->encoding == UTF16_BIG ? pair[0] << 8 | pair[1] : pair[1] << 8 | pair[0];
+}
+
+static guint decode_utf16 (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+{
+  gunichar first = code_unit (decoder, 0), second = code_unit (decoder, 1);
+  gboolean opens_pair = (first & 0xfc00) == 0xd800;
+  *c = REPLACEMENT;
+  if (decoder->held_count < 2 || (opens_pair && decoder->held_count < 4))
+    return at_end ? decoder->held_count : 0;
+  if (opens_pair && (second & 0xfc00) == 0xdc00) {
+    *c = 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
+    return 4;
+  }
+  if (g_unichar_validate (first))
+    *c = first;
+  return 2;
+}
+
+static gboolean emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
+{
+  if (c < ' ' && (c < '\a' || c > '\r') && c != ESCAPE && c != DOS_END_OF_FILE)
+    return rlx_fail (error, RLX_ERROR_INPUT, "the input is binary, not text: it has the control code 0x%02x at byte %" G_GUINT64_FORMAT "; send UTF-8, UTF-16 with a byte order mark, or Windows-1252", c, decoder->offset);
+  if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->after_return))
+    g_string_append_unichar (text, c == '\r' ? '\n' : c);
+  decoder->after_return = c == '\r';
+  return TRUE;
+}
+
+static gboolean decode_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error)
+{
+  guint8 *held = decoder->held;
+  if (decoder->encoding == UNDECIDED) {
+    if (decoder->held_count == 1 && held[0] >= 0xfe && !at_end)
+      return TRUE;
+    guint mark = decoder->held_count == 2 ? held[0] << 8 | held[1] : 0;
+    decoder->encoding = mark == 0xfffe ? UTF16_LITTLE : mark == 0xfeff ? UTF16_BIG : EIGHT_BIT;
+  }
+
+  while (decoder->held_count) {
+    gunichar c = 0;
+    guint used = (decoder->encoding == EIGHT_BIT ? decode_eight_bit : decode_utf16) (decoder, at_end, &c);
+    if (!used)
+      break;
+    if (!emit (decoder, c, text, error))
+      return FALSE;
+    decoder->offset += used;
+    decoder->held_count -= used;
+    for (guint i = 0; i < decoder->held_count; i++)
+      held[i] = held[i + used];
+  }
+  return TRUE;
+}
+
+gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text, GError **error)
+{
+  for (gsize i = 0; i < length; i++) {
+    decoder->held[decoder->held_count++] = bytes[i];
+    if (!decode_held (decoder, FALSE, text, error)) {
+      decoder->held_count = 0;
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+gboolean rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
+{
+  gboolean decoded = decode_held (decoder, TRUE, text, error);
+  *decoder = (RlxDecoder) { 0 };
+  return decoded;
+}

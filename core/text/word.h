@@ -1,0 +1,38 @@
+/* One run of text between white space: what a tagger reads of it, and how its labels apply. */
+#pragma once
+
+#include <glib.h>
+
+/* Both are in the order of a tagger's logits. */
+typedef enum { RLX_MARK_NONE, RLX_MARK_COMMA, RLX_MARK_STOP, RLX_MARK_QUESTION } RlxMark;
+typedef enum { RLX_CASE_LOWER, RLX_CASE_CAPITAL, RLX_CASE_UPPER } RlxCase;
+
+typedef struct {
+  char *text;
+  /* From the first letter or digit to the last. Empty for what is not speech, such as ">>",
+   * "[music]" or an emoji, which passes through untouched. */
+  gsize core_start, core_end;
+  RlxMark own_mark; /* the kind that it came with */
+  gboolean has_lower, has_upper;
+} RlxWord;
+
+/* Takes the text. */
+void rlx_word_init (RlxWord *word, char *text);
+
+static inline gboolean rlx_word_is_speech (const RlxWord *word) { return word->core_end > 0; }
+
+/* The core in lower case, with plain apostrophes. */
+char *rlx_word_key (const RlxWord *word);
+
+typedef struct {
+  RlxCase letter_case;
+  gboolean opens_sentence;
+  gboolean capitals_mean_nothing; /* as in a text that has only capitals */
+  GHashTable *spellings;          /* key -> how it is written, when not in lower case */
+} RlxCasing;
+
+/* Appends the word. Only letter case changes, and only if the word has none of its own. */
+void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text);
+
+/* Reads one spelling a line into a table for RlxCasing. */
+GHashTable *rlx_spellings_parse (const char *lines);

@@ -1,0 +1,25 @@
+#include "vulkan/program.h"
+
+static void free_backend (RlxBackend *parent)
+{
+  RlxVkBackend *backend = (RlxVkBackend *) parent;
+  rlx_vk_pipelines_clear (&backend->pipelines);
+  rlx_vk_context_close (&backend->context);
+  g_free (parent->name);
+  g_free (backend);
+}
+
+RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
+{
+  RlxVkBackend *backend = g_new0 (RlxVkBackend, 1);
+  const char *name = rlx_vk_gpu_info (instance, options->index, options->allowed).name;
+  backend->parent = (RlxBackend) {
+    .name = g_strdup_printf ("vulkan:%u (%s)", options->index, name),
+    .best_precision = RLX_PRECISION_F16,
+    .load = rlx_vk_program_load, .run = rlx_vk_program_run, .unload = rlx_vk_program_unload, .free = free_backend,
+  };
+  if (rlx_vk_context_open (&backend->context, instance, options, error) && rlx_vk_pipelines_init (&backend->pipelines, &backend->context, error))
+    return &backend->parent;
+  free_backend (&backend->parent);
+  return NULL;
+}

@@ -1,0 +1,33 @@
+/* An open device, its queue and its commands. One thread at a time; one submit in flight. */
+#pragma once
+
+#include "vulkan/instance.h"
+
+typedef struct {
+  RlxVkInstance *instance;
+  const RlxVkApi *vk;
+  const RlxVkGpu *gpu;
+  VkDevice device;
+  VkQueue queue;
+  VkCommandPool command_pool;
+  VkFence fence;
+
+  /* What the kernels may count on, after RLX_DISABLE. */
+  gboolean has_matrices;
+  guint shared_bytes;
+  gsize binding_size;
+  gsize arena_size;
+} RlxVkContext;
+
+/* Close the context even if this fails. */
+gboolean rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVkOptions *options, GError **error);
+void rlx_vk_context_close (RlxVkContext *context);
+
+/* Commands wait for all earlier submits, and the host can read what they wrote once they end. */
+gboolean rlx_vk_commands_begin (const RlxVkContext *context, VkCommandBuffer *commands, GError **error);
+gboolean rlx_vk_commands_end (const RlxVkContext *context, VkCommandBuffer commands, GError **error);
+void rlx_vk_commands_free (const RlxVkContext *context, VkCommandBuffer commands);
+/* Makes the next dispatch wait for those before it. */
+void rlx_vk_commands_barrier (const RlxVkContext *context, VkCommandBuffer commands);
+/* Submits, and waits for the end. */
+gboolean rlx_vk_commands_run (const RlxVkContext *context, VkCommandBuffer commands, GError **error);

@@ -1,0 +1,30 @@
+/* The Vulkan back end. No Vulkan type leaves this folder. */
+#pragma once
+
+#include "plan/backend.h"
+#include "plan/features.h"
+
+/* The Vulkan loader, opened at run time, and the devices that it lists. */
+typedef struct RlxVkInstance RlxVkInstance;
+
+typedef struct {
+  const char *name;
+  const char *kind; /* as in RlxDeviceInfo */
+  guint rank;       /* higher is likely faster; 0 for software */
+  const char *kernels;
+} RlxGpuInfo;
+
+RlxVkInstance *rlx_vk_instance_new (GError **error);
+void rlx_vk_instance_unref (RlxVkInstance *instance);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxVkInstance, rlx_vk_instance_unref)
+
+guint rlx_vk_gpu_count (const RlxVkInstance *instance);
+RlxGpuInfo rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed);
+
+typedef struct {
+  guint index;
+  RlxFeatures allowed;
+  gsize arena_size; /* the most bytes of weights in one binding; 0 for the device's limit */
+} RlxVkOptions;
+
+RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error);

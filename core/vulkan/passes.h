@@ -1,0 +1,28 @@
+/* Turns a plan into dispatches, for steps of up to some size. Nothing here touches the device. */
+#pragma once
+
+#include "vulkan/pipelines.h"
+#include "vulkan/weights.h"
+
+/* The most rows that a step may have, by RlxRows. */
+typedef struct {
+  guint rows[2];
+} RlxVkSizeClass;
+
+typedef struct {
+  RlxVkVariant variant;
+  guint groups[3];
+  guint arena;
+  gboolean writes_result; /* whether its target is the result, not the scratch memory */
+  union {
+    RlxVkEmbedPush embed;
+    RlxVkLinearPush linear;
+    RlxVkAttentionPush attention;
+    RlxVkRwkv7Push rwkv7;
+    RlxVkPoolPush pool;
+    guint8 bytes[RLX_VK_PUSH_BYTES];
+  } push;
+} RlxVkPass;
+
+/* An array of RlxVkPass. Each depends on the one before it. */
+GArray *rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size);

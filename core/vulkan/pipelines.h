@@ -1,0 +1,41 @@
+/* A device's compute pipelines, compiled on first use and cached on disk. They share one layout.
+ * The context's threading rules apply. */
+#pragma once
+
+#include "shaders/interface.h"
+#include "vulkan/context.h"
+
+#define RLX_VK_PUSH_BYTES 128
+
+typedef enum {
+  RLX_SHADER_EMBED,
+  RLX_SHADER_NORM,
+  RLX_SHADER_LINEAR_ROWS,
+  RLX_SHADER_LINEAR_TILES,
+  RLX_SHADER_ATTENTION,
+  RLX_SHADER_RWKV7,
+  RLX_SHADER_POOL,
+  RLX_SHADER_LINEAR_COOPMAT,
+} RlxShader;
+
+/* A shader and its specialisation constants. */
+typedef struct {
+  RlxShader shader;
+  guint32 constants[RLX_VK_SPECS];
+} RlxVkVariant;
+
+typedef struct {
+  const RlxVkContext *context;
+  VkDescriptorSetLayout set_layout;
+  VkPipelineLayout layout;
+  VkPipelineCache cache;
+  gsize saved_size;
+  GArray *compiled;
+} RlxVkPipelines;
+
+/* Clear them even if this fails. */
+gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, GError **error);
+/* Also saves the cache. */
+void rlx_vk_pipelines_clear (RlxVkPipelines *pipelines);
+
+VkPipeline rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error);

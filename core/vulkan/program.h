@@ -1,0 +1,14 @@
+/* A plan on a GPU: its buffers, and a recording for each size of step that it has met. */
+#pragma once
+
+#include "vulkan/pipelines.h"
+
+typedef struct {
+  RlxBackend parent;
+  RlxVkContext context;
+  RlxVkPipelines pipelines;
+} RlxVkBackend;
+
+RlxProgram *rlx_vk_program_load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error);
+const float *rlx_vk_program_run (RlxProgram *program, const RlxStep *step, GError **error);
+void rlx_vk_program_unload (RlxProgram *program);

@@ -1,0 +1,16 @@
+/* Which variant of a shader suits a shape on a device. */
+#pragma once
+
+#include "vulkan/pipelines.h"
+
+typedef struct {
+  guint rows;
+  guint columns; /* of all products together */
+  guint depth;   /* of the deepest */
+  guint weight_bits;
+} RlxVkProductShape;
+
+/* Sets the shader and its tile. Only RLX_SHADER_LINEAR_ROWS can norm and shift its input. */
+RlxVkVariant rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape);
+
+RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size);

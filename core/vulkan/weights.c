@@ -1,0 +1,212 @@
+#include "vulkan/weights.h"
+
+#include <string.h>
+
+/* Keeps a product's workgroups, of at least 4 columns each, within 65,535 a dimension. */
+#define MOST_PRODUCT_ROWS (1 << 17)
+
+typedef struct {
+  RlxVkWeights *weights;
+  GArray *arena_sizes; /* gsize */
+  GArray *constants;   /* float: an RlxVkProduct for each piece, and then the vectors */
+  guint arena;         /* the one being filled with data */
+} Layout;
+
+static gsize row_bytes (const RlxMatrix *matrix, guint bits)
+{
+  return rlx_round_up (matrix->columns, RLX_VK_WEIGHT_ALIGNMENT) * bits / 8;
+}
+
+/* Adds pieces until the matrix is placed. */
+static void place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, guint bits, guint most_rows)
+{
+  gsize bytes = row_bytes (matrix, bits), limit = layout->weights->context->arena_size;
+  for (guint row = 0; row < matrix->rows;) {
+    guint arena = layout->arena_sizes->len - 1;
+    gsize *used = &g_array_index (layout->arena_sizes, gsize, arena);
+    gsize start = rlx_round_up (*used, 16), room = start < limit ? (limit - start) / bytes : 0;
+    if (!room) {
+      g_array_set_size (layout->arena_sizes, arena + 2);
+      continue;
+    }
+    RlxVkPiece piece = { op, matrix, row, MIN (MIN (room, most_rows), matrix->rows - row), bits, arena, start * 8 / bits };
+    g_array_append_val (layout->weights->pieces, piece);
+    *used = start + piece.rows * bytes;
+    row += piece.rows;
+  }
+}
+
+/* A table is only gathered from, so it keeps its file's type where that is no larger. */
+static guint table_bits (const RlxMatrix *table, guint product_bits)
+{
+  return table->type == RLX_ELEMENT_I8 ? 8 : table->type == RLX_ELEMENT_F16 ? 16 : product_bits;
+}
+
+static void place_matrices (Layout *layout, const RlxPlan *plan)
+{
+  guint bits = layout->weights->bits;
+  for (guint index = 0; index < plan->ops->len; index++) {
+    const RlxOp *op = rlx_plan_op (plan, index);
+    if (op->kind == RLX_OP_EMBED)
+      place_matrix (layout, index, &op->embed.table, table_bits (&op->embed.table, bits), G_MAXUINT);
+    for (guint i = 0; op->kind == RLX_OP_LINEAR && i < op->linear.product_count; i++)
+      place_matrix (layout, index, &op->linear.products[i].weights, bits, MOST_PRODUCT_ROWS);
+  }
+}
+
+static guint32 add_vector (Layout *layout, const float *vector, gsize size)
+{
+  if (vector && !g_hash_table_contains (layout->weights->offsets, vector)) {
+    g_array_set_size (layout->constants, rlx_round_up (layout->constants->len, 4));
+    g_hash_table_insert (layout->weights->offsets, (gpointer) vector, GUINT_TO_POINTER (layout->constants->len));
+    g_array_append_vals (layout->constants, vector, size);
+  }
+  return rlx_vk_weights_offset (layout->weights, vector);
+}
+
+static void add_norm (Layout *layout, const RlxNorm *norm, guint width)
+{
+  add_vector (layout, norm->weight, width);
+  add_vector (layout, norm->bias, width);
+}
+
+static void add_products (Layout *layout, guint op, const RlxLinear *linear)
+{
+  guint first = 0, end = 0, column = 0;
+  rlx_vk_weights_find (layout->weights, op, &first, &end);
+  for (guint i = first, index = 0; i < end; i++) {
+    const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
+    index += piece->matrix != &linear->products[index].weights;
+    const RlxProduct *product = &linear->products[index];
+    guint32 depth = product->weights.columns, bias = add_vector (layout, product->bias, product->weights.rows);
+    RlxVkProduct entry = {
+      .weights = piece->offset, .depth = depth, .columns = piece->rows, .source_column = product->input_column,
+      .shifted_column = index * depth, .target_column = column, .bias = product->bias ? bias + piece->first_row : RLX_VK_NONE,
+      .mix = add_vector (layout, product->mix, depth), .activation = product->activation,
+    };
+    memcpy (layout->constants->data + i * sizeof entry, &entry, sizeof entry);
+    column += piece->rows;
+  }
+}
+
+static void add_constants (Layout *layout, guint index, const RlxOp *op)
+{
+  gsize width = op->output.width;
+  switch (op->kind) {
+  case RLX_OP_EMBED:
+    add_vector (layout, op->embed.table.scales, op->embed.table.rows);
+    add_vector (layout, op->embed.id_scales, op->embed.ids_per_token * width);
+    add_vector (layout, op->embed.bias, width);
+    add_vector (layout, op->embed.positions, op->embed.position_count * width);
+    break;
+  case RLX_OP_NORM:
+    add_norm (layout, &op->norm, width);
+    break;
+  case RLX_OP_LINEAR:
+    add_norm (layout, &op->linear.norm, op->input.width);
+    add_products (layout, index, &op->linear);
+    break;
+  case RLX_OP_RWKV7:
+    add_norm (layout, &op->rwkv7.norm, width);
+    add_vector (layout, op->rwkv7.erase_scale, width);
+    add_vector (layout, op->rwkv7.rate_mix, width);
+    add_vector (layout, op->rwkv7.bonus, width);
+    break;
+  case RLX_OP_ATTENTION:
+  case RLX_OP_POOL:
+    break;
+  }
+}
+
+static void write_piece (const RlxVkPiece *piece, guint8 *bytes)
+{
+  const RlxMatrix *matrix = piece->matrix;
+  gsize stride = row_bytes (matrix, piece->bits), size = (gsize) matrix->columns * piece->bits / 8;
+  gboolean as_stored = matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits;
+  g_autofree float *values = g_new (float, matrix->columns);
+
+  for (guint row = piece->first_row; row < piece->first_row + piece->rows; row++, bytes += stride) {
+    memset (bytes + size, 0, stride - size);
+    if (as_stored) {
+      memcpy (bytes, (const guint8 *) matrix->data + row * size, size);
+    } else if (piece->bits == 32) {
+      rlx_matrix_read_row (matrix, row, (float *) bytes);
+    } else {
+      rlx_matrix_read_row (matrix, row, values);
+      for (guint i = 0; i < matrix->columns; i++)
+        ((guint16 *) bytes)[i] = rlx_float_to_half (values[i]);
+    }
+  }
+}
+
+static void fill_arena (guint8 *bytes, gconstpointer data)
+{
+  const Layout *layout = data;
+  for (guint i = 0; i < layout->weights->pieces->len; i++) {
+    const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
+    if (piece->arena == layout->arena)
+      write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8);
+  }
+}
+
+static void fill_constants (guint8 *bytes, gconstpointer data)
+{
+  const GArray *constants = data;
+  memcpy (bytes, constants->data, constants->len * sizeof (float));
+}
+
+gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan, RlxPrecision precision, GError **error)
+{
+  *weights = (RlxVkWeights) {
+    .context = context,
+    .bits = precision == RLX_PRECISION_F32 ? 32 : 16,
+    .pieces = g_array_new (FALSE, TRUE, sizeof (RlxVkPiece)),
+    .arenas = g_array_new (FALSE, TRUE, sizeof (RlxVkBuffer)),
+    .offsets = g_hash_table_new (NULL, NULL),
+  };
+  g_autoptr (GArray) arena_sizes = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (gsize)), 1);
+  g_autoptr (GArray) constants = g_array_new (FALSE, TRUE, sizeof (float));
+  Layout layout = { weights, arena_sizes, constants, 0 };
+
+  place_matrices (&layout, plan);
+  g_array_set_size (constants, weights->pieces->len * sizeof (RlxVkProduct) / sizeof (float));
+  for (guint i = 0; i < plan->ops->len; i++)
+    add_constants (&layout, i, rlx_plan_op (plan, i));
+
+  g_array_set_size (weights->arenas, arena_sizes->len);
+  for (; layout.arena < arena_sizes->len; layout.arena++)
+    if (!rlx_vk_buffer_upload (context, &g_array_index (weights->arenas, RlxVkBuffer, layout.arena), g_array_index (arena_sizes, gsize, layout.arena), fill_arena, &layout, error))
+      return FALSE;
+  return rlx_vk_buffer_upload (context, &weights->constants, constants->len * sizeof (float), fill_constants, constants, error);
+}
+
+void rlx_vk_weights_clear (RlxVkWeights *weights)
+{
+  for (guint i = 0; i < weights->arenas->len; i++)
+    rlx_vk_buffer_clear (weights->context, &g_array_index (weights->arenas, RlxVkBuffer, i));
+  rlx_vk_buffer_clear (weights->context, &weights->constants);
+  g_array_unref (weights->arenas);
+  g_array_unref (weights->pieces);
+  g_hash_table_unref (weights->offsets);
+}
+
+gsize rlx_vk_weights_size (const RlxVkWeights *weights)
+{
+  gsize size = weights->constants.size;
+  for (guint i = 0; i < weights->arenas->len; i++)
+    size += g_array_index (weights->arenas, RlxVkBuffer, i).size;
+  return size;
+}
+
+guint32 rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector)
+{
+  return vector ? GPOINTER_TO_UINT (g_hash_table_lookup (weights->offsets, vector)) : RLX_VK_NONE;
+}
+
+void rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end)
+{
+  for (*first = 0; *first < weights->pieces->len && rlx_vk_piece (weights, *first)->op < op;)
+    (*first)++;
+  for (*end = *first; *end < weights->pieces->len && rlx_vk_piece (weights, *end)->op == op;)
+    (*end)++;
+}

@@ -1,0 +1,43 @@
+/* A plan's weights on the device. Matrices lie in arenas that each fit one binding; vectors and the
+ * table of products lie in one buffer of constants. Read-only once loaded. */
+#pragma once
+
+#include "plan/plan.h"
+#include "shaders/interface.h"
+#include "vulkan/memory.h"
+
+/* Those rows of a matrix that lie in one arena. */
+typedef struct {
+  guint op;
+  const RlxMatrix *matrix;
+  guint first_row;
+  guint rows;
+  guint bits;
+  guint arena;
+  guint offset; /* counts weights */
+} RlxVkPiece;
+
+typedef struct {
+  const RlxVkContext *context;
+  guint bits;     /* of a product's weights */
+  GArray *pieces; /* RlxVkPiece, in the plan's order; the table of products has the same indices */
+  GArray *arenas; /* RlxVkBuffer */
+  RlxVkBuffer constants;
+  GHashTable *offsets; /* a vector's address on the host -> its offset in the constants */
+} RlxVkWeights;
+
+/* Clear them even if this fails. */
+gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan, RlxPrecision precision, GError **error);
+void rlx_vk_weights_clear (RlxVkWeights *weights);
+gsize rlx_vk_weights_size (const RlxVkWeights *weights);
+
+/* Where one of the plan's vectors lies; RLX_VK_NONE for NULL. */
+guint32 rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector);
+
+/* An op's pieces are those from first up to end. */
+void rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end);
+
+static inline const RlxVkPiece *rlx_vk_piece (const RlxVkWeights *weights, guint index)
+{
+  return &g_array_index (weights->pieces, RlxVkPiece, index);
+}

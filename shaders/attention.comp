@@ -1,0 +1,113 @@
+// y = softmax (scale q k') v, by flash attention
+//
+// The source is [token][Q, K, V][head][DEPTH]. A workgroup owns QUERIES neighbouring tokens of one
+// head, whichever sequences they are in, and walks those sequences' keys KEYS at a time. LANES
+// threads share a query: they split the keys to score them, and the columns to sum the values.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common.glsl"
+
+layout (push_constant) uniform Push { RlxVkAttentionPush op; };
+layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 64;
+layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint KEYS = 16;
+
+const uint QUERIES = RLX_VK_ATTENTION_QUERIES, LANES = THREADS / QUERIES, QUADS = DEPTH / 4;
+const uint OWN_KEYS = (KEYS + LANES - 1) / LANES, OWN_QUADS = (QUADS + LANES - 1) / LANES;
+const uint LOADS = (KEYS * QUADS + THREADS - 1) / THREADS;
+// Far below any real score; and far below that again, so that a masked key weighs exactly 0.
+const float NO_SCORE = -1e30, MASKED = -1e38;
+
+shared vec4 key_tile[KEYS][QUADS + 1];
+shared vec4 value_tile[KEYS][QUADS];
+shared float scores[QUERIES][KEYS + 1];
+
+vec4 next_keys[LOADS], next_values[LOADS];
+
+void
+fetch (uint first_key, uint end)
+{
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint cell = thread + i * THREADS;
+    uint query = at4 (op.source, min (first_key + cell / QUADS, end - 1), gl_WorkGroupID.y * QUADS + cell % QUADS);
+    next_keys[i] = source4[query + op.width / 4];
+    next_values[i] = source4[query + op.width / 2];
+  }
+}
+
+void
+fill_tiles ()
+{
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint cell = thread + i * THREADS;
+    if (cell < KEYS * QUADS) {
+      key_tile[cell / QUADS][cell % QUADS] = next_keys[i];
+      value_tile[cell / QUADS][cell % QUADS] = next_values[i];
+    }
+  }
+}
+
+void
+score_keys (uint row, RlxVkSequence sequence, uint first_key)
+{
+  uint lane = thread % LANES, query = at4 (op.source, row, gl_WorkGroupID.y * QUADS);
+  float sums[OWN_KEYS];
+  [[unroll]] for (uint i = 0; i < OWN_KEYS; i++)
+    sums[i] = 0;
+  [[unroll]] for (uint quad = 0; quad < QUADS; quad++) {
+    vec4 q = source4[query + quad];
+    [[unroll]] for (uint i = 0; i < OWN_KEYS; i++)
+      sums[i] += dot (q, key_tile[min (lane + i * LANES, KEYS - 1)][quad]);
+  }
+  [[unroll]] for (uint i = 0; i < OWN_KEYS; i++) {
+    uint key = lane + i * LANES;
+    bool visible = first_key + key - sequence.start < sequence.size;
+    if (key < KEYS)
+      scores[thread / LANES][key] = visible ? sums[i] * op.scale : MASKED;
+  }
+}
+
+void
+main ()
+{
+  uint first_row = gl_WorkGroupID.x * QUERIES, query = thread / LANES, lane = thread % LANES;
+  if (first_row >= token_count)
+    return;
+  uint last_row = min (first_row + QUERIES, token_count) - 1, row = min (first_row + query, last_row);
+  RlxVkSequence sequence = tokens[row].sequence, last = tokens[last_row].sequence;
+  uint begin = tokens[first_row].sequence.start, end = last.start + last.size;
+
+  float top = NO_SCORE, total = 0;
+  vec4 mixed[OWN_QUADS];
+  [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
+    mixed[i] = vec4 (0);
+
+  fetch (begin, end);
+  for (uint first_key = begin; first_key < end; first_key += KEYS) {
+    fill_tiles ();
+    barrier ();
+    fetch (first_key + KEYS, end);
+    score_keys (row, sequence, first_key);
+    barrier ();
+
+    float old_top = top;
+    [[unroll]] for (uint key = 0; key < KEYS; key++)
+      top = max (top, scores[query][key]);
+    float fade = exp (old_top - top);
+    total *= fade;
+    [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
+      mixed[i] *= fade;
+    [[unroll]] for (uint key = 0; key < KEYS; key++) {
+      float weight = exp (scores[query][key] - top);
+      total += weight;
+      [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
+        mixed[i] += weight * value_tile[key][min (lane + i * LANES, QUADS - 1)];
+    }
+    barrier ();
+  }
+
+  [[unroll]] for (uint i = 0; i < OWN_QUADS; i++) {
+    uint quad = lane + i * LANES;
+    if (quad < QUADS && first_row + query == row)
+      target4[at4 (op.target, row, gl_WorkGroupID.y * QUADS + quad)] = mixed[i] / total;
+  }
+}

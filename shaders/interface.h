@@ -1,0 +1,145 @@
+/* What the host and the shaders agree on, in the subset that C and GLSL share.
+ * Offsets count floats. RLX_VK_NONE marks one that is absent. */
+#ifndef RLX_SHADERS_INTERFACE_H
+#define RLX_SHADERS_INTERFACE_H
+
+#ifdef VULKAN
+#define RLX_STRUCT(name) struct name
+#define guint32 uint
+#else
+#include <glib.h>
+#define RLX_STRUCT(name) typedef struct name name; struct name
+#endif
+
+#define RLX_VK_NONE 0xffffffffU
+#define RLX_VK_THREADS 128
+
+#define RLX_VK_BIND_STEP 0
+#define RLX_VK_BIND_TOKENS 1
+#define RLX_VK_BIND_SCRATCH 2
+#define RLX_VK_BIND_TARGET 3 /* the scratch memory again, or the step's result */
+#define RLX_VK_BIND_WEIGHTS 4
+#define RLX_VK_BIND_CONSTANTS 5
+#define RLX_VK_BIND_STATE 6
+#define RLX_VK_BINDINGS 7
+
+/* Specialisation constants. Each shader says which it uses. */
+#define RLX_VK_SPEC_THREADS 0
+#define RLX_VK_SPEC_WEIGHT_BITS 1
+#define RLX_VK_SPEC_NORM 2
+#define RLX_VK_SPEC_SHIFT 3
+#define RLX_VK_SPEC_ROWS 4
+#define RLX_VK_SPEC_COLUMNS 5
+#define RLX_VK_SPEC_DEPTH 6
+#define RLX_VK_SPEC_TURNS 7
+#define RLX_VK_SPEC_MATRIX_M 8
+#define RLX_VK_SPEC_MATRIX_N 9
+#define RLX_VK_SPEC_MATRIX_K 10
+#define RLX_VK_SPECS 11
+
+/* These repeat the plan's enumerations; the host asserts that they agree. */
+#define RLX_VK_RESET 1
+#define RLX_VK_NO_COMMIT 2
+#define RLX_VK_ODD 4
+#define RLX_VK_GELU 1
+#define RLX_VK_GELU_TANH 2
+#define RLX_VK_RELU 3
+#define RLX_VK_RELU_SQUARED 4
+#define RLX_VK_TANH 5
+#define RLX_VK_SIGMOID 6
+#define RLX_VK_POOL_MEAN 0
+#define RLX_VK_POOL_LAST 2
+
+/* Each row of weights is padded with zeros to a multiple of this. */
+#define RLX_VK_WEIGHT_ALIGNMENT 8
+#define RLX_VK_ATTENTION_QUERIES 16
+#define RLX_VK_ROWS_COLUMNS_A_THREAD 4
+
+RLX_STRUCT (RlxVkSequence) {
+  guint32 start;
+  guint32 size;
+  guint32 slot_offset;
+  guint32 position;
+  guint32 flags;
+};
+
+/* A token carries a copy of its sequence, which saves each reader a dependent load. */
+RLX_STRUCT (RlxVkToken) {
+  RlxVkSequence sequence;
+  guint32 ids[4];
+};
+
+/* The sequences follow it. */
+RLX_STRUCT (RlxVkStepHeader) {
+  guint32 row_counts[2]; /* tokens, sequences */
+};
+
+RLX_STRUCT (RlxVkView) {
+  guint32 offset;
+  guint32 stride;
+};
+
+RLX_STRUCT (RlxVkNorm) {
+  guint32 weight;
+  guint32 bias;
+  float epsilon;
+};
+
+/* One product of a linear op, or those of its outputs whose weights lie in one arena. */
+RLX_STRUCT (RlxVkProduct) {
+  guint32 weights; /* counts weights, not floats */
+  guint32 depth;
+  guint32 columns;
+  guint32 source_column;
+  guint32 shifted_column;
+  guint32 target_column;
+  guint32 bias;
+  guint32 mix;
+  guint32 activation;
+};
+
+/* The norm shader takes these too. */
+RLX_STRUCT (RlxVkLinearPush) {
+  RlxVkView source, target, residual, normed, shifted;
+  RlxVkNorm norm;
+  guint32 rows; /* an index into row_counts */
+  guint32 width;
+  guint32 shift_state;
+  guint32 first_product;
+  guint32 product_count;
+};
+
+RLX_STRUCT (RlxVkEmbedPush) {
+  RlxVkView target;
+  guint32 width;
+  guint32 ids_per_token;
+  guint32 table; /* holds the rows first_id to first_id + id_count */
+  guint32 first_id;
+  guint32 id_count;
+  guint32 row_scales;
+  guint32 id_scales;
+  guint32 bias;
+  guint32 positions;
+};
+
+RLX_STRUCT (RlxVkAttentionPush) {
+  RlxVkView source, target;
+  guint32 width;
+  float scale;
+};
+
+RLX_STRUCT (RlxVkRwkv7Push) {
+  RlxVkView receptance, key, value, decay, rate, gate, first_value, value_gate, target;
+  RlxVkNorm norm;
+  guint32 erase_scale, rate_mix, bonus;
+  guint32 state;
+};
+
+RLX_STRUCT (RlxVkPoolPush) {
+  RlxVkView source, target;
+  guint32 width;
+  guint32 pooling;
+  guint32 normalize;
+};
+
+#endif

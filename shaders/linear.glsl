@@ -1,0 +1,73 @@
+// What every variant of linear shares. A dispatch holds one product at each z.
+layout (push_constant) uniform Push { RlxVkLinearPush op; };
+layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct products[]; };
+
+#define row_count header.row_counts[op.rows]
+
+float
+sigmoid (float x)
+{
+  return 1 / (1 + exp (min (-x, 80)));
+}
+
+// The normal distribution's tail beyond |x|: Abramowitz and Stegun's 7.1.26, within 1e-7.
+float
+normal_tail (float x)
+{
+  float t = 1 / (1 + 0.3275911 * 0.70710678 * abs (x));
+  float series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+  return 0.5 * series * exp (-0.5 * x * x);
+}
+
+// The built-in tanh overflows on some GPUs and is coarse on others.
+float
+activate (uint activation, float x)
+{
+  switch (activation) {
+  case RLX_VK_GELU:
+    return max (x, 0) - abs (x) * normal_tail (x);
+  case RLX_VK_GELU_TANH:
+    return x * sigmoid (1.59576912 * (x + 0.044715 * x * x * x));
+  case RLX_VK_RELU:
+    return max (x, 0);
+  case RLX_VK_RELU_SQUARED:
+    return max (x, 0) * x;
+  case RLX_VK_TANH:
+    return 2 * sigmoid (2 * x) - 1;
+  case RLX_VK_SIGMOID:
+    return sigmoid (x);
+  default:
+    return x;
+  }
+}
+
+// An output's bias and residual. Outputs past the edge repeat the last ones, and are not stored.
+vec2
+load_addends (RlxVkProduct product, uint row, uint column)
+{
+  row = min (row, row_count - 1);
+  column = min (column, product.columns - 1);
+  vec2 addends = vec2 (0);
+  if (product.bias != RLX_VK_NONE)
+    addends.x = constants[product.bias + column];
+  if (op.residual.offset != RLX_VK_NONE)
+    addends.y = source[at (op.residual, row, product.target_column + column)];
+  return addends;
+}
+
+void
+store_output (RlxVkProduct product, uint row, uint column, float sum, vec2 addends)
+{
+  if (row < row_count && column < product.columns)
+    target[at (op.target, row, product.target_column + column)] = activate (product.activation, sum + addends.x) + addends.y;
+}
+
+// For the tiled variants, whose input the norm shader has prepared. Zero past the depth.
+vec4
+load_input (RlxVkProduct product, uint row, uint quad)
+{
+  uint column = op.shifted.offset == RLX_VK_NONE ? product.source_column : product.shifted_column;
+  uint last = product.depth / 4 - 1;
+  vec4 x = source4[at4 (op.source, min (row, row_count - 1), column / 4 + min (quad, last))];
+  return quad <= last ? x : vec4 (0);
+}

@@ -1,0 +1,98 @@
+#include <math.h>
+
+#include "command.h"
+
+static gboolean parse_shape (const char *text, guint shape[2], GError **error)
+{
+  g_auto (GStrv) parts = g_strsplit (text, "x", 2);
+  for (guint i = 0; i < 2; i++) {
+    guint64 number = 0;
+    if (!parts[i] || !g_ascii_string_to_unsigned (parts[i], 10, 1, G_MAXUINT, &number, NULL)) {
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "\"%s\" is not a shape such as 1x16", text);
+      return FALSE;
+    }
+    shape[i] = number;
+  }
+  return TRUE;
+}
+
+static gboolean parse_precision (const char *name, RlxPrecision *precision, GError **error)
+{
+  static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto", [RLX_PRECISION_F32] = "f32", [RLX_PRECISION_F16] = "f16" };
+  for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
+    if (!name || g_str_equal (name, names[*precision]))
+      return TRUE;
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "precision \"%s\" is not auto, f32 or f16", name);
+  return FALSE;
+}
+
+static void print_as_json (const char *shape, const RlxStats *stats)
+{
+  cJSON *line = cJSON_CreateObject ();
+  cJSON_AddStringToObject (line, "shape", shape);
+  cJSON_AddNumberToObject (line, "p50_ms", round (stats->step_p50_ms * 1000) / 1000);
+  cJSON_AddNumberToObject (line, "p99_ms", round (stats->step_p99_ms * 1000) / 1000);
+  cJSON_AddNumberToObject (line, "dispatches", stats->dispatches);
+  cJSON_AddNumberToObject (line, "steps", (double) stats->steps);
+  cJSON_AddNumberToObject (line, "memory", (double) stats->memory);
+  cJSON_AddStringToObject (line, "device", stats->device);
+  cJSON_AddStringToObject (line, "kernels", stats->kernels);
+  cJSON_AddStringToObject (line, "precision", stats->precision);
+  rlx_print_json (line);
+}
+
+static gboolean time_shapes (const char *name, const RlxOptions *options, char **shapes, gboolean json, GError **error)
+{
+  guint shape[2];
+  for (char **text = shapes; *text; text++)
+    if (!parse_shape (*text, shape, error))
+      return FALSE;
+  g_autoptr (RlxModel) model = rlx_model_open (name, options, error);
+  if (!model)
+    return FALSE;
+
+  for (char **text = shapes; *text; text++) {
+    RlxStats stats;
+    if (!parse_shape (*text, shape, error) || !rlx_bench (model, shape[0], shape[1], &stats, error))
+      return FALSE;
+    if (json) {
+      print_as_json (*text, &stats);
+      continue;
+    }
+    if (text == shapes)
+      g_print ("%s, %s, %s\n%-9s %9s %9s %10s %10s\n", stats.device, stats.kernels, stats.precision, "SHAPE", "P50 MS", "P99 MS", "TOKENS/S", "DISPATCHES");
+    g_print ("%-9s %9.3f %9.3f %10.0f %10u\n", *text, stats.step_p50_ms, stats.step_p99_ms, 1000.0 * shape[0] * shape[1] / stats.step_p50_ms, stats.dispatches);
+  }
+  return TRUE;
+}
+
+gboolean rlx_command_bench (char ***arguments, GError **error)
+{
+  g_autofree char *device = NULL;
+  g_autofree char *precision = NULL;
+  int threads = 0;
+  gboolean json = FALSE;
+  RlxOptions options = { 0 };
+  const GOptionEntry entries[] = {
+    { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N", "DEVICE" },
+    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32 or f16", "PRECISION" },
+    { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads; 0 (default) chooses", "N" },
+    { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights, "Read only the model's config.json", NULL },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each shape", NULL },
+    { NULL },
+  };
+  RlxUsage usage = {
+    "MODEL SHAPE...", 2, G_MAXUINT,
+    "Times one step from host to host, on new input each time. MODEL is a folder, a hub id or\npunctuate-en. A SHAPE is SxT: S sequences of T tokens, such as 1x16.",
+    entries,
+  };
+  if (!rlx_parse_arguments (&usage, arguments, error) || !parse_precision (precision, &options.precision, error))
+    return FALSE;
+  if (threads < 0 || threads > RLX_MAX_THREADS) {
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--threads takes 0 to %d", RLX_MAX_THREADS);
+    return FALSE;
+  }
+  options.device = device;
+  options.threads = threads;
+  return time_shapes ((*arguments)[1], &options, *arguments + 2, json, error);
+}

@@ -1,0 +1,24 @@
+/* The rlx command's parts. Each gets its own name and arguments, and fails with an error. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "rlx.h"
+
+gboolean rlx_command_bench (char ***arguments, GError **error);
+gboolean rlx_command_check (char ***arguments, GError **error);
+gboolean rlx_command_devices (char ***arguments, GError **error);
+gboolean rlx_command_fetch (char ***arguments, GError **error);
+
+typedef struct {
+  const char *operands; /* as --help shows them */
+  guint least_operands, most_operands;
+  const char *summary;
+  const GOptionEntry *options;
+} RlxUsage;
+
+/* Leaves the command's name and its operands in the arguments. */
+gboolean rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error);
+
+/* Prints the object on one line, and frees it. */
+void rlx_print_json (cJSON *object);

@@ -1,0 +1,215 @@
+/* Fills the Hugging Face cache as the hub's own client does: blobs named by checksum, a snapshot of
+ * links to them, and last the reference that makes the snapshot the current one. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "hub.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
+
+typedef struct {
+  const char *id;
+  const char *repository;
+  RlxHub *hub;
+  char *commit; /* of the first file, so that all come from one */
+} Fetch;
+
+static gboolean fail_on_file (const char *path, GError **error)
+{
+  int code = errno;
+  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code), "cannot write %s: %s; make room, or set HF_HOME to another folder", path, g_strerror (code));
+  return FALSE;
+}
+
+static gboolean make_parent (const char *path, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  return g_mkdir_with_parents (folder, 0777) == 0 || fail_on_file (folder, error);
+}
+
+static FILE *open_to_append (const char *path, GError **error)
+{
+  if (!make_parent (path, error))
+    return NULL;
+  FILE *file = g_fopen (path, "abe");
+  if (!file)
+    fail_on_file (path, error);
+  return file;
+}
+
+/* A terminal gets one line that changes; a log gets one for each quarter of a large file. */
+static void show_progress (const char *name, guint64 done, guint64 size)
+{
+  static guint64 shown;
+  gboolean terminal = isatty (STDERR_FILENO);
+  guint64 stage = done * (terminal ? 100 : size > 8000000 ? 4 : 1) / size;
+  if (stage != shown) {
+    g_autofree char *total = g_format_size (size);
+    g_printerr ("%s%-36s %3d%% of %s%s", terminal ? "\r" : "", name, (int) (done * 100 / size), total, terminal && done < size ? "" : "\n");
+  }
+  shown = done < size ? stage : 0;
+}
+
+static gboolean is_intact (const char *path, const RlxHubFile *file)
+{
+  g_autoptr (FILE) stored = g_fopen (path, "rbe");
+  if (!stored)
+    return FALSE;
+  gboolean is_git_blob = strlen (file->checksum) == 40;
+  g_autoptr (GChecksum) checksum = g_checksum_new (is_git_blob ? G_CHECKSUM_SHA1 : G_CHECKSUM_SHA256);
+  if (is_git_blob) {
+    g_autofree char *header = g_strdup_printf ("blob %" G_GUINT64_FORMAT, file->size);
+    g_checksum_update (checksum, (const guchar *) header, (gssize) strlen (header) + 1);
+  }
+  guchar block[65536];
+  for (gsize count = 0; (count = fread (block, 1, sizeof block, stored));)
+    g_checksum_update (checksum, block, (gssize) count);
+  return g_str_equal (g_checksum_get_string (checksum), file->checksum);
+}
+
+static gboolean download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, const char *blob, GError **error)
+{
+  g_autofree char *partial = g_strconcat (blob, ".incomplete", NULL);
+  /* What an earlier run left may be what is wrong, so a bad result gets one try from the start. */
+  for (guint attempt = 0; attempt < 2; attempt++) {
+    g_autoptr (FILE) target = open_to_append (partial, error);
+    if (!target || !rlx_hub_download (fetch->hub, name, file, target, show_progress, error))
+      return FALSE;
+    if (is_intact (partial, file))
+      return (fsync (fileno (target)) == 0 && g_rename (partial, blob) == 0) || fail_on_file (blob, error);
+    g_unlink (partial);
+  }
+  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s came with the wrong checksum twice; try again later, or from another HF_ENDPOINT", name);
+  return FALSE;
+}
+
+static gboolean link_blob (const char *link, const char *name, const RlxHubFile *file, GError **error)
+{
+  g_autofree char *target = g_strconcat (strchr (name, '/') ? "../" : "", "../../blobs/", file->checksum, NULL);
+  g_autofree char *existing = g_file_read_link (link, NULL);
+  if (g_strcmp0 (existing, target) == 0)
+    return TRUE;
+  g_unlink (link);
+  return make_parent (link, error) && (symlink (target, link) == 0 || fail_on_file (link, error));
+}
+
+static char *snapshot_path (const Fetch *fetch, const char *name)
+{
+  return g_build_filename (fetch->repository, "snapshots", fetch->commit, name, NULL);
+}
+
+static gboolean store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError **error)
+{
+  g_autofree char *cache = g_path_get_dirname (fetch->repository);
+  g_autofree char *lock_path = g_strdup_printf ("%s/.locks%s/%s.lock", cache, strrchr (fetch->repository, '/'), file->checksum);
+  g_autofree char *blob = g_build_filename (fetch->repository, "blobs", file->checksum, NULL);
+  g_autofree char *link = snapshot_path (fetch, name);
+  g_autoptr (FILE) lock = open_to_append (lock_path, error);
+  if (!lock)
+    return FALSE;
+  /* Where the file system has no locks, the checksum still catches a clash. */
+  flock (fileno (lock), LOCK_EX);
+
+  if (is_intact (link, file)) {
+    g_printerr ("%-36s cached\n", name);
+    return TRUE;
+  }
+  return (is_intact (blob, file) || download_blob (fetch, name, file, blob, error)) && link_blob (link, name, file, error);
+}
+
+static gboolean fetch_file (Fetch *fetch, const char *name, gboolean required, GError **error)
+{
+  g_auto (RlxHubFile) file = { 0 };
+  if (!rlx_hub_describe (fetch->hub, fetch->commit ? fetch->commit : "main", name, &file, error))
+    return FALSE;
+  if (!file.exists && required)
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "the hub has no %s for \"%s\"; %s", name, fetch->id, fetch->commit ? "choose a model that has one" : "check the id");
+  if (!file.exists)
+    return !required;
+  if (!fetch->commit)
+    fetch->commit = g_strdup (file.commit);
+  return store_file (fetch, name, &file, error);
+}
+
+static gboolean fetch_pooling (Fetch *fetch, GError **error)
+{
+  g_autofree char *path = snapshot_path (fetch, "modules.json");
+  g_autofree char *text = NULL;
+  cJSON *modules = g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
+  gboolean done = TRUE;
+  for (const cJSON *module = modules ? modules->child : NULL; done && module; module = module->next) {
+    const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (module, "type"));
+    const char *folder = cJSON_GetStringValue (cJSON_GetObjectItem (module, "path"));
+    if (!type || !folder || !g_str_has_suffix (type, ".Pooling"))
+      continue;
+    g_autofree char *name = g_strconcat (folder, "/config.json", NULL);
+    done = g_regex_match_simple ("^\\w[\\w.-]*\\z", folder, G_REGEX_RAW, 0);
+    if (!done)
+      g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "modules.json names \"%s\", which is not one of the model's folders", folder);
+    done = done && fetch_file (fetch, name, TRUE, error);
+  }
+  cJSON_Delete (modules);
+  return done;
+}
+
+static gboolean fetch_model (Fetch *fetch, GError **error)
+{
+  static const char *const optional[] = { "modules.json", "sentence_bert_config.json", "config_sentence_transformers.json", "tokenizer_config.json" };
+  if (!fetch_file (fetch, "config.json", TRUE, error) || !fetch_file (fetch, "tokenizer.json", TRUE, error))
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (optional); i++)
+    if (!fetch_file (fetch, optional[i], FALSE, error))
+      return FALSE;
+
+  g_autofree char *path = snapshot_path (fetch, "config.json");
+  g_autofree char *config = NULL;
+  gboolean is_tagger = g_file_get_contents (path, &config, NULL, NULL) && strstr (config, "\"punctuation_format\"");
+  g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
+  return (!is_tagger || fetch_file (fetch, "spellings.txt", FALSE, error)) && fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
+         && make_parent (reference, error) && g_file_set_contents (reference, fetch->commit, -1, error);
+}
+
+gboolean rlx_command_fetch (char ***arguments, GError **error)
+{
+  gboolean json = FALSE;
+  const GOptionEntry options[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the id, the commit and the folder as JSON", NULL },
+    { NULL },
+  };
+  RlxUsage usage = {
+    "ID", 1, 1,
+    "Downloads the files that rlx reads of a model, such as\n" RLX_DEFAULT_TEXT_EMBEDDING_MODEL ", and prints its folder. It resumes, checks\nevery file, and mends a damaged cache. It honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN.",
+    options,
+  };
+  if (!rlx_parse_arguments (&usage, arguments, error))
+    return FALSE;
+  const char *id = (*arguments)[1];
+  if (g_str_equal (id, RLX_DEFAULT_PUNCTUATION_MODEL)) {
+    g_set_error (error, RLX_ERROR, RLX_ERROR_SETTING, "%s is built in, and needs no fetching", id);
+    return FALSE;
+  }
+  g_autofree char *repository = rlx_hub_repository (id, error);
+  if (!repository)
+    return FALSE;
+
+  g_autoptr (RlxHub) hub = rlx_hub_new (id);
+  Fetch fetch = { id, repository, hub, NULL };
+  gboolean done = fetch_model (&fetch, error);
+  g_autofree char *folder = snapshot_path (&fetch, NULL);
+  if (done && json) {
+    cJSON *line = cJSON_CreateObject ();
+    cJSON_AddStringToObject (line, "id", id);
+    cJSON_AddStringToObject (line, "commit", fetch.commit);
+    cJSON_AddStringToObject (line, "folder", folder);
+    rlx_print_json (line);
+  } else if (done) {
+    puts (folder);
+  }
+  g_free (fetch.commit);
+  return done;
+}

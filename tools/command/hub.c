@@ -1,0 +1,232 @@
+#include "hub.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config.h"
+
+#define ATTEMPTS 4
+#define FIRST_PAUSE_MICROSECONDS 250000
+#define STALL_SECONDS 300L
+#define MOST_REDIRECTS 8L
+
+struct RlxHub {
+  char *id;
+  char *endpoint;
+  char *token;
+  CURL *curl;
+  char reason[CURL_ERROR_SIZE];
+};
+
+/* HF_TOKEN, or what "hf auth login" stored. */
+static char *read_token (void)
+{
+  const char *home = g_getenv ("HF_HOME");
+  g_autofree char *path = home && *home ? g_build_filename (home, "token", NULL) : g_build_filename (g_get_user_cache_dir (), "huggingface", "token", NULL);
+  char *token = g_strdup (g_getenv ("HF_TOKEN"));
+  if (!token)
+    g_file_get_contents (path, &token, NULL, NULL);
+  return token ? g_strstrip (token) : g_strdup ("");
+}
+
+RlxHub *rlx_hub_new (const char *id)
+{
+  const char *endpoint = g_getenv ("HF_ENDPOINT");
+  RlxHub *hub = g_new0 (RlxHub, 1);
+  hub->id = g_strdup (id);
+  hub->endpoint = g_strdup (endpoint && *endpoint ? endpoint : "https://huggingface.co");
+  if (g_str_has_suffix (hub->endpoint, "/"))
+    hub->endpoint[strlen (hub->endpoint) - 1] = '\0';
+  hub->token = read_token ();
+  hub->curl = curl_easy_init ();
+  return hub;
+}
+
+void rlx_hub_free (RlxHub *hub)
+{
+  curl_easy_cleanup (hub->curl);
+  g_free (hub->token);
+  g_free (hub->endpoint);
+  g_free (hub->id);
+  g_free (hub);
+}
+
+void rlx_hub_file_clear (RlxHubFile *file)
+{
+  g_free (file->commit);
+  g_free (file->checksum);
+  *file = (RlxHubFile) { 0 };
+}
+
+static void prepare (RlxHub *hub, const char *revision, const char *name)
+{
+  g_autofree char *path = g_uri_escape_string (name, "/", FALSE);
+  g_autofree char *url = g_strdup_printf ("%s/%s/resolve/%s/%s", hub->endpoint, hub->id, revision, path);
+  const char *authorities = g_getenv ("CURL_CA_BUNDLE") ? g_getenv ("CURL_CA_BUNDLE") : g_getenv ("SSL_CERT_FILE");
+  CURL *curl = hub->curl;
+
+  curl_easy_reset (curl);
+  hub->reason[0] = '\0';
+  curl_easy_setopt (curl, CURLOPT_ERRORBUFFER, hub->reason);
+  curl_easy_setopt (curl, CURLOPT_URL, url);
+  curl_easy_setopt (curl, CURLOPT_USERAGENT, "rlx/" RLX_VERSION);
+  curl_easy_setopt (curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt (curl, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
+  curl_easy_setopt (curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt (curl, CURLOPT_CONNECTTIMEOUT, 30L);
+  curl_easy_setopt (curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt (curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+  if (authorities && *authorities)
+    curl_easy_setopt (curl, CURLOPT_CAINFO, authorities);
+  /* libcurl keeps credentials from any other host that a redirect names. */
+  if (*hub->token) {
+    curl_easy_setopt (curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt (curl, CURLOPT_XOAUTH2_BEARER, hub->token);
+  }
+}
+
+static long last_status (const RlxHub *hub)
+{
+  long status = 0;
+  curl_easy_getinfo (hub->curl, CURLINFO_RESPONSE_CODE, &status);
+  return status;
+}
+
+/* Pauses, longer each time, if another attempt might go better. */
+static gboolean should_retry (const RlxHub *hub, CURLcode code, guint attempt)
+{
+  gboolean busy = code == CURLE_HTTP_RETURNED_ERROR && (last_status (hub) == 429 || last_status (hub) >= 500);
+  gboolean cut = code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM;
+  if ((!busy && !cut) || attempt + 1 >= ATTEMPTS)
+    return FALSE;
+  g_usleep (FIRST_PAUSE_MICROSECONDS << attempt);
+  return TRUE;
+}
+
+static gboolean fail (const RlxHub *hub, CURLcode code, const char *name, GError **error)
+{
+  long status = code == CURLE_HTTP_RETURNED_ERROR ? last_status (hub) : 0;
+  if (status == 401 || status == 403)
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "%s has no model \"%s\" that you may read (HTTP %ld); check the id, and set HF_TOKEN for a private or gated model", hub->endpoint, hub->id, status);
+  else if (status)
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "%s answered HTTP %ld for %s; try again later", hub->endpoint, status, name);
+  else
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "cannot get %s from %s: %s; check the network and HF_ENDPOINT, then run this again to resume", name, hub->endpoint, *hub->reason ? hub->reason : curl_easy_strerror (code));
+  return FALSE;
+}
+
+/* Keeps each header's last value, over all redirects. */
+static size_t keep_header (char *bytes, size_t size, size_t count, void *headers)
+{
+  g_autofree char *line = g_strndup (bytes, size * count);
+  char *colon = strchr (line, ':');
+  if (colon)
+    g_hash_table_insert (headers, g_ascii_strdown (line, colon - line), g_strdup (g_strstrip (colon + 1)));
+  return size * count;
+}
+
+/* The hub's answer for a large file is a redirect, whose headers describe the file. */
+static const char *linked_header (GHashTable *headers, const char *linked, const char *plain)
+{
+  const char *value = g_hash_table_lookup (headers, g_hash_table_contains (headers, linked) ? linked : plain);
+  return value ? value : "";
+}
+
+/* These become file names, so nothing but a hash is let through. */
+static char *parse_hash (const char *value)
+{
+  g_autoptr (GRegex) pattern = g_regex_new ("^(?:W/)?\"?([0-9a-f]{64}|[0-9a-f]{40})\"?$", G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  return value && g_regex_match (pattern, value, 0, &match) ? g_match_info_fetch (match, 1) : NULL;
+}
+
+gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFile *file, GError **error)
+{
+  g_autoptr (GHashTable) headers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  CURLcode code = CURLE_OK;
+  guint attempt = 0;
+  do {
+    prepare (hub, revision, name);
+    curl_easy_setopt (hub->curl, CURLOPT_NOBODY, 1L);
+    curl_easy_setopt (hub->curl, CURLOPT_HEADERFUNCTION, keep_header);
+    curl_easy_setopt (hub->curl, CURLOPT_HEADERDATA, headers);
+    code = curl_easy_perform (hub->curl);
+  } while (should_retry (hub, code, attempt++));
+
+  *file = (RlxHubFile) { .exists = code == CURLE_OK };
+  if (code == CURLE_HTTP_RETURNED_ERROR && last_status (hub) == 404)
+    return TRUE;
+  /* The hub may describe a large file whose store then refuses to be asked the same. */
+  if (code == CURLE_HTTP_RETURNED_ERROR && g_hash_table_contains (headers, "x-linked-size"))
+    file->exists = TRUE;
+  if (!file->exists)
+    return fail (hub, code, name, error);
+
+  file->commit = parse_hash (g_hash_table_lookup (headers, "x-repo-commit"));
+  file->checksum = parse_hash (linked_header (headers, "x-linked-etag", "etag"));
+  if (file->commit && file->checksum && g_ascii_string_to_unsigned (linked_header (headers, "x-linked-size", "content-length"), 10, 0, G_MAXINT64, &file->size, NULL))
+    return TRUE;
+  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s gave no commit, checksum and size for %s; check that HF_ENDPOINT names a Hugging Face hub", hub->endpoint, name);
+  return FALSE;
+}
+
+typedef struct {
+  const char *name;
+  FILE *target;
+  guint64 done, size;
+  RlxProgressFunc progress;
+  int write_error;
+} Transfer;
+
+static size_t write_bytes (char *bytes, size_t size, size_t count, void *data)
+{
+  Transfer *transfer = data;
+  gsize length = size * count;
+  if (transfer->done + length > transfer->size)
+    return 0;
+  if (fwrite (bytes, 1, length, transfer->target) != length || fflush (transfer->target) != 0) {
+    transfer->write_error = errno;
+    return 0;
+  }
+  transfer->done += length;
+  transfer->progress (transfer->name, transfer->done, transfer->size);
+  return length;
+}
+
+static CURLcode transfer_rest (RlxHub *hub, const RlxHubFile *file, Transfer *transfer)
+{
+  prepare (hub, file->commit, transfer->name);
+  curl_easy_setopt (hub->curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t) transfer->done);
+  curl_easy_setopt (hub->curl, CURLOPT_WRITEFUNCTION, write_bytes);
+  curl_easy_setopt (hub->curl, CURLOPT_WRITEDATA, transfer);
+  return curl_easy_perform (hub->curl);
+}
+
+gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target, RlxProgressFunc progress, GError **error)
+{
+  fseeko (target, 0, SEEK_END);
+  Transfer transfer = { name, target, ftello (target), file->size, progress, 0 };
+  if (transfer.done >= file->size)
+    return TRUE;
+
+  CURLcode code = CURLE_OK;
+  guint attempt = 0;
+  do {
+    code = transfer_rest (hub, file, &transfer);
+    /* A server that cannot resume sends it all. */
+    if (code == CURLE_RANGE_ERROR && ftruncate (fileno (target), 0) == 0) {
+      transfer.done = 0;
+      code = transfer_rest (hub, file, &transfer);
+    }
+  } while (should_retry (hub, code, attempt++));
+
+  if (transfer.write_error)
+    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (transfer.write_error), "cannot store %s: %s", name, g_strerror (transfer.write_error));
+  else if (code == CURLE_WRITE_ERROR)
+    g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s sent more of %s than it announced; try again later", hub->endpoint, name);
+  else if (code != CURLE_OK)
+    fail (hub, code, name, error);
+  return code == CURLE_OK;
+}

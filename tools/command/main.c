@@ -1,0 +1,88 @@
+#include <locale.h>
+#include <stdio.h>
+
+#include "command.h"
+#include "config.h"
+
+#define EXIT_USAGE 2
+
+static const struct {
+  const char *name;
+  gboolean (*run) (char ***arguments, GError **error);
+  const char *summary;
+} commands[] = {
+  { "fetch", rlx_command_fetch, "Download a model into the Hugging Face cache" },
+  { "devices", rlx_command_devices, "List the devices that models can run on" },
+  { "check", rlx_command_check, "Compare every kernel with its reference, on this machine" },
+  { "bench", rlx_command_bench, "Time a model's steps" },
+};
+
+gboolean rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
+{
+  g_autoptr (GOptionContext) context = g_option_context_new (usage->operands);
+  g_option_context_set_summary (context, usage->summary);
+  g_option_context_add_main_entries (context, usage->options, NULL);
+  if (!g_option_context_parse_strv (context, arguments, error))
+    return FALSE;
+  guint operands = g_strv_length (*arguments) - 1;
+  if (operands < usage->least_operands)
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "expected %s", usage->operands);
+  else if (operands > usage->most_operands)
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "unexpected \"%s\"", (*arguments)[operands]);
+  return operands >= usage->least_operands && operands <= usage->most_operands;
+}
+
+void rlx_print_json (cJSON *object)
+{
+  char *line = cJSON_PrintUnformatted (object);
+  puts (line);
+  fflush (stdout);
+  cJSON_free (line);
+  cJSON_Delete (object);
+}
+
+static void print_help (void (*print) (const char *format, ...))
+{
+  print ("Usage: rlx COMMAND [OPTION...]\n\nTools for the rlx GStreamer plugin.\n\nCommands:\n");
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    print ("  %-9s %s\n", commands[i].name, commands[i].summary);
+  print ("\n\"rlx COMMAND --help\" says more, and \"rlx --version\" prints the version.\n");
+}
+
+static int run_command (gsize index, char **argv)
+{
+  g_autofree char *name = g_strconcat ("rlx ", commands[index].name, NULL);
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autoptr (GError) error = NULL;
+  g_set_prgname (name);
+  if (commands[index].run (&arguments, &error))
+    return 0;
+  if (error->domain == G_OPTION_ERROR) {
+    g_printerr ("%s: %s; see \"%s --help\"\n", name, error->message, name);
+    return EXIT_USAGE;
+  }
+  g_printerr ("%s: %s\n", name, error->message);
+  return 1;
+}
+
+int main (int argc, char **argv)
+{
+  setlocale (LC_CTYPE, "");
+  const char *name = argc > 1 ? argv[1] : "";
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (name, commands[i].name))
+      return run_command (i, argv + 1);
+
+  if (g_str_equal (name, "--version")) {
+    g_print ("rlx %s\n", RLX_VERSION);
+    return 0;
+  }
+  if (g_str_equal (name, "--help") || g_str_equal (name, "-h")) {
+    print_help (g_print);
+    return 0;
+  }
+  if (*name)
+    g_printerr ("rlx: no command \"%s\"\n\n", name);
+  print_help (g_printerr);
+  return EXIT_USAGE;
+}
