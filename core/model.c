@@ -10,7 +10,8 @@
 static GMutex open_lock;
 static GSList *open_models;
 
-static void free_model (RlxModel *model)
+static void
+free_model (RlxModel *model)
 {
   g_clear_pointer (&model->lane, rlx_lane_free);
   rlx_device_release_runner (model->runner);
@@ -24,11 +25,13 @@ static void free_model (RlxModel *model)
   g_free (model);
 }
 
-static gboolean build_plan (RlxModel *model, gboolean random_weights, GError **error)
+static gboolean
+build_plan (RlxModel *model, gboolean random_weights, GError **error)
 {
   RlxCheckpoint *checkpoint = model->checkpoint;
   RlxFamilyFunc build = rlx_find_family (checkpoint);
-  if (!rlx_checkpoint_verify (checkpoint, error) || (!random_weights && !rlx_checkpoint_open_weights (checkpoint, error)))
+  if (!rlx_checkpoint_verify (checkpoint, error)
+      || (!random_weights && !rlx_checkpoint_open_weights (checkpoint, error)))
     return FALSE;
   model->plan = rlx_plan_new ();
   model->task = build (model->plan, checkpoint);
@@ -38,19 +41,22 @@ static gboolean build_plan (RlxModel *model, gboolean random_weights, GError **e
   if (model->task == RLX_TASK_EMBED) {
     if (!random_weights && !rlx_sentence_config_read (&model->sentences, model->folder, error))
       return FALSE;
-    rlx_plan_pool (model->plan, rlx_plan_result (model->plan), &(RlxPool) { model->sentences.pooling, model->sentences.normalize });
+    rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
+                   &(RlxPool){ model->sentences.pooling, model->sentences.normalize });
   }
   rlx_plan_finish (model->plan);
   return TRUE;
 }
 
-static gboolean load (RlxModel *model, const RlxOptions *options, GError **error)
+static gboolean
+load (RlxModel *model, const RlxOptions *options, GError **error)
 {
   model->checkpoint = rlx_checkpoint_new (model->folder, error);
   if (!model->checkpoint || !build_plan (model, options->random_weights, error))
     return FALSE;
   if (!options->random_weights && model->task != RLX_TASK_GENERATE) {
-    model->tokenizer = rlx_tokenizer_load (model->folder, rlx_plan_input (model->plan)->table.rows, error);
+    model->tokenizer =
+        rlx_tokenizer_load (model->folder, rlx_plan_input (model->plan)->table.rows, error);
     if (!model->tokenizer)
       return FALSE;
   }
@@ -59,15 +65,19 @@ static gboolean load (RlxModel *model, const RlxOptions *options, GError **error
 }
 
 /* Equal for models that can share their weights, by whatever path their folder was named. */
-static char *sharing_key (const RlxModel *model, const RlxOptions *options)
+static char *
+sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf ("%ju %ju %p %d %d", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino, (void *) model->runner,
-                          rlx_runner_precision (model->runner, options->precision), !!options->random_weights);
+  return g_strdup_printf ("%ju %ju %p %d %d", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino,
+                          (void *) model->runner,
+                          rlx_runner_precision (model->runner, options->precision),
+                          !!options->random_weights);
 }
 
-RlxModel *rlx_model_open (const char *name, const RlxOptions *options, GError **error)
+RlxModel *
+rlx_model_open (const char *name, const RlxOptions *options, GError **error)
 {
   static const RlxOptions defaults = { 0 };
   options = options ? options : &defaults;
@@ -77,7 +87,9 @@ RlxModel *rlx_model_open (const char *name, const RlxOptions *options, GError **
     return NULL;
 
   RlxModel *model = g_new (RlxModel, 1);
-  *model = (RlxModel) { .name = g_strdup (name), .folder = g_steal_pointer (&folder), .runner = runner, .users = 1 };
+  *model = (RlxModel){
+    .name = g_strdup (name), .folder = g_steal_pointer (&folder), .runner = runner, .users = 1
+  };
   model->key = sharing_key (model, options);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
@@ -98,14 +110,16 @@ RlxModel *rlx_model_open (const char *name, const RlxOptions *options, GError **
   return model;
 }
 
-RlxModel *rlx_model_ref (RlxModel *model)
+RlxModel *
+rlx_model_ref (RlxModel *model)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
   model->users++;
   return model;
 }
 
-void rlx_model_unref (RlxModel *model)
+void
+rlx_model_unref (RlxModel *model)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
   if (--model->users)
@@ -114,11 +128,19 @@ void rlx_model_unref (RlxModel *model)
   free_model (model);
 }
 
-gboolean rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
+gboolean
+rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
 {
-  static const char *const verbs[] = { [RLX_TASK_EMBED] = "embeds", [RLX_TASK_PUNCTUATE] = "punctuates", [RLX_TASK_GENERATE] = "generates" };
-  const char *example = task == RLX_TASK_EMBED ? RLX_DEFAULT_TEXT_EMBEDDING_MODEL : RLX_DEFAULT_PUNCTUATION_MODEL;
+  static const char *const verbs[] = { [RLX_TASK_EMBED] = "embeds",
+                                       [RLX_TASK_PUNCTUATE] = "punctuates",
+                                       [RLX_TASK_GENERATE] = "generates" };
+  const char *example =
+      task == RLX_TASK_EMBED ? RLX_DEFAULT_TEXT_EMBEDDING_MODEL : RLX_DEFAULT_PUNCTUATION_MODEL;
   if (model->task != task)
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "model \"%s\" %s text; choose one that %s it, such as %s", model->name, verbs[model->task], verbs[task], example);
-  return model->tokenizer || rlx_fail (error, RLX_ERROR_SETTING, "model \"%s\" has random weights, which serve only for timing", model->name);
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "model \"%s\" %s text; choose one that %s it, such as %s", model->name,
+                     verbs[model->task], verbs[task], example);
+  return model->tokenizer
+         || rlx_fail (error, RLX_ERROR_SETTING,
+                      "model \"%s\" has random weights, which serve only for timing", model->name);
 }

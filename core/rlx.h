@@ -29,11 +29,11 @@ typedef enum {
 /* Devices */
 
 typedef struct {
-  char *id;          /* "cpu" or "vulkan:N" */
+  char *id; /* "cpu" or "vulkan:N" */
   char *name;
-  char *kind;        /* "cpu", "discrete", "integrated", "virtual", "software" or "other" */
-  char *kernels;     /* the fastest kernels that rlx has for it */
-  gboolean is_auto;  /* whether "auto" picks it */
+  char *kind;       /* "cpu", "discrete", "integrated", "virtual", "software" or "other" */
+  char *kernels;    /* the fastest kernels that rlx has for it */
+  gboolean is_auto; /* whether "auto" picks it */
 } RlxDeviceInfo;
 
 /* The usable devices, as an array that owns its RlxDeviceInfo. */
@@ -87,7 +87,7 @@ typedef struct {
   guint dispatches;   /* of the last step; on the CPU, its ops */
   double step_p50_ms; /* over the last 1,024 steps, time in the queue included */
   double step_p99_ms;
-  guint64 memory;     /* bytes that the model holds on the device, for all of its streams */
+  guint64 memory; /* bytes that the model holds on the device, for all of its streams */
   gpointer reserved[8];
 } RlxStats;
 
@@ -104,7 +104,8 @@ typedef struct RlxDecoder RlxDecoder;
 RLX_API RlxDecoder *rlx_decoder_new (void);
 RLX_API void rlx_decoder_free (RlxDecoder *decoder);
 /* Appends to text. Binary data is an error; the text before it is still appended. */
-RLX_API gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text, GError **error);
+RLX_API gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length,
+                                   GString *text, GError **error);
 /* Appends what is left, and readies the decoder for another stream. */
 RLX_API gboolean rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error);
 
@@ -136,7 +137,8 @@ RLX_API RlxStream *rlx_punctuator_get_stream (RlxPunctuator *punctuator);
 RLX_API gboolean rlx_punctuator_push (RlxPunctuator *punctuator, const char *text, GError **error);
 /* Adds a unit, such as a cue or a word, which comes back as exactly one piece. Finish between
  * running text and units. */
-RLX_API gboolean rlx_punctuator_push_unit (RlxPunctuator *punctuator, const char *text, GError **error);
+RLX_API gboolean rlx_punctuator_push_unit (RlxPunctuator *punctuator, const char *text,
+                                           GError **error);
 /* Ends the text, which makes all of it final. The next text starts afresh. */
 RLX_API gboolean rlx_punctuator_finish (RlxPunctuator *punctuator, GError **error);
 /* The next piece of final text, or NULL. Free it with g_free (). */
@@ -147,7 +149,7 @@ RLX_API void rlx_punctuator_reset (RlxPunctuator *punctuator);
 /* Embeddings */
 
 typedef enum {
-  RLX_OVERFLOW_SPLIT,    /* text past the model's limit gives more vectors */
+  RLX_OVERFLOW_SPLIT, /* text past the model's limit gives more vectors */
   RLX_OVERFLOW_TRUNCATE,
 } RlxOverflow;
 
@@ -167,12 +169,14 @@ typedef struct {
 typedef struct RlxEmbedder RlxEmbedder;
 
 /* Options may be NULL. */
-RLX_API RlxEmbedder *rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error);
+RLX_API RlxEmbedder *rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options,
+                                       GError **error);
 RLX_API void rlx_embedder_free (RlxEmbedder *embedder);
 RLX_API RlxStream *rlx_embedder_get_stream (RlxEmbedder *embedder);
 
 /* Embeds texts in batches. Returns an array that owns its RlxEmbedding, in the texts' order. */
-RLX_API GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error);
+RLX_API GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count,
+                                       GError **error);
 
 /* One line of JSON, with its newline. Times are seconds; a negative one is left out. */
 RLX_API char *rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end);
@@ -180,7 +184,8 @@ RLX_API char *rlx_embedding_to_json (const RlxEmbedding *embedding, double start
 /* Measuring */
 
 /* Times steps of sequences x tokens from host to host, on new input each time. */
-RLX_API gboolean rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GError **error);
+RLX_API gboolean rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats,
+                            GError **error);
 
 typedef struct {
   const char *device;

@@ -4,10 +4,13 @@
 
 #define PACKAGE "rlx"
 
-static gboolean plugin_init (GstPlugin *plugin)
+static gboolean
+plugin_init (GstPlugin *plugin)
 {
   return gst_element_register (plugin, "rlxrwkv", GST_RANK_NONE, gst_rlx_rwkv_get_type ())
          && gst_element_register (plugin, "rlxembed", GST_RANK_NONE, gst_rlx_embed_get_type ());
 }
 
-GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, rlx, "Small neural models on live streams, on a Vulkan GPU or the CPU", plugin_init, RLX_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, rlx,
+                   "Small neural models on live streams, on a Vulkan GPU or the CPU", plugin_init,
+                   RLX_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")

@@ -3,7 +3,12 @@
 GST_DEBUG_CATEGORY_STATIC (debug_category);
 #define GST_CAT_DEFAULT debug_category
 
-enum { PROP_DEVICE = GST_RLX_PROP_MODEL + 1, PROP_PRECISION, PROP_THREADS, PROP_STATS };
+enum {
+  PROP_DEVICE = GST_RLX_PROP_MODEL + 1,
+  PROP_PRECISION,
+  PROP_THREADS,
+  PROP_STATS
+};
 
 /* All under the object lock. */
 typedef struct {
@@ -18,7 +23,8 @@ typedef struct {
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxElement, gst_rlx_element, GST_TYPE_ELEMENT)
 
-static GType register_precision (void)
+static GType
+register_precision (void)
 {
   static const GEnumValue values[] = {
     { RLX_PRECISION_AUTO, "The fastest on the device", "auto" },
@@ -29,7 +35,8 @@ static GType register_precision (void)
   return g_enum_register_static ("GstRlxPrecision", values);
 }
 
-static GstStructure *make_stats (RlxStream *stream)
+static GstStructure *
+make_stats (RlxStream *stream)
 {
   RlxStats stats = { .device = "", .kernels = "", .precision = "" };
   if (stream)
@@ -49,13 +56,15 @@ static GstStructure *make_stats (RlxStream *stream)
   /* clang-format on */
 }
 
-static const char *model_name (GstRlxElement *self)
+static const char *
+model_name (GstRlxElement *self)
 {
   const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
   return priv->model ? priv->model : GST_RLX_ELEMENT_GET_CLASS (self)->default_model;
 }
 
-void gst_rlx_element_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+void
+gst_rlx_element_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
   GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (GST_RLX_ELEMENT (object));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
@@ -79,7 +88,8 @@ void gst_rlx_element_set_property (GObject *object, guint id, const GValue *valu
   }
 }
 
-void gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+void
+gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   GstRlxElement *self = GST_RLX_ELEMENT (object);
   const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
@@ -98,14 +108,16 @@ void gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GPa
     g_value_set_uint (value, priv->threads);
     break;
   case PROP_STATS:
-    g_value_take_boxed (value, priv->stream ? make_stats (priv->stream) : gst_structure_copy (priv->last_stats));
+    g_value_take_boxed (value, priv->stream ? make_stats (priv->stream)
+                                            : gst_structure_copy (priv->last_stats));
     break;
   default:
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
   }
 }
 
-GstFlowReturn gst_rlx_element_fail (GstRlxElement *element, const GError *error)
+GstFlowReturn
+gst_rlx_element_fail (GstRlxElement *element, const GError *error)
 {
   int code = error->domain == RLX_ERROR ? error->code : RLX_ERROR_DAMAGED;
   GQuark domain = GST_RESOURCE_ERROR;
@@ -130,11 +142,13 @@ GstFlowReturn gst_rlx_element_fail (GstRlxElement *element, const GError *error)
   default:
     break;
   }
-  gst_element_message_full (GST_ELEMENT (element), GST_MESSAGE_ERROR, domain, reason, g_strdup (error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
+  gst_element_message_full (GST_ELEMENT (element), GST_MESSAGE_ERROR, domain, reason,
+                            g_strdup (error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
   return GST_FLOW_ERROR;
 }
 
-void gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
+void
+gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
 {
   const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (element);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
@@ -142,7 +156,8 @@ void gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
     rlx_stream_set_cancelled (priv->stream, flushing);
 }
 
-static gboolean start (GstRlxElement *self)
+static gboolean
+start (GstRlxElement *self)
 {
   GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
   GST_OBJECT_LOCK (self);
@@ -161,14 +176,16 @@ static gboolean start (GstRlxElement *self)
 
   RlxStats stats;
   rlx_stream_get_stats (stream, &stats);
-  GST_INFO_OBJECT (self, "%s runs on %s, with %s kernels in %s", name, stats.device, stats.kernels, stats.precision);
+  GST_INFO_OBJECT (self, "%s runs on %s, with %s kernels in %s", name, stats.device, stats.kernels,
+                   stats.precision);
   GST_OBJECT_LOCK (self);
   priv->stream = stream;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
-static void stop (GstRlxElement *self)
+static void
+stop (GstRlxElement *self)
 {
   GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
   if (!priv->stream)
@@ -181,7 +198,8 @@ static void stop (GstRlxElement *self)
   GST_RLX_ELEMENT_GET_CLASS (self)->stop (self);
 }
 
-static GstStateChangeReturn change_state (GstElement *element, GstStateChange transition)
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
 {
   GstRlxElement *self = GST_RLX_ELEMENT (element);
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !start (self))
@@ -189,13 +207,16 @@ static GstStateChangeReturn change_state (GstElement *element, GstStateChange tr
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
     gst_rlx_element_set_flushing (self, TRUE);
 
-  GstStateChangeReturn result = GST_ELEMENT_CLASS (gst_rlx_element_parent_class)->change_state (element, transition);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY || (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (gst_rlx_element_parent_class)->change_state (element, transition);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY
+      || (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
     stop (self);
   return result;
 }
 
-static void finalize (GObject *object)
+static void
+finalize (GObject *object)
 {
   GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (GST_RLX_ELEMENT (object));
   g_free (priv->model);
@@ -204,19 +225,27 @@ static void finalize (GObject *object)
   G_OBJECT_CLASS (gst_rlx_element_parent_class)->finalize (object);
 }
 
-static void gst_rlx_element_init (GstRlxElement *self)
+static void
+gst_rlx_element_init (GstRlxElement *self)
 {
   GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
   priv->last_stats = make_stats (NULL);
 }
 
-void gst_rlx_element_class_install_model (GstRlxElementClass *klass, const char *default_model)
+void
+gst_rlx_element_class_install_model (GstRlxElementClass *klass, const char *default_model)
 {
   klass->default_model = default_model;
-  g_object_class_install_property (G_OBJECT_CLASS (klass), GST_RLX_PROP_MODEL, g_param_spec_string ("model", "Model", "A folder in Hugging Face layout, a hub id that \"rlx fetch\" has cached, or a built-in model", default_model, GST_RLX_SETTING));
+  g_object_class_install_property (
+      G_OBJECT_CLASS (klass), GST_RLX_PROP_MODEL,
+      g_param_spec_string ("model", "Model",
+                           "A folder in Hugging Face layout, a hub id that \"rlx fetch\" has "
+                           "cached, or a built-in model",
+                           default_model, GST_RLX_SETTING));
 }
 
-static void gst_rlx_element_class_init (GstRlxElementClass *klass)
+static void
+gst_rlx_element_class_init (GstRlxElementClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GST_DEBUG_CATEGORY_INIT (debug_category, "rlx", 0, "rlx's models and devices");
@@ -225,8 +254,24 @@ static void gst_rlx_element_class_init (GstRlxElementClass *klass)
   object_class->finalize = finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
 
-  g_object_class_install_property (object_class, PROP_DEVICE, g_param_spec_string ("device", "Device", "auto (a hardware GPU, else the CPU), cpu, vulkan or vulkan:N; \"rlx devices\" lists them", "auto", GST_RLX_SETTING));
-  g_object_class_install_property (object_class, PROP_PRECISION, g_param_spec_enum ("precision", "Precision", "How the model's weights are held", register_precision (), RLX_PRECISION_AUTO, GST_RLX_SETTING));
-  g_object_class_install_property (object_class, PROP_THREADS, g_param_spec_uint ("threads", "Threads", "Threads to use on the CPU; 0 chooses", 0, RLX_MAX_THREADS, 0, GST_RLX_SETTING));
-  g_object_class_install_property (object_class, PROP_STATS, g_param_spec_boxed ("stats", "Statistics", "The device, kernels, precision, steps, tokens, dispatches of the last step, recent step times, and the model's memory in bytes", GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  g_object_class_install_property (
+      object_class, PROP_DEVICE,
+      g_param_spec_string ("device", "Device",
+                           "auto (a hardware GPU, else the CPU), cpu, vulkan or vulkan:N; \"rlx "
+                           "devices\" lists them",
+                           "auto", GST_RLX_SETTING));
+  g_object_class_install_property (
+      object_class, PROP_PRECISION,
+      g_param_spec_enum ("precision", "Precision", "How the model's weights are held",
+                         register_precision (), RLX_PRECISION_AUTO, GST_RLX_SETTING));
+  g_object_class_install_property (object_class, PROP_THREADS,
+                                   g_param_spec_uint ("threads", "Threads",
+                                                      "Threads to use on the CPU; 0 chooses", 0,
+                                                      RLX_MAX_THREADS, 0, GST_RLX_SETTING));
+  g_object_class_install_property (
+      object_class, PROP_STATS,
+      g_param_spec_boxed ("stats", "Statistics",
+                          "The device, kernels, precision, steps, tokens, dispatches of the last "
+                          "step, recent step times, and the model's memory in bytes",
+                          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }

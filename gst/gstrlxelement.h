@@ -21,9 +21,13 @@ struct _GstRlxElementClass {
 
 /* Each element installs "model", since its default is the element's own, and passes it on to these
  * two. Its other properties start at GST_RLX_PROP_FIRST. */
-enum { GST_RLX_PROP_FIRST = 1, GST_RLX_PROP_MODEL = 100 };
+enum {
+  GST_RLX_PROP_FIRST = 1,
+  GST_RLX_PROP_MODEL = 100
+};
 void gst_rlx_element_class_install_model (GstRlxElementClass *klass, const char *default_model);
-void gst_rlx_element_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec);
+void gst_rlx_element_set_property (GObject *object, guint id, const GValue *value,
+                                   GParamSpec *spec);
 void gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec);
 
 /* While flushing, the job gives up any wait for the device. */

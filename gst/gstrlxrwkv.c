@@ -1,7 +1,8 @@
 /* rlxrwkv: turns a transcript's bare words into punctuated, cased text.
  *
  *   gst-launch-1.0 -q filesrc location=words.txt ! rlxrwkv ! fdsink
- *   gst-launch-1.0 filesrc location=in.srt ! subparse ! rlxrwkv ! srtenc ! filesink location=out.srt
+ *   gst-launch-1.0 filesrc location=in.srt ! subparse ! rlxrwkv ! srtenc ! filesink
+ * location=out.srt
  *
  * A recurrent model reads each word once; its state stays on the device from buffer to buffer.
  * Only marks and letter case change. A word is held until "lookahead" more have come, or the text
@@ -10,9 +11,15 @@
  */
 #include "gstrlxrwkv.h"
 
-enum { PROP_TASK = GST_RLX_PROP_FIRST, PROP_LOOKAHEAD };
+enum {
+  PROP_TASK = GST_RLX_PROP_FIRST,
+  PROP_LOOKAHEAD
+};
 
-typedef enum { TASK_AUTO, TASK_PUNCTUATE } Task;
+typedef enum {
+  TASK_AUTO,
+  TASK_PUNCTUATE
+} Task;
 
 #define MOST_LOOKAHEAD 64
 
@@ -30,9 +37,11 @@ struct _GstRlxRwkv {
 
 G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_text_get_type ())
 
-static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) utf8"));
+static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE (
+    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) utf8"));
 
-static GType register_task (void)
+static GType
+register_task (void)
 {
   static const GEnumValue values[] = {
     { TASK_AUTO, "What the model is made for", "auto" },
@@ -44,7 +53,8 @@ static GType register_task (void)
 
 /* Pushes what has become final, or reports why nothing has. A branch that is not linked, or has
  * ended, is no reason to let text pile up. */
-static GstFlowReturn push_final (GstRlxRwkv *self, const GError *error)
+static GstFlowReturn
+push_final (GstRlxRwkv *self, const GError *error)
 {
   GstRlxText *element = GST_RLX_TEXT (self);
   GstFlowReturn flow = GST_FLOW_OK;
@@ -61,7 +71,8 @@ static GstFlowReturn push_final (GstRlxRwkv *self, const GError *error)
   return flow;
 }
 
-static GstFlowReturn unit (GstRlxText *element, const char *text, GstBuffer *buffer)
+static GstFlowReturn
+unit (GstRlxText *element, const char *text, GstBuffer *buffer)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   g_autoptr (GError) error = NULL;
@@ -70,7 +81,8 @@ static GstFlowReturn unit (GstRlxText *element, const char *text, GstBuffer *buf
   return push_final (self, error);
 }
 
-static GstFlowReturn running_text (GstRlxText *element, const char *text)
+static GstFlowReturn
+running_text (GstRlxText *element, const char *text)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   g_autoptr (GError) error = NULL;
@@ -78,7 +90,8 @@ static GstFlowReturn running_text (GstRlxText *element, const char *text)
   return push_final (self, error);
 }
 
-static GstFlowReturn drain (GstRlxText *element)
+static GstFlowReturn
+drain (GstRlxText *element)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   g_autoptr (GError) error = NULL;
@@ -86,7 +99,8 @@ static GstFlowReturn drain (GstRlxText *element)
   return push_final (self, error);
 }
 
-static gboolean queue_event (GstRlxText *element, GstEvent *event)
+static gboolean
+queue_event (GstRlxText *element, GstEvent *event)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   if (!self->held.length)
@@ -95,14 +109,16 @@ static gboolean queue_event (GstRlxText *element, GstEvent *event)
   return TRUE;
 }
 
-static void flush (GstRlxText *element)
+static void
+flush (GstRlxText *element)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   g_queue_clear_full (&self->held, (GDestroyNotify) gst_mini_object_unref);
   rlx_punctuator_reset (self->punctuator);
 }
 
-static RlxStream *start (GstRlxElement *element, RlxModel *model, GError **error)
+static RlxStream *
+start (GstRlxElement *element, RlxModel *model, GError **error)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   GST_OBJECT_LOCK (self);
@@ -112,13 +128,15 @@ static RlxStream *start (GstRlxElement *element, RlxModel *model, GError **error
   return self->punctuator ? rlx_punctuator_get_stream (self->punctuator) : NULL;
 }
 
-static void stop (GstRlxElement *element)
+static void
+stop (GstRlxElement *element)
 {
   flush (GST_RLX_TEXT (element));
   g_clear_pointer (&GST_RLX_RWKV (element)->punctuator, rlx_punctuator_free);
 }
 
-static void set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (object);
   if (id == GST_RLX_PROP_MODEL) {
@@ -132,7 +150,8 @@ static void set_property (GObject *object, guint id, const GValue *value, GParam
     self->lookahead = g_value_get_uint (value);
 }
 
-static void get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   const GstRlxRwkv *self = GST_RLX_RWKV (object);
   if (id == GST_RLX_PROP_MODEL) {
@@ -146,9 +165,14 @@ static void get_property (GObject *object, guint id, GValue *value, GParamSpec *
     g_value_set_uint (value, self->lookahead);
 }
 
-static void gst_rlx_rwkv_init (GstRlxRwkv *self) { self->lookahead = RLX_DEFAULT_LOOKAHEAD; }
+static void
+gst_rlx_rwkv_init (GstRlxRwkv *self)
+{
+  self->lookahead = RLX_DEFAULT_LOOKAHEAD;
+}
 
-static void gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
+static void
+gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstRlxElementClass *rlx_class = GST_RLX_ELEMENT_CLASS (klass);
@@ -164,8 +188,17 @@ static void gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   text_class->queue_event = queue_event;
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text", "Restores a transcript's punctuation and capitals with a recurrent model", "The rlx authors");
+  gst_element_class_set_static_metadata (
+      GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
+      "Restores a transcript's punctuation and capitals with a recurrent model", "The rlx authors");
   gst_rlx_element_class_install_model (rlx_class, RLX_DEFAULT_PUNCTUATION_MODEL);
-  g_object_class_install_property (object_class, PROP_TASK, g_param_spec_enum ("task", "Task", "What to do with the text", register_task (), TASK_AUTO, GST_RLX_SETTING));
-  g_object_class_install_property (object_class, PROP_LOOKAHEAD, g_param_spec_uint ("lookahead", "Lookahead", "Words to see before a word is final; punctuate-en takes up to 6", 0, MOST_LOOKAHEAD, RLX_DEFAULT_LOOKAHEAD, GST_RLX_SETTING));
+  g_object_class_install_property (object_class, PROP_TASK,
+                                   g_param_spec_enum ("task", "Task", "What to do with the text",
+                                                      register_task (), TASK_AUTO,
+                                                      GST_RLX_SETTING));
+  g_object_class_install_property (
+      object_class, PROP_LOOKAHEAD,
+      g_param_spec_uint ("lookahead", "Lookahead",
+                         "Words to see before a word is final; punctuate-en takes up to 6", 0,
+                         MOST_LOOKAHEAD, RLX_DEFAULT_LOOKAHEAD, GST_RLX_SETTING));
 }

@@ -2,9 +2,15 @@
 
 #include <string.h>
 
-enum { PROP_FRAMING = 1 };
+enum {
+  PROP_FRAMING = 1
+};
 
-typedef enum { FRAMING_AUTO, FRAMING_BUFFER, FRAMING_STREAM } Framing;
+typedef enum {
+  FRAMING_AUTO,
+  FRAMING_BUFFER,
+  FRAMING_STREAM
+} Framing;
 
 typedef struct {
   GstPad *sink_pad, *source_pad;
@@ -19,9 +25,12 @@ typedef struct {
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxText, gst_rlx_text, gst_rlx_element_get_type ())
 
-static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) { utf8, pango-markup }; text/plain"));
+static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS,
+    GST_STATIC_CAPS ("text/x-raw, format = (string) { utf8, pango-markup }; text/plain"));
 
-static GType register_framing (void)
+static GType
+register_framing (void)
 {
   static const GEnumValue values[] = {
     { FRAMING_AUTO, "Timed text/x-raw is buffers, and anything else a stream", "auto" },
@@ -32,7 +41,8 @@ static GType register_framing (void)
   return g_enum_register_static ("GstRlxFraming", values);
 }
 
-GstFlowReturn gst_rlx_text_push (GstRlxText *element, char *text, GstBuffer *origin)
+GstFlowReturn
+gst_rlx_text_push (GstRlxText *element, char *text, GstBuffer *origin)
 {
   const GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (element);
   gsize length = strlen (text);
@@ -47,21 +57,27 @@ GstFlowReturn gst_rlx_text_push (GstRlxText *element, char *text, GstBuffer *ori
   return gst_pad_push (priv->source_pad, buffer);
 }
 
-gboolean gst_rlx_text_push_event (GstRlxText *element, GstEvent *event)
+gboolean
+gst_rlx_text_push_event (GstRlxText *element, GstEvent *event)
 {
   const GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (element);
   return gst_pad_push_event (priv->source_pad, event);
 }
 
-double gst_rlx_text_stream_seconds (GstRlxText *element, GstClockTime timestamp)
+double
+gst_rlx_text_stream_seconds (GstRlxText *element, GstClockTime timestamp)
 {
   const GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (element);
   guint64 time = 0;
-  int sign = GST_CLOCK_TIME_IS_VALID (timestamp) ? gst_segment_to_stream_time_full (&priv->segment, GST_FORMAT_TIME, timestamp, &time) : 0;
+  int sign =
+      GST_CLOCK_TIME_IS_VALID (timestamp)
+          ? gst_segment_to_stream_time_full (&priv->segment, GST_FORMAT_TIME, timestamp, &time)
+          : 0;
   return sign > 0 ? (double) time / GST_SECOND : sign < 0 ? 0 : -1;
 }
 
-static GstFlowReturn drain (GstRlxText *self)
+static GstFlowReturn
+drain (GstRlxText *self)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
   const GstRlxTextClass *klass = GST_RLX_TEXT_GET_CLASS (self);
@@ -80,7 +96,8 @@ static GstFlowReturn drain (GstRlxText *self)
   return decoded ? flow : gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
 }
 
-static gboolean decode (GstRlxTextPrivate *priv, GstBuffer *buffer, GString *text, GError **error)
+static gboolean
+decode (GstRlxTextPrivate *priv, GstBuffer *buffer, GString *text, GError **error)
 {
   GstMapInfo map = GST_MAP_INFO_INIT;
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
@@ -92,12 +109,14 @@ static gboolean decode (GstRlxTextPrivate *priv, GstBuffer *buffer, GString *tex
   /* Some elements count a string's terminator. In UTF-16, a zero byte is half a character. */
   while (is_unit && size && !map.data[size - 1] && map.data[0] < 0xfe)
     size--;
-  gboolean decoded = rlx_decoder_push (priv->decoder, map.data, size, text, error) && (!is_unit || rlx_decoder_finish (priv->decoder, text, error));
+  gboolean decoded = rlx_decoder_push (priv->decoder, map.data, size, text, error)
+                     && (!is_unit || rlx_decoder_finish (priv->decoder, text, error));
   gst_buffer_unmap (buffer, &map);
   return decoded;
 }
 
-static Framing framing_of (GstRlxText *self, const GstBuffer *buffer)
+static Framing
+framing_of (GstRlxText *self, const GstBuffer *buffer)
 {
   const GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
   GST_OBJECT_LOCK (self);
@@ -111,7 +130,8 @@ static Framing framing_of (GstRlxText *self, const GstBuffer *buffer)
   return priv->has_raw_caps && GST_BUFFER_PTS_IS_VALID (buffer) ? FRAMING_BUFFER : FRAMING_STREAM;
 }
 
-static GstFlowReturn chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input)
+static GstFlowReturn
+chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input)
 {
   GstRlxText *self = GST_RLX_TEXT (parent);
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
@@ -145,7 +165,8 @@ static GstFlowReturn chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuf
   return gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
 }
 
-static void read_caps (GstRlxTextPrivate *priv, GstEvent *event)
+static void
+read_caps (GstRlxTextPrivate *priv, GstEvent *event)
 {
   GstCaps *caps = NULL;
   gst_event_parse_caps (event, &caps);
@@ -154,14 +175,16 @@ static void read_caps (GstRlxTextPrivate *priv, GstEvent *event)
   priv->is_markup = g_strcmp0 (gst_structure_get_string (structure, "format"), "pango-markup") == 0;
 }
 
-static gboolean send_caps (const GstRlxTextPrivate *priv)
+static gboolean
+send_caps (const GstRlxTextPrivate *priv)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_pad_template_caps (priv->source_pad);
   return gst_pad_has_current_caps (priv->source_pad) || gst_pad_set_caps (priv->source_pad, caps);
 }
 
 /* The input's byte offsets mean nothing in the output, and a file sink would seek to them. */
-static gboolean send_segment (GstRlxTextPrivate *priv, GstEvent *event)
+static gboolean
+send_segment (GstRlxTextPrivate *priv, GstEvent *event)
 {
   gst_event_copy_segment (event, &priv->segment);
   if (priv->segment.format != GST_FORMAT_TIME) {
@@ -176,7 +199,8 @@ static gboolean send_segment (GstRlxTextPrivate *priv, GstEvent *event)
   return gst_pad_push_event (priv->source_pad, event);
 }
 
-static void forget_text (GstRlxText *self)
+static void
+forget_text (GstRlxText *self)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
   g_clear_pointer (&priv->decoder, rlx_decoder_free);
@@ -186,14 +210,16 @@ static void forget_text (GstRlxText *self)
 }
 
 /* An event has no way to return a flow, so a failure to push held text is posted here. */
-static void drain_for_event (GstRlxText *self)
+static void
+drain_for_event (GstRlxText *self)
 {
   GstFlowReturn flow = drain (self);
   if (flow == GST_FLOW_NOT_NEGOTIATED)
     GST_ELEMENT_FLOW_ERROR (self, flow);
 }
 
-static gboolean sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
+static gboolean
+sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstRlxText *self = GST_RLX_TEXT (parent);
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
@@ -228,7 +254,8 @@ static gboolean sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
   return gst_pad_event_default (pad, parent, event);
 }
 
-static GstStateChangeReturn change_state (GstElement *element, GstStateChange transition)
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (GST_RLX_TEXT (element));
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
@@ -238,7 +265,8 @@ static GstStateChangeReturn change_state (GstElement *element, GstStateChange tr
   return GST_ELEMENT_CLASS (gst_rlx_text_parent_class)->change_state (element, transition);
 }
 
-static void set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (GST_RLX_TEXT (object));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
@@ -248,7 +276,8 @@ static void set_property (GObject *object, guint id, const GValue *value, GParam
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
 }
 
-static void get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   const GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (GST_RLX_TEXT (object));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
@@ -259,24 +288,28 @@ static void get_property (GObject *object, guint id, GValue *value, GParamSpec *
 }
 
 /* The source pad's template is the subclass's, which an instance cannot see until now. */
-static void constructed (GObject *object)
+static void
+constructed (GObject *object)
 {
   GstElement *element = GST_ELEMENT (object);
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (GST_RLX_TEXT (object));
   G_OBJECT_CLASS (gst_rlx_text_parent_class)->constructed (object);
-  priv->source_pad = gst_pad_new_from_template (gst_element_get_pad_template (element, "src"), "src");
+  priv->source_pad =
+      gst_pad_new_from_template (gst_element_get_pad_template (element, "src"), "src");
   gst_pad_use_fixed_caps (priv->source_pad);
   gst_element_add_pad (element, priv->source_pad);
 }
 
-static void finalize (GObject *object)
+static void
+finalize (GObject *object)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (GST_RLX_TEXT (object));
   g_clear_pointer (&priv->decoder, rlx_decoder_free);
   G_OBJECT_CLASS (gst_rlx_text_parent_class)->finalize (object);
 }
 
-static void gst_rlx_text_init (GstRlxText *self)
+static void
+gst_rlx_text_init (GstRlxText *self)
 {
   GstRlxTextPrivate *priv = gst_rlx_text_get_instance_private (self);
   priv->sink_pad = gst_pad_new_from_static_template (&sink_template, "sink");
@@ -287,7 +320,8 @@ static void gst_rlx_text_init (GstRlxText *self)
   gst_element_add_pad (GST_ELEMENT (self), priv->sink_pad);
 }
 
-static void gst_rlx_text_class_init (GstRlxTextClass *klass)
+static void
+gst_rlx_text_class_init (GstRlxTextClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   object_class->set_property = set_property;
@@ -296,5 +330,8 @@ static void gst_rlx_text_class_init (GstRlxTextClass *klass)
   object_class->finalize = finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
-  g_object_class_install_property (object_class, PROP_FRAMING, g_param_spec_enum ("framing", "Framing", "Whether an input buffer ends where a word ends", register_framing (), FRAMING_AUTO, GST_RLX_SETTING));
+  g_object_class_install_property (
+      object_class, PROP_FRAMING,
+      g_param_spec_enum ("framing", "Framing", "Whether an input buffer ends where a word ends",
+                         register_framing (), FRAMING_AUTO, GST_RLX_SETTING));
 }

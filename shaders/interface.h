@@ -8,7 +8,9 @@
 #define guint32 uint
 #else
 #include <glib.h>
-#define RLX_STRUCT(name) typedef struct name name; struct name
+#define RLX_STRUCT(name)                                                                           \
+  typedef struct name name;                                                                        \
+  struct name
 #endif
 
 #define RLX_VK_NONE 0xffffffffU
@@ -55,7 +57,8 @@
 #define RLX_VK_ATTENTION_QUERIES 16
 #define RLX_VK_ROWS_COLUMNS_A_THREAD 4
 
-RLX_STRUCT (RlxVkSequence) {
+RLX_STRUCT (RlxVkSequence)
+{
   guint32 start;
   guint32 size;
   guint32 slot_offset;
@@ -64,29 +67,34 @@ RLX_STRUCT (RlxVkSequence) {
 };
 
 /* A token carries a copy of its sequence, which saves each reader a dependent load. */
-RLX_STRUCT (RlxVkToken) {
+RLX_STRUCT (RlxVkToken)
+{
   RlxVkSequence sequence;
   guint32 ids[4];
 };
 
 /* The sequences follow it. */
-RLX_STRUCT (RlxVkStepHeader) {
+RLX_STRUCT (RlxVkStepHeader)
+{
   guint32 row_counts[2]; /* tokens, sequences */
 };
 
-RLX_STRUCT (RlxVkView) {
+RLX_STRUCT (RlxVkView)
+{
   guint32 offset;
   guint32 stride;
 };
 
-RLX_STRUCT (RlxVkNorm) {
+RLX_STRUCT (RlxVkNorm)
+{
   guint32 weight;
   guint32 bias;
   float epsilon;
 };
 
 /* One product of a linear op, or those of its outputs whose weights lie in one arena. */
-RLX_STRUCT (RlxVkProduct) {
+RLX_STRUCT (RlxVkProduct)
+{
   guint32 weights; /* counts weights, not floats */
   guint32 depth;
   guint32 columns;
@@ -99,7 +107,8 @@ RLX_STRUCT (RlxVkProduct) {
 };
 
 /* The norm shader takes these too. */
-RLX_STRUCT (RlxVkLinearPush) {
+RLX_STRUCT (RlxVkLinearPush)
+{
   RlxVkView source, target, residual, normed, shifted;
   RlxVkNorm norm;
   guint32 rows; /* an index into row_counts */
@@ -109,7 +118,8 @@ RLX_STRUCT (RlxVkLinearPush) {
   guint32 product_count;
 };
 
-RLX_STRUCT (RlxVkEmbedPush) {
+RLX_STRUCT (RlxVkEmbedPush)
+{
   RlxVkView target;
   guint32 width;
   guint32 ids_per_token;
@@ -122,20 +132,23 @@ RLX_STRUCT (RlxVkEmbedPush) {
   guint32 positions;
 };
 
-RLX_STRUCT (RlxVkAttentionPush) {
+RLX_STRUCT (RlxVkAttentionPush)
+{
   RlxVkView source, target;
   guint32 width;
   float scale;
 };
 
-RLX_STRUCT (RlxVkRwkv7Push) {
+RLX_STRUCT (RlxVkRwkv7Push)
+{
   RlxVkView receptance, key, value, decay, rate, gate, first_value, value_gate, target;
   RlxVkNorm norm;
   guint32 erase_scale, rate_mix, bonus;
   guint32 state;
 };
 
-RLX_STRUCT (RlxVkPoolPush) {
+RLX_STRUCT (RlxVkPoolPush)
+{
   RlxVkView source, target;
   guint32 width;
   guint32 pooling;

@@ -20,7 +20,8 @@ struct RlxEmbedder {
   GArray *vectors;
 };
 
-static gboolean measure_room (RlxEmbedder *embedder, GError **error)
+static gboolean
+measure_room (RlxEmbedder *embedder, GError **error)
 {
   const RlxModel *model = embedder->model;
   const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
@@ -29,22 +30,30 @@ static gboolean measure_room (RlxEmbedder *embedder, GError **error)
   if (!rlx_require_utf8 (embedder->prefix, error))
     return FALSE;
   if (*embedder->prefix && !model->sentences.pools_prompt)
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "model \"%s\" leaves a prefix out of its mean, which is not supported; use an empty prefix", model->name);
+    return rlx_fail (
+        error, RLX_ERROR_UNSUPPORTED,
+        "model \"%s\" leaves a prefix out of its mean, which is not supported; use an empty prefix",
+        model->name);
 
-  rlx_tokenizer_encode (model->tokenizer, embedder->prefix, model->sentences.lower_case, embedder->tokens);
+  rlx_tokenizer_encode (model->tokenizer, embedder->prefix, model->sentences.lower_case,
+                        embedder->tokens);
   if (framing + embedder->tokens->len >= limit)
-    return rlx_fail (error, RLX_ERROR_SETTING, "model \"%s\" takes %u tokens, and the prefix leaves none for text; shorten it", model->name, limit);
+    return rlx_fail (
+        error, RLX_ERROR_SETTING,
+        "model \"%s\" takes %u tokens, and the prefix leaves none for text; shorten it",
+        model->name, limit);
   embedder->room = limit - framing;
   return TRUE;
 }
 
-RlxEmbedder *rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
+RlxEmbedder *
+rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
 {
   if (!rlx_model_require (model, RLX_TASK_EMBED, error))
     return NULL;
   const char *prefix = options && options->prefix ? options->prefix : model->sentences.prompt;
   g_autoptr (RlxEmbedder) embedder = g_new (RlxEmbedder, 1);
-  *embedder = (RlxEmbedder) {
+  *embedder = (RlxEmbedder){
     .model = rlx_model_ref (model),
     .stream = rlx_stream_new (model->lane),
     .prefix = g_strdup (prefix ? prefix : ""),
@@ -57,7 +66,8 @@ RlxEmbedder *rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, 
   return measure_room (embedder, error) ? g_steal_pointer (&embedder) : NULL;
 }
 
-void rlx_embedder_free (RlxEmbedder *embedder)
+void
+rlx_embedder_free (RlxEmbedder *embedder)
 {
   g_array_unref (embedder->tokens);
   g_array_unref (embedder->ids);
@@ -69,9 +79,14 @@ void rlx_embedder_free (RlxEmbedder *embedder)
   g_free (embedder);
 }
 
-RlxStream *rlx_embedder_get_stream (RlxEmbedder *embedder) { return embedder->stream; }
+RlxStream *
+rlx_embedder_get_stream (RlxEmbedder *embedder)
+{
+  return embedder->stream;
+}
 
-static void free_embedding (gpointer data)
+static void
+free_embedding (gpointer data)
 {
   RlxEmbedding *embedding = data;
   g_free (embedding->text);
@@ -79,21 +94,25 @@ static void free_embedding (gpointer data)
   g_free (embedding);
 }
 
-static void clear_batch (RlxEmbedder *embedder)
+static void
+clear_batch (RlxEmbedder *embedder)
 {
   g_array_set_size (embedder->ids, 0);
   g_array_set_size (embedder->lengths, 0);
 }
 
-static gboolean run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
+static gboolean
+run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
 {
   guint count = embedder->lengths->len, width = rlx_plan_result (embedder->model->plan).width;
   if (!count)
     return TRUE;
   g_array_set_size (embedder->vectors, count * width);
   RlxWork work = {
-    .ids = &g_array_index (embedder->ids, guint32, 0), .lengths = &g_array_index (embedder->lengths, guint, 0),
-    .sequence_count = count, .result = &g_array_index (embedder->vectors, float, 0),
+    .ids = &g_array_index (embedder->ids, guint32, 0),
+    .lengths = &g_array_index (embedder->lengths, guint, 0),
+    .sequence_count = count,
+    .result = &g_array_index (embedder->vectors, float, 0),
   };
   if (!rlx_stream_run (embedder->stream, &work, error))
     return FALSE;
@@ -101,7 +120,10 @@ static gboolean run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **e
 
   for (guint i = 0; i < count * width; i++)
     if (!isfinite (work.result[i]))
-      return rlx_fail (error, RLX_ERROR_DAMAGED, "model \"%s\" gave a value that is not a number; check its weights, or try precision f32", embedder->model->name);
+      return rlx_fail (
+          error, RLX_ERROR_DAMAGED,
+          "model \"%s\" gave a value that is not a number; check its weights, or try precision f32",
+          embedder->model->name);
   for (gsize i = 0; i < count; i++) {
     RlxEmbedding *embedding = results->pdata[results->len - count + i];
     embedding->values = g_memdup2 (work.result + i * width, width * sizeof (float));
@@ -110,10 +132,15 @@ static gboolean run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **e
   return TRUE;
 }
 
-static const RlxToken *token_at (const RlxEmbedder *embedder, guint index) { return &g_array_index (embedder->tokens, RlxToken, index); }
+static const RlxToken *
+token_at (const RlxEmbedder *embedder, guint index)
+{
+  return &g_array_index (embedder->tokens, RlxToken, index);
+}
 
 /* Adds a sequence of the prefix's tokens, and those from first up to end. */
-static void add_sequence (RlxEmbedder *embedder, guint prefix_count, guint first, guint end)
+static void
+add_sequence (RlxEmbedder *embedder, guint prefix_count, guint first, guint end)
 {
   const RlxFrame *frame = rlx_tokenizer_frame (embedder->model->tokenizer);
   GArray *ids = embedder->ids;
@@ -126,13 +153,14 @@ static void add_sequence (RlxEmbedder *embedder, guint prefix_count, guint first
   g_array_append_vals (ids, frame->after->data, frame->after->len);
   /* Without a frame, an empty text still needs one row. */
   if (ids->len == start)
-    g_array_append_vals (ids, &(guint32) { RLX_NO_ID }, 1);
-  g_array_append_vals (embedder->lengths, &(guint) { ids->len - start }, 1);
+    g_array_append_vals (ids, &(guint32){ RLX_NO_ID }, 1);
+  g_array_append_vals (embedder->lengths, &(guint){ ids->len - start }, 1);
 }
 
-/* Where a part that starts at first ends, at most at limit: at a space if there is one in its second
- * half, else between words, else at the limit. */
-static guint find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limit)
+/* Where a part that starts at first ends, at most at limit: at a space if there is one in its
+ * second half, else between words, else at the limit. */
+static guint
+find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limit)
 {
   for (guint cut = limit; cut > first + (limit - first) / 2; cut--) {
     gsize offset = token_at (embedder, cut)->offset;
@@ -145,16 +173,20 @@ static guint find_cut (const RlxEmbedder *embedder, const char *text, guint firs
   return limit;
 }
 
-static gboolean add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray *results, GError **error)
+static gboolean
+add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray *results,
+          GError **error)
 {
   const RlxModel *model = embedder->model;
   const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
   g_autofree char *text = g_strconcat (embedder->prefix, bare_text, NULL);
-  rlx_tokenizer_encode (model->tokenizer, text, model->sentences.lower_case, g_array_set_size (embedder->tokens, 0));
+  rlx_tokenizer_encode (model->tokenizer, text, model->sentences.lower_case,
+                        g_array_set_size (embedder->tokens, 0));
 
   gsize start = strlen (embedder->prefix);
   guint count = embedder->tokens->len, prefix_count = 0;
-  while (prefix_count < MIN (count, embedder->room - 1) && token_at (embedder, prefix_count)->offset < start)
+  while (prefix_count < MIN (count, embedder->room - 1)
+         && token_at (embedder, prefix_count)->offset < start)
     prefix_count++;
 
   for (guint first = prefix_count, end = 0;; first = end) {
@@ -167,8 +199,13 @@ static gboolean add_text (RlxEmbedder *embedder, const char *bare_text, guint so
       return FALSE;
     add_sequence (embedder, prefix_count, first, end);
 
-    gsize stop = is_last ? start + strlen (text + start) : MAX (start, token_at (embedder, end)->offset);
-    RlxEmbedding embedding = { .source = source, .text = g_strndup (text + start, is_last ? stop - start : rlx_trimmed_length (text + start, stop - start)) };
+    gsize stop =
+        is_last ? start + strlen (text + start) : MAX (start, token_at (embedder, end)->offset);
+    RlxEmbedding embedding = {
+      .source = source,
+      .text = g_strndup (text + start,
+                         is_last ? stop - start : rlx_trimmed_length (text + start, stop - start))
+    };
     g_ptr_array_add (results, g_memdup2 (&embedding, sizeof embedding));
     if (is_last)
       return TRUE;
@@ -176,7 +213,8 @@ static gboolean add_text (RlxEmbedder *embedder, const char *bare_text, guint so
   }
 }
 
-GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
+GPtrArray *
+rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
 {
   g_autoptr (GPtrArray) results = g_ptr_array_new_with_free_func (free_embedding);
   clear_batch (embedder);

@@ -2,13 +2,15 @@
 
 #include "common.h"
 
-static void append_number (GString *line, const char *format, double value)
+static void
+append_number (GString *line, const char *format, double value)
 {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   g_string_append (line, g_ascii_formatd (digits, sizeof digits, format, value));
 }
 
-static void append_time (GString *line, const char *key, double seconds)
+static void
+append_time (GString *line, const char *key, double seconds)
 {
   if (seconds < 0)
     return;
@@ -17,9 +19,11 @@ static void append_time (GString *line, const char *key, double seconds)
   g_string_append (line, ", ");
 }
 
-static void append_text (GString *line, const char *text)
+static void
+append_text (GString *line, const char *text)
 {
-  char *json = cJSON_PrintUnformatted (&(cJSON) { .type = cJSON_String, .valuestring = (char *) text });
+  char *json =
+      cJSON_PrintUnformatted (&(cJSON){ .type = cJSON_String, .valuestring = (char *) text });
   g_autoptr (GString) quoted = g_string_new (json);
   cJSON_free (json);
   /* Valid in JSON, but many readers split lines at them. */
@@ -29,7 +33,8 @@ static void append_text (GString *line, const char *text)
   g_string_append_printf (line, "\"text\": %s, ", quoted->str);
 }
 
-char *rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
+char *
+rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
 {
   GString *line = g_string_sized_new (16 * (gsize) embedding->dimensions);
   g_string_append_c (line, '{');

@@ -15,7 +15,8 @@ typedef struct {
   RlxActivation activation;
 } Bert;
 
-static Bert read_config (RlxCheckpoint *checkpoint)
+static Bert
+read_config (RlxCheckpoint *checkpoint)
 {
   const cJSON *config = rlx_checkpoint_config (checkpoint);
   Bert bert = { .checkpoint = checkpoint };
@@ -26,7 +27,8 @@ static Bert read_config (RlxCheckpoint *checkpoint)
   bert.activation = rlx_read_activation (checkpoint, "hidden_act", "gelu");
 
   if (bert.width % (4 * bert.heads) || bert.width / bert.heads > RLX_MAX_ATTENTION_HEAD)
-    rlx_checkpoint_refuse (checkpoint, "a head's size must be a multiple of 4, up to %d", RLX_MAX_ATTENTION_HEAD);
+    rlx_checkpoint_refuse (checkpoint, "a head's size must be a multiple of 4, up to %d",
+                           RLX_MAX_ATTENTION_HEAD);
   if (!g_str_equal (rlx_json_string (config, "position_embedding_type", "absolute"), "absolute"))
     rlx_checkpoint_refuse (checkpoint, "position_embedding_type must be \"absolute\"");
   if (rlx_json_boolean (config, "is_decoder", FALSE))
@@ -34,18 +36,21 @@ static Bert read_config (RlxCheckpoint *checkpoint)
   return bert;
 }
 
-static RlxTensor norm (RlxPlan *plan, const Bert *bert, const char *module, RlxTensor x)
+static RlxTensor
+norm (RlxPlan *plan, const Bert *bert, const char *module, RlxTensor x)
 {
   RlxNorm weights = rlx_read_norm (bert->checkpoint, module, bert->width, bert->epsilon);
   return rlx_plan_norm (plan, x, &weights);
 }
 
-static RlxProduct dense (const Bert *bert, const char *module, guint outputs, RlxTensor x)
+static RlxProduct
+dense (const Bert *bert, const char *module, guint outputs, RlxTensor x)
 {
   return rlx_read_biased_product (bert->checkpoint, module, outputs, x.width);
 }
 
-static RlxTensor embeddings (RlxPlan *plan, const Bert *bert)
+static RlxTensor
+embeddings (RlxPlan *plan, const Bert *bert)
 {
   RlxCheckpoint *checkpoint = bert->checkpoint;
   guint words = rlx_checkpoint_size (checkpoint, "vocab_size", 1, RLX_MAX_TABLE_ROWS);
@@ -54,13 +59,16 @@ static RlxTensor embeddings (RlxPlan *plan, const Bert *bert)
 
   RlxEmbed embed = { .position_count = positions };
   embed.table = rlx_checkpoint_matrix (checkpoint, "word_embeddings", words, bert->width);
-  embed.positions = rlx_checkpoint_vector (checkpoint, "position_embeddings", ".weight", positions * bert->width);
+  embed.positions =
+      rlx_checkpoint_vector (checkpoint, "position_embeddings", ".weight", positions * bert->width);
   /* Every token is of the first type, so that row is a bias. */
-  embed.bias = rlx_checkpoint_vector (checkpoint, "token_type_embeddings", ".weight", types * bert->width);
+  embed.bias =
+      rlx_checkpoint_vector (checkpoint, "token_type_embeddings", ".weight", types * bert->width);
   return norm (plan, bert, "LayerNorm", rlx_plan_embed (plan, &embed));
 }
 
-static RlxTensor encoder_layer (RlxPlan *plan, const Bert *bert, RlxTensor x)
+static RlxTensor
+encoder_layer (RlxPlan *plan, const Bert *bert, RlxTensor x)
 {
   guint head_size = bert->width / bert->heads;
   RlxLinear qkv = { 0 };
@@ -71,23 +79,25 @@ static RlxTensor encoder_layer (RlxPlan *plan, const Bert *bert, RlxTensor x)
   RlxTensor mixed = rlx_plan_attention (plan, rlx_plan_linear (plan, x, &qkv), &attention);
 
   RlxProduct out = dense (bert, "attention.output.dense", x.width, mixed);
-  x = rlx_plan_linear (plan, mixed, &(RlxLinear) { .products = { out }, .residual = x });
+  x = rlx_plan_linear (plan, mixed, &(RlxLinear){ .products = { out }, .residual = x });
   x = norm (plan, bert, "attention.output.LayerNorm", x);
 
   RlxProduct up = dense (bert, "intermediate.dense", bert->inner_width, x);
   up.activation = bert->activation;
-  RlxTensor inner = rlx_plan_linear (plan, x, &(RlxLinear) { .products = { up } });
+  RlxTensor inner = rlx_plan_linear (plan, x, &(RlxLinear){ .products = { up } });
 
   RlxProduct down = dense (bert, "output.dense", x.width, inner);
-  x = rlx_plan_linear (plan, inner, &(RlxLinear) { .products = { down }, .residual = x });
+  x = rlx_plan_linear (plan, inner, &(RlxLinear){ .products = { down }, .residual = x });
   return norm (plan, bert, "output.LayerNorm", x);
 }
 
-RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint)
+RlxTask
+rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint)
 {
   Bert bert = read_config (checkpoint);
   guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS);
-  const char *root = rlx_checkpoint_has (checkpoint, "bert.embeddings.word_embeddings", ".weight") ? "bert." : "";
+  const char *root =
+      rlx_checkpoint_has (checkpoint, "bert.embeddings.word_embeddings", ".weight") ? "bert." : "";
 
   rlx_checkpoint_enter (checkpoint, "%sembeddings.", root);
   RlxTensor x = embeddings (plan, &bert);

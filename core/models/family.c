@@ -1,8 +1,12 @@
 #include "models/family.h"
 
-RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint)
+RlxFamilyFunc
+rlx_find_family (RlxCheckpoint *checkpoint)
 {
-  static const struct { const char *type; RlxFamilyFunc build; } families[] = {
+  static const struct {
+    const char *type;
+    RlxFamilyFunc build;
+  } families[] = {
     { "bert", rlx_build_bert },
     { "rwkv7", rlx_build_rwkv7 },
   };
@@ -13,11 +17,14 @@ RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint)
       return families[i].build;
     g_string_append_printf (known, "%s%s", i ? ", " : "", families[i].type);
   }
-  rlx_checkpoint_refuse (checkpoint, "model_type \"%s\" is not supported; choose a model of one of these types: %s", type, known->str);
+  rlx_checkpoint_refuse (
+      checkpoint, "model_type \"%s\" is not supported; choose a model of one of these types: %s",
+      type, known->str);
   return NULL;
 }
 
-RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon)
+RlxNorm
+rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon)
 {
   /* Checkpoints that came from TensorFlow keep its names. */
   gboolean greek = rlx_checkpoint_has (checkpoint, module, ".gamma");
@@ -27,28 +34,38 @@ RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint widt
   return norm;
 }
 
-RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs)
+RlxProduct
+rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs)
 {
-  return (RlxProduct) { .weights = rlx_checkpoint_matrix (checkpoint, module, outputs, inputs) };
+  return (RlxProduct){ .weights = rlx_checkpoint_matrix (checkpoint, module, outputs, inputs) };
 }
 
-RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs)
+RlxProduct
+rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs)
 {
   RlxProduct product = rlx_read_product (checkpoint, module, outputs, inputs);
   product.bias = rlx_checkpoint_vector (checkpoint, module, ".bias", outputs);
   return product;
 }
 
-RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fallback)
+RlxActivation
+rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fallback)
 {
-  static const struct { const char *name; RlxActivation activation; } known[] = {
-    { "gelu", RLX_ACTIVATION_GELU }, { "gelu_new", RLX_ACTIVATION_GELU_TANH }, { "gelu_pytorch_tanh", RLX_ACTIVATION_GELU_TANH },
-    { "relu", RLX_ACTIVATION_RELU }, { "sqrelu", RLX_ACTIVATION_RELU_SQUARED },
+  static const struct {
+    const char *name;
+    RlxActivation activation;
+  } known[] = {
+    { "gelu", RLX_ACTIVATION_GELU },
+    { "gelu_new", RLX_ACTIVATION_GELU_TANH },
+    { "gelu_pytorch_tanh", RLX_ACTIVATION_GELU_TANH },
+    { "relu", RLX_ACTIVATION_RELU },
+    { "sqrelu", RLX_ACTIVATION_RELU_SQUARED },
   };
   const char *name = rlx_json_string (rlx_checkpoint_config (checkpoint), key, fallback);
   for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
     if (g_str_equal (name, known[i].name))
       return known[i].activation;
-  rlx_checkpoint_refuse (checkpoint, "%s \"%s\" is not supported; choose a model with GELU or ReLU", key, name);
+  rlx_checkpoint_refuse (checkpoint, "%s \"%s\" is not supported; choose a model with GELU or ReLU",
+                         key, name);
   return RLX_ACTIVATION_NONE;
 }

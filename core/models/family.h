@@ -27,6 +27,9 @@ RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);
 
 /* Readers of the modules that families share, as PyTorch names their tensors. */
 RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon);
-RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs);
-RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs);
-RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fallback);
+RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs,
+                             guint inputs);
+RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs,
+                                    guint inputs);
+RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key,
+                                   const char *fallback);

@@ -6,17 +6,27 @@
 #define MAX_WIDTH 16384
 
 /* The time mix's four low-rank branches, in the order of their products. */
-enum { DECAY, RATE, GATE, VALUE_GATE, BRANCHES };
+enum {
+  DECAY,
+  RATE,
+  GATE,
+  VALUE_GATE,
+  BRANCHES
+};
 
 static const struct {
   const char *rank_key, *mix, *down, *up;
   RlxActivation inner, outer;
   gboolean has_bias;
 } branches[BRANCHES] = {
-  [DECAY] = { "decay_low_rank_dim", "attn.x_w", "attn.w_lora.lora.0", "attn.w_lora.lora.2", RLX_ACTIVATION_TANH, RLX_ACTIVATION_SIGMOID, TRUE },
-  [RATE] = { "a_low_rank_dim", "attn.x_a", "attn.a_lora.lora.0", "attn.a_lora.lora.2", RLX_ACTIVATION_NONE, RLX_ACTIVATION_SIGMOID, TRUE },
-  [GATE] = { "gate_low_rank_dim", "attn.x_g", "attn.g_lora.lora.0", "attn.g_lora.lora.2", RLX_ACTIVATION_SIGMOID, RLX_ACTIVATION_NONE, FALSE },
-  [VALUE_GATE] = { "v_low_rank_dim", "attn.x_v", "attn.v_lora.lora.0", "attn.v_lora.lora.2", RLX_ACTIVATION_NONE, RLX_ACTIVATION_SIGMOID, TRUE },
+  [DECAY] = { "decay_low_rank_dim", "attn.x_w", "attn.w_lora.lora.0", "attn.w_lora.lora.2",
+              RLX_ACTIVATION_TANH, RLX_ACTIVATION_SIGMOID, TRUE },
+  [RATE] = { "a_low_rank_dim", "attn.x_a", "attn.a_lora.lora.0", "attn.a_lora.lora.2",
+             RLX_ACTIVATION_NONE, RLX_ACTIVATION_SIGMOID, TRUE },
+  [GATE] = { "gate_low_rank_dim", "attn.x_g", "attn.g_lora.lora.0", "attn.g_lora.lora.2",
+             RLX_ACTIVATION_SIGMOID, RLX_ACTIVATION_NONE, FALSE },
+  [VALUE_GATE] = { "v_low_rank_dim", "attn.x_v", "attn.v_lora.lora.0", "attn.v_lora.lora.2",
+                   RLX_ACTIVATION_NONE, RLX_ACTIVATION_SIGMOID, TRUE },
 };
 
 typedef struct {
@@ -30,12 +40,15 @@ typedef struct {
   RlxTensor first_value;
 } Rwkv7;
 
-static Rwkv7 read_config (RlxCheckpoint *checkpoint)
+static Rwkv7
+read_config (RlxCheckpoint *checkpoint)
 {
   const cJSON *config = rlx_checkpoint_config (checkpoint);
   Rwkv7 rwkv = { .checkpoint = checkpoint };
   rwkv.width = rlx_checkpoint_width (checkpoint, "hidden_size");
-  rwkv.inner_width = rlx_json_get (config, "intermediate_size") ? rlx_checkpoint_width (checkpoint, "intermediate_size") : 4 * rwkv.width;
+  rwkv.inner_width = rlx_json_get (config, "intermediate_size")
+                         ? rlx_checkpoint_width (checkpoint, "intermediate_size")
+                         : 4 * rwkv.width;
   rwkv.head_size = rlx_checkpoint_width (checkpoint, "head_dim");
   rwkv.epsilon = rlx_checkpoint_number (checkpoint, "norm_eps", 1e-5F);
   rwkv.activation = rlx_read_activation (checkpoint, "hidden_act", "sqrelu");
@@ -44,24 +57,31 @@ static Rwkv7 read_config (RlxCheckpoint *checkpoint)
       rwkv.ranks[i] = rlx_checkpoint_width (checkpoint, branches[i].rank_key);
 
   if (rwkv.width % rwkv.head_size || rwkv.head_size > RLX_MAX_RWKV7_HEAD || rwkv.width > MAX_WIDTH)
-    rlx_checkpoint_refuse (checkpoint, "head_dim (at most %d) must divide hidden_size (at most %d)", RLX_MAX_RWKV7_HEAD, MAX_WIDTH);
+    rlx_checkpoint_refuse (checkpoint, "head_dim (at most %d) must divide hidden_size (at most %d)",
+                           RLX_MAX_RWKV7_HEAD, MAX_WIDTH);
   if (rlx_json_get (config, "attn") || !rlx_json_boolean (config, "norm_first", TRUE))
-    rlx_checkpoint_refuse (checkpoint, "attention layers and norm_first = false are not supported; choose a plain RWKV-7");
+    rlx_checkpoint_refuse (
+        checkpoint,
+        "attention layers and norm_first = false are not supported; choose a plain RWKV-7");
   return rwkv;
 }
 
-static const float *vector (const Rwkv7 *rwkv, const char *name)
+static const float *
+vector (const Rwkv7 *rwkv, const char *name)
 {
   return rlx_checkpoint_vector (rwkv->checkpoint, name, "", rwkv->width);
 }
 
-static RlxTensor norm (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor x)
+static RlxTensor
+norm (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor x)
 {
   RlxNorm weights = rlx_read_norm (rwkv->checkpoint, module, rwkv->width, rwkv->epsilon);
   return rlx_plan_norm (plan, x, &weights);
 }
 
-static RlxProduct shifted_product (const Rwkv7 *rwkv, const char *module, const char *mix, guint outputs, RlxActivation activation)
+static RlxProduct
+shifted_product (const Rwkv7 *rwkv, const char *module, const char *mix, guint outputs,
+                 RlxActivation activation)
 {
   RlxProduct product = rlx_read_product (rwkv->checkpoint, module, outputs, rwkv->width);
   product.mix = vector (rwkv, mix);
@@ -69,13 +89,15 @@ static RlxProduct shifted_product (const Rwkv7 *rwkv, const char *module, const 
   return product;
 }
 
-static RlxTensor add_product (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor input, RlxTensor x)
+static RlxTensor
+add_product (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor input, RlxTensor x)
 {
   RlxProduct product = rlx_read_product (rwkv->checkpoint, module, x.width, input.width);
-  return rlx_plan_linear (plan, input, &(RlxLinear) { .products = { product }, .residual = x });
+  return rlx_plan_linear (plan, input, &(RlxLinear){ .products = { product }, .residual = x });
 }
 
-static RlxTensor time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
+static RlxTensor
+time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
 {
   RlxCheckpoint *checkpoint = rwkv->checkpoint;
   guint width = x.width, branch_count = rwkv->first_value.storage ? BRANCHES : VALUE_GATE;
@@ -86,8 +108,10 @@ static RlxTensor time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
   down.products[1] = shifted_product (rwkv, "attn.k_proj", "attn.x_k", width, RLX_ACTIVATION_NONE);
   down.products[2] = shifted_product (rwkv, "attn.v_proj", "attn.x_v", width, RLX_ACTIVATION_NONE);
   for (guint i = 0, column = 3 * width; i < branch_count; column += rwkv->ranks[i++]) {
-    down.products[3 + i] = shifted_product (rwkv, branches[i].down, branches[i].mix, rwkv->ranks[i], branches[i].inner);
-    up.products[i] = (branches[i].has_bias ? rlx_read_biased_product : rlx_read_product) (checkpoint, branches[i].up, width, rwkv->ranks[i]);
+    down.products[3 + i] = shifted_product (rwkv, branches[i].down, branches[i].mix, rwkv->ranks[i],
+                                            branches[i].inner);
+    up.products[i] = (branches[i].has_bias ? rlx_read_biased_product : rlx_read_product) (
+        checkpoint, branches[i].up, width, rwkv->ranks[i]);
     up.products[i].input_column = column;
     up.products[i].activation = branches[i].outer;
   }
@@ -104,7 +128,8 @@ static RlxTensor time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
     .erase_scale = vector (rwkv, "attn.k_k"),
     .rate_mix = vector (rwkv, "attn.k_a"),
     .bonus = vector (rwkv, "attn.r_k"),
-    .norm = rlx_read_norm (checkpoint, "attn.g_norm", width, (float) rwkv->head_size * rwkv->epsilon),
+    .norm =
+        rlx_read_norm (checkpoint, "attn.g_norm", width, (float) rwkv->head_size * rwkv->epsilon),
     .head_size = rwkv->head_size,
   };
   if (rwkv->first_value.storage)
@@ -116,34 +141,43 @@ static RlxTensor time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
   return add_product (plan, rwkv, "attn.o_proj", mixed, x);
 }
 
-static RlxTensor channel_mix (RlxPlan *plan, const Rwkv7 *rwkv, RlxTensor x)
+static RlxTensor
+channel_mix (RlxPlan *plan, const Rwkv7 *rwkv, RlxTensor x)
 {
   RlxTensor normed = norm (plan, rwkv, "ffn_norm", x);
-  RlxProduct key = shifted_product (rwkv, "ffn.key", "ffn.x_k", rwkv->inner_width, rwkv->activation);
-  RlxTensor inner = rlx_plan_linear (plan, normed, &(RlxLinear) { .products = { key } });
+  RlxProduct key =
+      shifted_product (rwkv, "ffn.key", "ffn.x_k", rwkv->inner_width, rwkv->activation);
+  RlxTensor inner = rlx_plan_linear (plan, normed, &(RlxLinear){ .products = { key } });
   return add_product (plan, rwkv, "ffn.value", inner, x);
 }
 
-static RlxProduct read_classifier (RlxCheckpoint *checkpoint, guint width)
+static RlxProduct
+read_classifier (RlxCheckpoint *checkpoint, guint width)
 {
   guint lookahead = rlx_checkpoint_size (checkpoint, "punctuation_lookahead", 0, MAX_LOOKAHEAD);
-  return rlx_read_biased_product (checkpoint, "classifier", (lookahead + 1) * RLX_TAGGING_LOGITS, width);
+  return rlx_read_biased_product (checkpoint, "classifier", (lookahead + 1) * RLX_TAGGING_LOGITS,
+                                  width);
 }
 
-RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint)
+RlxTask
+rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint)
 {
   const cJSON *format = rlx_json_get (rlx_checkpoint_config (checkpoint), "punctuation_format");
   gboolean is_tagger = format != NULL;
   if (is_tagger && cJSON_GetNumberValue (format) != RLX_TAGGING_FORMAT)
-    rlx_checkpoint_refuse (checkpoint, "punctuation_format is not %d; a newer rlx may read it", RLX_TAGGING_FORMAT);
+    rlx_checkpoint_refuse (checkpoint, "punctuation_format is not %d; a newer rlx may read it",
+                           RLX_TAGGING_FORMAT);
   Rwkv7 rwkv = read_config (checkpoint);
   guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS);
   guint words = rlx_checkpoint_size (checkpoint, "vocab_size", 1, RLX_MAX_TABLE_ROWS);
 
-  RlxEmbed embed = { .table = rlx_checkpoint_matrix (checkpoint, "model.embeddings", words, rwkv.width) };
+  RlxEmbed embed = { .table = rlx_checkpoint_matrix (checkpoint, "model.embeddings", words,
+                                                     rwkv.width) };
   if (is_tagger) {
-    embed.ids_per_token = rlx_checkpoint_size (checkpoint, "punctuation_pieces", 1, RLX_MAX_IDS_PER_TOKEN);
-    embed.id_scales = rlx_checkpoint_vector (checkpoint, "model.piece_scales", "", embed.ids_per_token * rwkv.width);
+    embed.ids_per_token =
+        rlx_checkpoint_size (checkpoint, "punctuation_pieces", 1, RLX_MAX_IDS_PER_TOKEN);
+    embed.id_scales = rlx_checkpoint_vector (checkpoint, "model.piece_scales", "",
+                                             embed.ids_per_token * rwkv.width);
   }
   RlxTensor x = norm (plan, &rwkv, "model.layers.0.pre_norm", rlx_plan_embed (plan, &embed));
   for (guint layer = 0; layer < layers; layer++) {
@@ -153,9 +187,10 @@ RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint)
 
   rlx_checkpoint_enter (checkpoint, "%s", "");
   if (!is_tagger)
-    x = rlx_plan_pool (plan, x, &(RlxPool) { .pooling = RLX_POOL_LAST });
+    x = rlx_plan_pool (plan, x, &(RlxPool){ .pooling = RLX_POOL_LAST });
   x = norm (plan, &rwkv, "model.norm", x);
-  RlxProduct head = is_tagger ? read_classifier (checkpoint, x.width) : rlx_read_product (checkpoint, "lm_head", words, x.width);
-  rlx_plan_linear (plan, x, &(RlxLinear) { .products = { head } });
+  RlxProduct head = is_tagger ? read_classifier (checkpoint, x.width)
+                              : rlx_read_product (checkpoint, "lm_head", words, x.width);
+  rlx_plan_linear (plan, x, &(RlxLinear){ .products = { head } });
   return is_tagger ? RLX_TASK_PUNCTUATE : RLX_TASK_GENERATE;
 }

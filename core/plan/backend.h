@@ -44,14 +44,16 @@ typedef struct {
 struct RlxBackend {
   char *name;
   RlxPrecision best_precision;
-  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error);
+  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision,
+                       GError **error);
   /* Returns the result's rows, which last until the next run. */
   const float *(*run) (RlxProgram *program, const RlxStep *step, GError **error);
   void (*unload) (RlxProgram *program);
   void (*free) (RlxBackend *backend);
 };
 
-static inline guint rlx_step_rows (const RlxStep *step, RlxRows rows)
+static inline guint
+rlx_step_rows (const RlxStep *step, RlxRows rows)
 {
   return rows == RLX_ROWS_TOKENS ? step->token_count : step->sequence_count;
 }

@@ -2,11 +2,14 @@
 
 #include "common.h"
 
-static RlxFeatures parse_feature (const char *name)
+static RlxFeatures
+parse_feature (const char *name)
 {
   static const GDebugKey features[] = {
-    { "coopmat", RLX_FEATURE_COOPMAT }, { "dot", RLX_FEATURE_DOT }, { "f16", RLX_FEATURE_F16 }, { "subgroups", RLX_FEATURE_SUBGROUPS },
-    { "avx512", RLX_FEATURE_AVX512 }, { "avx2", RLX_FEATURE_AVX2 }, { "dotprod", RLX_FEATURE_DOTPROD }, { "all", RLX_FEATURE_ALL },
+    { "coopmat", RLX_FEATURE_COOPMAT }, { "dot", RLX_FEATURE_DOT },
+    { "f16", RLX_FEATURE_F16 },         { "subgroups", RLX_FEATURE_SUBGROUPS },
+    { "avx512", RLX_FEATURE_AVX512 },   { "avx2", RLX_FEATURE_AVX2 },
+    { "dotprod", RLX_FEATURE_DOTPROD }, { "all", RLX_FEATURE_ALL },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (features); i++)
     if (!g_ascii_strcasecmp (name, features[i].key))
@@ -14,7 +17,8 @@ static RlxFeatures parse_feature (const char *name)
   return 0;
 }
 
-gboolean rlx_features_allowed (RlxFeatures *allowed, GError **error)
+gboolean
+rlx_features_allowed (RlxFeatures *allowed, GError **error)
 {
   const char *setting = g_getenv ("RLX_DISABLE");
   g_auto (GStrv) names = g_strsplit_set (setting ? setting : "", ",:; ", -1);
@@ -22,7 +26,10 @@ gboolean rlx_features_allowed (RlxFeatures *allowed, GError **error)
   for (char **name = names; *name; name++) {
     RlxFeatures feature = parse_feature (*name);
     if (**name && !feature)
-      return rlx_fail (error, RLX_ERROR_SETTING, "RLX_DISABLE has \"%s\"; choose from coopmat, dot, f16, subgroups, avx512, avx2, dotprod and all", *name);
+      return rlx_fail (error, RLX_ERROR_SETTING,
+                       "RLX_DISABLE has \"%s\"; choose from coopmat, dot, f16, subgroups, avx512, "
+                       "avx2, dotprod and all",
+                       *name);
     *allowed &= ~feature;
   }
   return TRUE;

@@ -2,7 +2,8 @@
 
 #include "common.h"
 
-RlxPlan *rlx_plan_new (void)
+RlxPlan *
+rlx_plan_new (void)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
@@ -11,7 +12,8 @@ RlxPlan *rlx_plan_new (void)
   return plan;
 }
 
-void rlx_plan_free (RlxPlan *plan)
+void
+rlx_plan_free (RlxPlan *plan)
 {
   g_array_unref (plan->ops);
   g_array_unref (plan->storages);
@@ -19,48 +21,63 @@ void rlx_plan_free (RlxPlan *plan)
 }
 
 /* A tensor that the next op writes. */
-static RlxTensor new_tensor (RlxPlan *plan, RlxRows rows, guint width)
+static RlxTensor
+new_tensor (RlxPlan *plan, RlxRows rows, guint width)
 {
-  RlxStorage storage = { .rows = rows, .stride = rlx_round_up (width, 4), .first_op = plan->ops->len, .last_op = plan->ops->len };
+  RlxStorage storage = { .rows = rows,
+                         .stride = rlx_round_up (width, 4),
+                         .first_op = plan->ops->len,
+                         .last_op = plan->ops->len };
   g_array_append_val (plan->storages, storage);
-  return (RlxTensor) { .storage = plan->storages->len - 1, .width = width };
+  return (RlxTensor){ .storage = plan->storages->len - 1, .width = width };
 }
 
 /* Keeps a tensor alive for the next op. */
-static void use (RlxPlan *plan, RlxTensor x) { rlx_plan_storage (plan, x)->last_op = plan->ops->len; }
-
-static RlxTensor append (RlxPlan *plan, RlxOp *op, guint width)
+static void
+use (RlxPlan *plan, RlxTensor x)
 {
-  RlxRows rows = op->kind == RLX_OP_POOL ? RLX_ROWS_SEQUENCES : rlx_plan_storage (plan, op->input)->rows;
+  rlx_plan_storage (plan, x)->last_op = plan->ops->len;
+}
+
+static RlxTensor
+append (RlxPlan *plan, RlxOp *op, guint width)
+{
+  RlxRows rows =
+      op->kind == RLX_OP_POOL ? RLX_ROWS_SEQUENCES : rlx_plan_storage (plan, op->input)->rows;
   use (plan, op->input);
   op->output = new_tensor (plan, rows, width);
   g_array_append_vals (plan->ops, op, 1);
   return op->output;
 }
 
-static guint reserve_state (RlxPlan *plan, guint floats)
+static guint
+reserve_state (RlxPlan *plan, guint floats)
 {
   plan->slot_size += floats;
   return plan->slot_size - floats;
 }
 
-RlxTensor rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed)
+RlxTensor
+rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed)
 {
   RlxOp op = { .kind = RLX_OP_EMBED, .embed = *embed };
   op.embed.ids_per_token = MAX (embed->ids_per_token, 1);
   return append (plan, &op, embed->table.columns);
 }
 
-RlxTensor rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm)
+RlxTensor
+rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm)
 {
-  return append (plan, &(RlxOp) { .kind = RLX_OP_NORM, .input = x, .norm = *norm }, x.width);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_NORM, .input = x, .norm = *norm }, x.width);
 }
 
-static void absorb_norm (RlxPlan *plan, RlxOp *op)
+static void
+absorb_norm (RlxPlan *plan, RlxOp *op)
 {
   const RlxOp *last = rlx_plan_op (plan, plan->ops->len - 1);
   /* One dispatch must not read as its residual the rows that it is still norming. */
-  if (last->kind != RLX_OP_NORM || last->output.storage != op->input.storage || last->output.width != op->input.width || op->linear.residual.storage == op->input.storage)
+  if (last->kind != RLX_OP_NORM || last->output.storage != op->input.storage
+      || last->output.width != op->input.width || op->linear.residual.storage == op->input.storage)
     return;
   op->input = last->input;
   op->linear.norm = last->norm;
@@ -68,7 +85,8 @@ static void absorb_norm (RlxPlan *plan, RlxOp *op)
   g_array_set_size (plan->ops, plan->ops->len - 1);
 }
 
-RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
+RlxTensor
+rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
 {
   RlxOp op = { .kind = RLX_OP_LINEAR, .input = x, .linear = *linear };
   guint width = 0, count = 0;
@@ -86,37 +104,44 @@ RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
   return append (plan, &op, width);
 }
 
-RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention)
+RlxTensor
+rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention)
 {
   RlxOp op = { .kind = RLX_OP_ATTENTION, .input = qkv, .attention = *attention };
   return append (plan, &op, qkv.width / 3);
 }
 
-RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7)
+RlxTensor
+rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7)
 {
   RlxOp op = { .kind = RLX_OP_RWKV7, .input = receptance, .rwkv7 = *rwkv7 };
-  const RlxTensor inputs[] = { rwkv7->key, rwkv7->value, rwkv7->decay, rwkv7->rate, rwkv7->gate, rwkv7->first_value, rwkv7->value_gate };
+  const RlxTensor inputs[] = { rwkv7->key,  rwkv7->value,       rwkv7->decay,     rwkv7->rate,
+                               rwkv7->gate, rwkv7->first_value, rwkv7->value_gate };
   for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++)
     use (plan, inputs[i]);
   op.rwkv7.state = reserve_state (plan, receptance.width * rwkv7->head_size);
   return append (plan, &op, receptance.width);
 }
 
-RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool)
+RlxTensor
+rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool)
 {
-  return append (plan, &(RlxOp) { .kind = RLX_OP_POOL, .input = x, .pool = *pool }, x.width);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_POOL, .input = x, .pool = *pool }, x.width);
 }
 
 /* Storages are in order of birth, so an earlier one clashes if it is still alive. */
-static const RlxStorage *find_clash (const RlxStorage *first, const RlxStorage *storage)
+static const RlxStorage *
+find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
   for (const RlxStorage *other = first; other < storage; other++)
-    if (other->last_op >= storage->first_op && other->offset < storage->offset + storage->stride && storage->offset < other->offset + other->stride)
+    if (other->last_op >= storage->first_op && other->offset < storage->offset + storage->stride
+        && storage->offset < other->offset + other->stride)
       return other;
   return NULL;
 }
 
-void rlx_plan_finish (RlxPlan *plan)
+void
+rlx_plan_finish (RlxPlan *plan)
 {
   RlxStorage *first = &g_array_index (plan->storages, RlxStorage, 1);
   RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));

@@ -1,5 +1,5 @@
-/* A model as a list of ops, built once. It opens with an embed op, and its last op gives the result.
- * Every width but the result's is a multiple of 4. */
+/* A model as a list of ops, built once. It opens with an embed op, and its last op gives the
+ * result. Every width but the result's is a multiple of 4. */
 #pragma once
 
 #include "plan/ops.h"
@@ -41,21 +41,32 @@ RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool);
 /* Places the storages, so that those that are never alive together share memory. */
 void rlx_plan_finish (RlxPlan *plan);
 
-static inline RlxTensor rlx_tensor_columns (RlxTensor x, guint first, guint count)
+static inline RlxTensor
+rlx_tensor_columns (RlxTensor x, guint first, guint count)
 {
-  return (RlxTensor) { x.storage, x.column + first, count };
+  return (RlxTensor){ x.storage, x.column + first, count };
 }
 
-static inline const RlxOp *rlx_plan_op (const RlxPlan *plan, guint index)
+static inline const RlxOp *
+rlx_plan_op (const RlxPlan *plan, guint index)
 {
   return &g_array_index (plan->ops, RlxOp, index);
 }
 
-static inline RlxStorage *rlx_plan_storage (const RlxPlan *plan, RlxTensor x)
+static inline RlxStorage *
+rlx_plan_storage (const RlxPlan *plan, RlxTensor x)
 {
   return &g_array_index (plan->storages, RlxStorage, x.storage);
 }
 
-static inline const RlxEmbed *rlx_plan_input (const RlxPlan *plan) { return &rlx_plan_op (plan, 0)->embed; }
+static inline const RlxEmbed *
+rlx_plan_input (const RlxPlan *plan)
+{
+  return &rlx_plan_op (plan, 0)->embed;
+}
 
-static inline RlxTensor rlx_plan_result (const RlxPlan *plan) { return rlx_plan_op (plan, plan->ops->len - 1)->output; }
+static inline RlxTensor
+rlx_plan_result (const RlxPlan *plan)
+{
+  return rlx_plan_op (plan, plan->ops->len - 1)->output;
+}

@@ -25,7 +25,11 @@ struct RlxLane {
   gsize memory;
 };
 
-typedef enum { IDLE, QUEUED, RUNNING } Phase;
+typedef enum {
+  IDLE,
+  QUEUED,
+  RUNNING
+} Phase;
 
 struct RlxStream {
   RlxLane *lane;
@@ -46,7 +50,8 @@ struct RlxStream {
   guint dispatches;
 };
 
-RlxRunner *rlx_runner_new (RlxBackend *backend)
+RlxRunner *
+rlx_runner_new (RlxBackend *backend)
 {
   RlxRunner *runner = g_new0 (RlxRunner, 1);
   runner->backend = backend;
@@ -58,7 +63,8 @@ RlxRunner *rlx_runner_new (RlxBackend *backend)
   return runner;
 }
 
-void rlx_runner_free (RlxRunner *runner)
+void
+rlx_runner_free (RlxRunner *runner)
 {
   runner->backend->free (runner->backend);
   g_mutex_clear (&runner->lock);
@@ -69,12 +75,14 @@ void rlx_runner_free (RlxRunner *runner)
   g_free (runner);
 }
 
-RlxPrecision rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested)
+RlxPrecision
+rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested)
 {
   return requested == RLX_PRECISION_AUTO ? runner->backend->best_precision : requested;
 }
 
-static void claim_device (RlxRunner *runner)
+static void
+claim_device (RlxRunner *runner)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
   while (runner->busy)
@@ -82,14 +90,16 @@ static void claim_device (RlxRunner *runner)
   runner->busy = TRUE;
 }
 
-static void release_device (RlxRunner *runner)
+static void
+release_device (RlxRunner *runner)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);
 }
 
-RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error)
+RlxLane *
+rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error)
 {
   precision = rlx_runner_precision (runner, precision);
   claim_device (runner);
@@ -99,11 +109,12 @@ RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision prec
     return NULL;
 
   RlxLane *lane = g_new (RlxLane, 1);
-  *lane = (RlxLane) { runner, program, precision, g_ptr_array_new (), program->memory };
+  *lane = (RlxLane){ runner, program, precision, g_ptr_array_new (), program->memory };
   return lane;
 }
 
-void rlx_lane_free (RlxLane *lane)
+void
+rlx_lane_free (RlxLane *lane)
 {
   claim_device (lane->runner);
   lane->runner->backend->unload (lane->program);
@@ -112,7 +123,8 @@ void rlx_lane_free (RlxLane *lane)
   g_free (lane);
 }
 
-RlxStream *rlx_stream_new (RlxLane *lane)
+RlxStream *
+rlx_stream_new (RlxLane *lane)
 {
   RlxStream *stream = g_new0 (RlxStream, 1);
   stream->lane = lane;
@@ -128,21 +140,24 @@ RlxStream *rlx_stream_new (RlxLane *lane)
   return stream;
 }
 
-void rlx_stream_free (RlxStream *stream)
+void
+rlx_stream_free (RlxStream *stream)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stream->lane->runner->lock);
   stream->lane->slots->pdata[stream->slot] = NULL;
   g_free (stream);
 }
 
-void rlx_stream_reset (RlxStream *stream)
+void
+rlx_stream_reset (RlxStream *stream)
 {
   stream->flags |= RLX_SEQUENCE_RESET;
   stream->position = 0;
 }
 
 /* Nothing past this check may lead a kernel outside its buffers. */
-static gboolean validate_work (RlxStream *stream, GError **error)
+static gboolean
+validate_work (RlxStream *stream, GError **error)
 {
   const RlxWork *work = &stream->work;
   const RlxPlan *plan = stream->lane->program->plan;
@@ -153,19 +168,24 @@ static gboolean validate_work (RlxStream *stream, GError **error)
   for (guint i = 0; i < work->sequence_count; i++) {
     g_assert (work->lengths[i] > 0);
     if (input->positions && (guint64) stream->position + work->lengths[i] > input->position_count)
-      return rlx_fail (error, RLX_ERROR_INPUT, "a sequence of %u tokens is past the model's limit of %u", work->lengths[i], input->position_count);
+      return rlx_fail (error, RLX_ERROR_INPUT,
+                       "a sequence of %u tokens is past the model's limit of %u", work->lengths[i],
+                       input->position_count);
     tokens += work->lengths[i];
   }
   if (tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_INPUT, "a step holds at most %d tokens", RLX_MAX_STEP_TOKENS);
   for (gsize i = 0; i < tokens * input->ids_per_token; i++)
     if (work->ids[i] >= input->table.rows && work->ids[i] != RLX_NO_ID)
-      return rlx_fail (error, RLX_ERROR_INPUT, "token id %u is outside the model's vocabulary of %u", work->ids[i], input->table.rows);
+      return rlx_fail (error, RLX_ERROR_INPUT,
+                       "token id %u is outside the model's vocabulary of %u", work->ids[i],
+                       input->table.rows);
   stream->work_tokens = tokens;
   return TRUE;
 }
 
-void rlx_stream_submit (RlxStream *stream, const RlxWork *work)
+void
+rlx_stream_submit (RlxStream *stream, const RlxWork *work)
 {
   RlxRunner *runner = stream->lane->runner;
   stream->submitted = g_get_monotonic_time ();
@@ -178,7 +198,8 @@ void rlx_stream_submit (RlxStream *stream, const RlxWork *work)
   g_queue_push_tail_link (&runner->queue, &stream->link);
 }
 
-static void add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
+static void
+add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
 {
   const RlxWork *work = &stream->work;
   guint ids_per_token = rlx_plan_input (stream->lane->program->plan)->ids_per_token;
@@ -188,13 +209,15 @@ static void add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
   g_ptr_array_add (runner->batch, stream);
   g_array_append_vals (runner->batch_ids, work->ids, stream->work_tokens * ids_per_token);
   for (guint i = 0; i < work->sequence_count; i++) {
-    RlxSequence sequence = { step->token_count, work->lengths[i], stream->slot, stream->position, stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0) };
+    RlxSequence sequence = { step->token_count, work->lengths[i], stream->slot, stream->position,
+                             stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0) };
     g_array_append_val (runner->batch_sequences, sequence);
     step->token_count += sequence.length;
   }
 }
 
-static RlxStep gather_step (RlxRunner *runner, const RlxLane *lane)
+static RlxStep
+gather_step (RlxRunner *runner, const RlxLane *lane)
 {
   RlxStep step = { .slot_count = lane->slots->len };
   g_ptr_array_set_size (runner->batch, 0);
@@ -203,7 +226,8 @@ static RlxStep gather_step (RlxRunner *runner, const RlxLane *lane)
   for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
     RlxStream *stream = link->data;
     next = link->next;
-    if (stream->lane == lane && (!step.token_count || step.token_count + stream->work_tokens <= RLX_BATCH_TOKENS))
+    if (stream->lane == lane
+        && (!step.token_count || step.token_count + stream->work_tokens <= RLX_BATCH_TOKENS))
       add_to_step (runner, stream, &step);
   }
   step.ids = &g_array_index (runner->batch_ids, guint32, 0);
@@ -212,19 +236,22 @@ static RlxStep gather_step (RlxRunner *runner, const RlxLane *lane)
   return step;
 }
 
-static void deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
+static void
+deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
 {
   RlxTensor result = rlx_plan_result (plan);
   const RlxStorage *storage = rlx_plan_storage (plan, result);
   for (guint i = 0; i < runner->batch->len; i++) {
     const RlxStream *stream = runner->batch->pdata[i];
-    guint count = storage->rows == RLX_ROWS_TOKENS ? stream->work_tokens : stream->work.sequence_count;
+    guint count =
+        storage->rows == RLX_ROWS_TOKENS ? stream->work_tokens : stream->work.sequence_count;
     for (gsize row = 0; row < count; row++, rows += storage->stride)
       memcpy (stream->work.result + row * result.width, rows, result.width * sizeof (float));
   }
 }
 
-static void complete_work (RlxStream *stream, const GError *error)
+static void
+complete_work (RlxStream *stream, const GError *error)
 {
   const RlxProgram *program = stream->lane->program;
   stream->phase = IDLE;
@@ -242,7 +269,8 @@ static void complete_work (RlxStream *stream, const GError *error)
 }
 
 /* Called with the lock, which it gives up while the device works. */
-static void run_oldest (RlxRunner *runner)
+static void
+run_oldest (RlxRunner *runner)
 {
   RlxLane *lane = ((RlxStream *) g_queue_peek_head (&runner->queue))->lane;
   RlxStep step = gather_step (runner, lane);
@@ -262,7 +290,8 @@ static void run_oldest (RlxRunner *runner)
   g_cond_broadcast (&runner->changed);
 }
 
-gboolean rlx_stream_wait (RlxStream *stream, GError **error)
+gboolean
+rlx_stream_wait (RlxStream *stream, GError **error)
 {
   RlxRunner *runner = stream->lane->runner;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
@@ -283,13 +312,15 @@ gboolean rlx_stream_wait (RlxStream *stream, GError **error)
   return FALSE;
 }
 
-gboolean rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error)
+gboolean
+rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error)
 {
   rlx_stream_submit (stream, work);
   return rlx_stream_wait (stream, error);
 }
 
-void rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
+void
+rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 {
   RlxRunner *runner = stream->lane->runner;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
@@ -297,11 +328,12 @@ void rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
   g_cond_broadcast (&runner->changed);
 }
 
-void rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
+void
+rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
   const RlxLane *lane = stream->lane;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lane->runner->lock);
-  *stats = (RlxStats) {
+  *stats = (RlxStats){
     .device = lane->runner->backend->name,
     .kernels = lane->program->kernels,
     .precision = lane->precision == RLX_PRECISION_F32 ? "f32" : "f16",

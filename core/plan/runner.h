@@ -34,7 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
 RlxPrecision rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested);
 
 /* The plan and the runner must outlive the lane, and the lane its streams. */
-RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error);
+RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision,
+                       GError **error);
 void rlx_lane_free (RlxLane *lane);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLane, rlx_lane_free)
 

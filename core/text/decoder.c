@@ -7,7 +7,12 @@
 #define DOS_END_OF_FILE 0x1a
 #define ESCAPE 0x1b
 
-typedef enum { UNDECIDED, EIGHT_BIT, UTF16_LITTLE, UTF16_BIG } Encoding;
+typedef enum {
+  UNDECIDED,
+  EIGHT_BIT,
+  UTF16_LITTLE,
+  UTF16_BIG
+} Encoding;
 
 struct RlxDecoder {
   Encoding encoding;
@@ -17,22 +22,34 @@ struct RlxDecoder {
   gboolean after_return;
 };
 
-RlxDecoder *rlx_decoder_new (void) { return g_new0 (RlxDecoder, 1); }
-
-void rlx_decoder_free (RlxDecoder *decoder) { g_free (decoder); }
-
-static gunichar from_windows_1252 (guint8 byte)
+RlxDecoder *
+rlx_decoder_new (void)
 {
-  g_autofree char *text = g_convert ((const char *) &byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
+  return g_new0 (RlxDecoder, 1);
+}
+
+void
+rlx_decoder_free (RlxDecoder *decoder)
+{
+  g_free (decoder);
+}
+
+static gunichar
+from_windows_1252 (guint8 byte)
+{
+  g_autofree char *text =
+      g_convert ((const char *) &byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
   return text ? g_utf8_get_char (text) : byte >= 0xa0 ? byte : REPLACEMENT;
 }
 
 /* These return how many held bytes the character takes, or 0 if it needs more. */
 
-static guint decode_eight_bit (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+static guint
+decode_eight_bit (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
 {
   const char *bytes = (const char *) decoder->held;
-  *c = decoder->held[0] < 0x80 ? decoder->held[0] : g_utf8_get_char_validated (bytes, decoder->held_count);
+  *c = decoder->held[0] < 0x80 ? decoder->held[0]
+                               : g_utf8_get_char_validated (bytes, decoder->held_count);
   if (*c <= 0x10ffff)
     return g_utf8_next_char (bytes) - bytes;
   if (*c == (gunichar) -2 && !at_end && decoder->held_count < sizeof decoder->held)
@@ -41,13 +58,15 @@ static guint decode_eight_bit (const RlxDecoder *decoder, gboolean at_end, gunic
   return 1;
 }
 
-static gunichar code_unit (const RlxDecoder *decoder, gsize index)
+static gunichar
+code_unit (const RlxDecoder *decoder, gsize index)
 {
   const guint8 *pair = decoder->held + 2 * index;
   return decoder->encoding == UTF16_BIG ? pair[0] << 8 | pair[1] : pair[1] << 8 | pair[0];
 }
 
-static guint decode_utf16 (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+static guint
+decode_utf16 (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
 {
   gunichar first = code_unit (decoder, 0), second = code_unit (decoder, 1);
   gboolean opens_pair = (first & 0xfc00) == 0xd800;
@@ -63,17 +82,23 @@ static guint decode_utf16 (const RlxDecoder *decoder, gboolean at_end, gunichar 
   return 2;
 }
 
-static gboolean emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
+static gboolean
+emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
 {
   if (c < ' ' && (c < '\a' || c > '\r') && c != ESCAPE && c != DOS_END_OF_FILE)
-    return rlx_fail (error, RLX_ERROR_INPUT, "the input is binary, not text: it has the control code 0x%02x at byte %" G_GUINT64_FORMAT "; send UTF-8, UTF-16 with a byte order mark, or Windows-1252", c, decoder->offset);
+    return rlx_fail (
+        error, RLX_ERROR_INPUT,
+        "the input is binary, not text: it has the control code 0x%02x at byte %" G_GUINT64_FORMAT
+        "; send UTF-8, UTF-16 with a byte order mark, or Windows-1252",
+        c, decoder->offset);
   if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->after_return))
     g_string_append_unichar (text, c == '\r' ? '\n' : c);
   decoder->after_return = c == '\r';
   return TRUE;
 }
 
-static gboolean decode_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error)
+static gboolean
+decode_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error)
 {
   guint8 *held = decoder->held;
   if (decoder->encoding == UNDECIDED) {
@@ -85,7 +110,8 @@ static gboolean decode_held (RlxDecoder *decoder, gboolean at_end, GString *text
 
   while (decoder->held_count) {
     gunichar c = 0;
-    guint used = (decoder->encoding == EIGHT_BIT ? decode_eight_bit : decode_utf16) (decoder, at_end, &c);
+    guint used =
+        (decoder->encoding == EIGHT_BIT ? decode_eight_bit : decode_utf16) (decoder, at_end, &c);
     if (!used)
       break;
     if (!emit (decoder, c, text, error))
@@ -98,7 +124,9 @@ static gboolean decode_held (RlxDecoder *decoder, gboolean at_end, GString *text
   return TRUE;
 }
 
-gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text, GError **error)
+gboolean
+rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text,
+                  GError **error)
 {
   for (gsize i = 0; i < length; i++) {
     decoder->held[decoder->held_count++] = bytes[i];
@@ -110,9 +138,10 @@ gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize lengt
   return TRUE;
 }
 
-gboolean rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
+gboolean
+rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
 {
   gboolean decoded = decode_held (decoder, TRUE, text, error);
-  *decoder = (RlxDecoder) { 0 };
+  *decoder = (RlxDecoder){ 0 };
   return decoded;
 }

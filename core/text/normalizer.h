@@ -16,5 +16,7 @@ typedef struct {
   gsize offset; /* of the character that it came from */
 } RlxCharacter;
 
-/* Appends the characters of the words in text, from byte start up to end. White space is dropped. */
-void rlx_normalize (const RlxNormalizer *normalizer, const char *text, gsize start, gsize end, GArray *characters);
+/* Appends the characters of the words in text, from byte start up to end. White space is dropped.
+ */
+void rlx_normalize (const RlxNormalizer *normalizer, const char *text, gsize start, gsize end,
+                    GArray *characters);

@@ -26,59 +26,77 @@ struct RlxTokenizer {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxTokenizer, rlx_tokenizer_free)
 
-static gboolean read_id (const cJSON *value, guint vocabulary_size, guint32 *id, GError **error)
+static gboolean
+read_id (const cJSON *value, guint vocabulary_size, guint32 *id, GError **error)
 {
   guint64 number = 0;
   if (!rlx_json_to_size (value, vocabulary_size - 1, &number))
-    return rlx_fail (error, RLX_ERROR_DAMAGED, "it has an id outside the model's vocabulary of %u", vocabulary_size);
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "it has an id outside the model's vocabulary of %u",
+                     vocabulary_size);
   *id = number;
   return TRUE;
 }
 
-static gboolean refuse (const char *part, const char *type, GError **error)
+static gboolean
+refuse (const char *part, const char *type, GError **error)
 {
-  return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "its %s \"%s\" is not supported; choose a model with BERT's WordPiece tokenizer", part, type);
+  return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                   "its %s \"%s\" is not supported; choose a model with BERT's WordPiece tokenizer",
+                   part, type);
 }
 
 /* Early files give their model no type. */
-static const char *model_type (const cJSON *model)
+static const char *
+model_type (const cJSON *model)
 {
-  const char *guess = rlx_json_get (model, "merges") ? "BPE" : cJSON_IsArray (rlx_json_get (model, "vocab")) ? "Unigram" : rlx_json_get (model, "max_input_chars_per_word") ? "WordPiece" : "none";
+  const char *guess = rlx_json_get (model, "merges")                     ? "BPE"
+                      : cJSON_IsArray (rlx_json_get (model, "vocab"))    ? "Unigram"
+                      : rlx_json_get (model, "max_input_chars_per_word") ? "WordPiece"
+                                                                         : "none";
   return rlx_json_string (model, "type", guess);
 }
 
-static gboolean read_model (RlxTokenizer *tokenizer, const cJSON *model, guint vocabulary_size, GError **error)
+static gboolean
+read_model (RlxTokenizer *tokenizer, const cJSON *model, guint vocabulary_size, GError **error)
 {
   const cJSON *pieces = rlx_json_get (model, "vocab");
   if (!g_str_equal (model_type (model), "WordPiece"))
     return refuse ("model", model_type (model), error);
 
-  for (const cJSON *piece = cJSON_IsObject (pieces) ? pieces->child : NULL; piece; piece = piece->next) {
+  for (const cJSON *piece = cJSON_IsObject (pieces) ? pieces->child : NULL; piece;
+       piece = piece->next) {
     guint32 id = 0;
     if (!read_id (piece, vocabulary_size, &id, error))
       return FALSE;
-    g_hash_table_insert (tokenizer->vocabulary, g_string_chunk_insert (tokenizer->strings, piece->string), GUINT_TO_POINTER (id));
+    g_hash_table_insert (tokenizer->vocabulary,
+                         g_string_chunk_insert (tokenizer->strings, piece->string),
+                         GUINT_TO_POINTER (id));
     tokenizer->longest_piece = MAX (tokenizer->longest_piece, strlen (piece->string));
   }
-  tokenizer->continuation = g_string_chunk_insert (tokenizer->strings, rlx_json_string (model, "continuing_subword_prefix", "##"));
+  tokenizer->continuation = g_string_chunk_insert (
+      tokenizer->strings, rlx_json_string (model, "continuing_subword_prefix", "##"));
   tokenizer->most_word_characters = 100;
-  rlx_json_to_size (rlx_json_get (model, "max_input_chars_per_word"), G_MAXUINT, &tokenizer->most_word_characters);
-  return rlx_tokenizer_find (tokenizer, rlx_json_string (model, "unk_token", "[UNK]"), &tokenizer->unknown)
+  rlx_json_to_size (rlx_json_get (model, "max_input_chars_per_word"), G_MAXUINT,
+                    &tokenizer->most_word_characters);
+  return rlx_tokenizer_find (tokenizer, rlx_json_string (model, "unk_token", "[UNK]"),
+                             &tokenizer->unknown)
          || rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");
 }
 
-static gboolean read_splitting (RlxTokenizer *tokenizer, const cJSON *root, GError **error)
+static gboolean
+read_splitting (RlxTokenizer *tokenizer, const cJSON *root, GError **error)
 {
   const cJSON *normalizer = rlx_json_get (root, "normalizer");
   const char *normalizer_type = rlx_json_string (normalizer, "type", "none");
-  const char *splitter_type = rlx_json_string (rlx_json_get (root, "pre_tokenizer"), "type", "none");
+  const char *splitter_type =
+      rlx_json_string (rlx_json_get (root, "pre_tokenizer"), "type", "none");
   if (!g_str_equal (normalizer_type, "BertNormalizer"))
     return refuse ("normalizer", normalizer_type, error);
   if (!g_str_equal (splitter_type, "BertPreTokenizer"))
     return refuse ("pre_tokenizer", splitter_type, error);
 
   gboolean lower_case = rlx_json_boolean (normalizer, "lowercase", TRUE);
-  tokenizer->normalizer = (RlxNormalizer) {
+  tokenizer->normalizer = (RlxNormalizer){
     .clean_text = rlx_json_boolean (normalizer, "clean_text", TRUE),
     .split_chinese = rlx_json_boolean (normalizer, "handle_chinese_chars", TRUE),
     .strip_accents = rlx_json_boolean (normalizer, "strip_accents", lower_case),
@@ -87,11 +105,15 @@ static gboolean read_splitting (RlxTokenizer *tokenizer, const cJSON *root, GErr
   return TRUE;
 }
 
-static gboolean read_added (RlxTokenizer *tokenizer, const cJSON *list, guint vocabulary_size, GError **error)
+static gboolean
+read_added (RlxTokenizer *tokenizer, const cJSON *list, guint vocabulary_size, GError **error)
 {
   for (const cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
-    AddedToken token = { g_string_chunk_insert (tokenizer->strings, rlx_json_string (entry, "content", "")), 0 };
-    if (rlx_json_boolean (entry, "normalized", FALSE) || rlx_json_boolean (entry, "single_word", FALSE))
+    AddedToken token = {
+      g_string_chunk_insert (tokenizer->strings, rlx_json_string (entry, "content", "")), 0
+    };
+    if (rlx_json_boolean (entry, "normalized", FALSE)
+        || rlx_json_boolean (entry, "single_word", FALSE))
       return refuse ("normalized or single-word added token", token.text, error);
     if (!*token.text || !g_utf8_validate (token.text, -1, NULL))
       return rlx_fail (error, RLX_ERROR_DAMAGED, "it has an added token that is not text");
@@ -102,13 +124,15 @@ static gboolean read_added (RlxTokenizer *tokenizer, const cJSON *list, guint vo
   return TRUE;
 }
 
-static gboolean append_id (GArray *ids, const cJSON *value, guint vocabulary_size, GError **error)
+static gboolean
+append_id (GArray *ids, const cJSON *value, guint vocabulary_size, GError **error)
 {
   g_array_set_size (ids, ids->len + 1);
   return read_id (value, vocabulary_size, &g_array_index (ids, guint32, ids->len - 1), error);
 }
 
-static gboolean read_template (RlxFrame *frame, const cJSON *processor, guint vocabulary_size, GError **error)
+static gboolean
+read_template (RlxFrame *frame, const cJSON *processor, guint vocabulary_size, GError **error)
 {
   const cJSON *parts = rlx_json_get (processor, "single");
   GArray *side = frame->before;
@@ -119,10 +143,12 @@ static gboolean read_template (RlxFrame *frame, const cJSON *processor, guint vo
       side = frame->after;
       continue;
     }
-    const cJSON *special = rlx_json_get (rlx_json_get (processor, "special_tokens"), rlx_json_string (part->child, "id", ""));
+    const cJSON *special = rlx_json_get (rlx_json_get (processor, "special_tokens"),
+                                         rlx_json_string (part->child, "id", ""));
     const cJSON *ids = rlx_json_get (special, "ids");
     if (!ids)
-      return rlx_fail (error, RLX_ERROR_DAMAGED, "its template names a special token that it lacks");
+      return rlx_fail (error, RLX_ERROR_DAMAGED,
+                       "its template names a special token that it lacks");
     for (const cJSON *id = ids->child; id; id = id->next)
       if (!append_id (side, id, vocabulary_size, error))
         return FALSE;
@@ -130,18 +156,22 @@ static gboolean read_template (RlxFrame *frame, const cJSON *processor, guint vo
   return TRUE;
 }
 
-static gboolean read_frame (RlxFrame *frame, const cJSON *processor, guint vocabulary_size, GError **error)
+static gboolean
+read_frame (RlxFrame *frame, const cJSON *processor, guint vocabulary_size, GError **error)
 {
   const char *type = rlx_json_string (processor, "type", "");
   if (g_str_equal (type, "TemplateProcessing"))
     return read_template (frame, processor, vocabulary_size, error);
   if (g_str_equal (type, "BertProcessing"))
-    return append_id (frame->before, cJSON_GetArrayItem (rlx_json_get (processor, "cls"), 1), vocabulary_size, error)
-           && append_id (frame->after, cJSON_GetArrayItem (rlx_json_get (processor, "sep"), 1), vocabulary_size, error);
+    return append_id (frame->before, cJSON_GetArrayItem (rlx_json_get (processor, "cls"), 1),
+                      vocabulary_size, error)
+           && append_id (frame->after, cJSON_GetArrayItem (rlx_json_get (processor, "sep"), 1),
+                         vocabulary_size, error);
   return !processor || refuse ("post_processor", type, error);
 }
 
-RlxTokenizer *rlx_tokenizer_load (const char *folder, guint vocabulary_size, GError **error)
+RlxTokenizer *
+rlx_tokenizer_load (const char *folder, guint vocabulary_size, GError **error)
 {
   g_autoptr (cJSON) root = rlx_json_read (folder, "tokenizer.json", error);
   if (!root)
@@ -153,16 +183,19 @@ RlxTokenizer *rlx_tokenizer_load (const char *folder, guint vocabulary_size, GEr
   tokenizer->added = g_array_new (FALSE, TRUE, sizeof (AddedToken));
   tokenizer->frame.before = g_array_new (FALSE, TRUE, sizeof (guint32));
   tokenizer->frame.after = g_array_new (FALSE, TRUE, sizeof (guint32));
-  if (read_model (tokenizer, rlx_json_get (root, "model"), vocabulary_size, error) && read_splitting (tokenizer, root, error)
+  if (read_model (tokenizer, rlx_json_get (root, "model"), vocabulary_size, error)
+      && read_splitting (tokenizer, root, error)
       && read_added (tokenizer, rlx_json_get (root, "added_tokens"), vocabulary_size, error)
-      && read_frame (&tokenizer->frame, rlx_json_get (root, "post_processor"), vocabulary_size, error))
+      && read_frame (&tokenizer->frame, rlx_json_get (root, "post_processor"), vocabulary_size,
+                     error))
     return g_steal_pointer (&tokenizer);
   g_autofree char *printable = g_utf8_make_valid (folder, -1);
   g_prefix_error (error, "tokenizer.json in %s: ", printable);
   return NULL;
 }
 
-void rlx_tokenizer_free (RlxTokenizer *tokenizer)
+void
+rlx_tokenizer_free (RlxTokenizer *tokenizer)
 {
   g_string_chunk_free (tokenizer->strings);
   g_hash_table_unref (tokenizer->vocabulary);
@@ -172,9 +205,14 @@ void rlx_tokenizer_free (RlxTokenizer *tokenizer)
   g_free (tokenizer);
 }
 
-const RlxFrame *rlx_tokenizer_frame (const RlxTokenizer *tokenizer) { return &tokenizer->frame; }
+const RlxFrame *
+rlx_tokenizer_frame (const RlxTokenizer *tokenizer)
+{
+  return &tokenizer->frame;
+}
 
-gboolean rlx_tokenizer_find (const RlxTokenizer *tokenizer, const char *piece, guint32 *id)
+gboolean
+rlx_tokenizer_find (const RlxTokenizer *tokenizer, const char *piece, guint32 *id)
 {
   gpointer value = NULL;
   gboolean found = g_hash_table_lookup_extended (tokenizer->vocabulary, piece, NULL, &value);
@@ -183,7 +221,9 @@ gboolean rlx_tokenizer_find (const RlxTokenizer *tokenizer, const char *piece, g
 }
 
 /* How many of the characters the longest piece that they start with takes; 0 if there is none. */
-static guint match_piece (const RlxTokenizer *tokenizer, const RlxCharacter *characters, guint count, GString *piece, guint32 *id)
+static guint
+match_piece (const RlxTokenizer *tokenizer, const RlxCharacter *characters, guint count,
+             GString *piece, guint32 *id)
 {
   guint taken = 0;
   g_string_assign (piece, characters->opens_word ? "" : tokenizer->continuation);
@@ -194,24 +234,31 @@ static guint match_piece (const RlxTokenizer *tokenizer, const RlxCharacter *cha
   return taken;
 }
 
-static void encode_word (const RlxTokenizer *tokenizer, const RlxCharacter *word, guint length, GString *piece, GArray *tokens)
+static void
+encode_word (const RlxTokenizer *tokenizer, const RlxCharacter *word, guint length, GString *piece,
+             GArray *tokens)
 {
   guint first_token = tokens->len;
   for (guint done = 0, taken = 0; done < length; done += taken) {
     RlxToken token = { .opens_word = done == 0, .offset = word[done].offset };
-    taken = length <= tokenizer->most_word_characters ? match_piece (tokenizer, word + done, length - done, piece, &token.id) : 0;
+    taken = length <= tokenizer->most_word_characters
+                ? match_piece (tokenizer, word + done, length - done, piece, &token.id)
+                : 0;
     if (!taken) {
       g_array_set_size (tokens, first_token);
-      token = (RlxToken) { tokenizer->unknown, TRUE, word->offset };
+      token = (RlxToken){ tokenizer->unknown, TRUE, word->offset };
       taken = length;
     }
     g_array_append_val (tokens, token);
   }
 }
 
-static void encode_span (const RlxTokenizer *tokenizer, const RlxNormalizer *normalizer, const char *text, gsize start, gsize end, GArray *tokens)
+static void
+encode_span (const RlxTokenizer *tokenizer, const RlxNormalizer *normalizer, const char *text,
+             gsize start, gsize end, GArray *tokens)
 {
-  g_autoptr (GArray) characters = g_array_sized_new (FALSE, FALSE, sizeof (RlxCharacter), MIN (end - start, 4096));
+  g_autoptr (GArray) characters =
+      g_array_sized_new (FALSE, FALSE, sizeof (RlxCharacter), MIN (end - start, 4096));
   g_autoptr (GString) piece = g_string_new (NULL);
   rlx_normalize (normalizer, text, start, end, characters);
 
@@ -223,18 +270,22 @@ static void encode_span (const RlxTokenizer *tokenizer, const RlxNormalizer *nor
     }
 }
 
-static const AddedToken *match_added (const RlxTokenizer *tokenizer, const char *text)
+static const AddedToken *
+match_added (const RlxTokenizer *tokenizer, const char *text)
 {
   const AddedToken *longest = NULL;
   for (guint i = 0; i < tokenizer->added->len; i++) {
     const AddedToken *token = &g_array_index (tokenizer->added, AddedToken, i);
-    if (*text == *token->text && !strncmp (text, token->text, strlen (token->text)) && (!longest || strlen (token->text) > strlen (longest->text)))
+    if (*text == *token->text && !strncmp (text, token->text, strlen (token->text))
+        && (!longest || strlen (token->text) > strlen (longest->text)))
       longest = token;
   }
   return longest;
 }
 
-void rlx_tokenizer_encode (const RlxTokenizer *tokenizer, const char *text, gboolean lower_case, GArray *tokens)
+void
+rlx_tokenizer_encode (const RlxTokenizer *tokenizer, const char *text, gboolean lower_case,
+                      GArray *tokens)
 {
   RlxNormalizer normalizer = tokenizer->normalizer;
   normalizer.lower_case |= lower_case;

@@ -23,6 +23,7 @@ RlxTokenizer *rlx_tokenizer_load (const char *folder, guint vocabulary_size, GEr
 void rlx_tokenizer_free (RlxTokenizer *tokenizer);
 
 /* Appends the RlxToken of valid UTF-8, without the frame. With lower_case, as if the text were. */
-void rlx_tokenizer_encode (const RlxTokenizer *tokenizer, const char *text, gboolean lower_case, GArray *tokens);
+void rlx_tokenizer_encode (const RlxTokenizer *tokenizer, const char *text, gboolean lower_case,
+                           GArray *tokens);
 const RlxFrame *rlx_tokenizer_frame (const RlxTokenizer *tokenizer);
 gboolean rlx_tokenizer_find (const RlxTokenizer *tokenizer, const char *piece, guint32 *id);

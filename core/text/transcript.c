@@ -19,24 +19,26 @@ struct RlxTranscript {
   GHashTable *spellings;
   GString *partial;
   gboolean partial_is_space;
-  GQueue items;       /* all that is held, in order */
-  GQueue unasked;     /* spoken words among them */
+  GQueue items;   /* all that is held, in order */
+  GQueue unasked; /* spoken words among them */
   GQueue waiting;
-  Item *last_spoken;  /* while it is held, and only white space has followed */
+  Item *last_spoken; /* while it is held, and only white space has followed */
   guint64 spoken_count, labelled_count, last_lower;
   guint open_units;
   GString *written;
   gboolean mid_sentence;
 };
 
-static void free_item (gpointer data)
+static void
+free_item (gpointer data)
 {
   Item *item = data;
   g_free (item->word.text);
   g_free (item);
 }
 
-RlxTranscript *rlx_transcript_new (GHashTable *spellings)
+RlxTranscript *
+rlx_transcript_new (GHashTable *spellings)
 {
   RlxTranscript *transcript = g_new0 (RlxTranscript, 1);
   transcript->spellings = spellings;
@@ -45,7 +47,8 @@ RlxTranscript *rlx_transcript_new (GHashTable *spellings)
   return transcript;
 }
 
-void rlx_transcript_free (RlxTranscript *transcript)
+void
+rlx_transcript_free (RlxTranscript *transcript)
 {
   g_queue_clear (&transcript->unasked);
   g_queue_clear (&transcript->waiting);
@@ -55,7 +58,8 @@ void rlx_transcript_free (RlxTranscript *transcript)
   g_free (transcript);
 }
 
-static Item *add_item (RlxTranscript *transcript, const char *text)
+static Item *
+add_item (RlxTranscript *transcript, const char *text)
 {
   Item *item = g_new0 (Item, 1);
   rlx_word_init (&item->word, g_strdup (text));
@@ -63,7 +67,8 @@ static Item *add_item (RlxTranscript *transcript, const char *text)
   return item;
 }
 
-void rlx_transcript_end_word (RlxTranscript *transcript)
+void
+rlx_transcript_end_word (RlxTranscript *transcript)
 {
   if (!transcript->partial->len)
     return;
@@ -86,7 +91,8 @@ void rlx_transcript_end_word (RlxTranscript *transcript)
   }
 }
 
-void rlx_transcript_append (RlxTranscript *transcript, const char *text)
+void
+rlx_transcript_append (RlxTranscript *transcript, const char *text)
 {
   for (const char *at = text; *at; at = g_utf8_next_char (at)) {
     gboolean is_space = rlx_is_space (g_utf8_get_char (at));
@@ -99,14 +105,16 @@ void rlx_transcript_append (RlxTranscript *transcript, const char *text)
     rlx_transcript_end_word (transcript);
 }
 
-void rlx_transcript_end_unit (RlxTranscript *transcript)
+void
+rlx_transcript_end_unit (RlxTranscript *transcript)
 {
   rlx_transcript_end_word (transcript);
   add_item (transcript, "")->ends_unit = TRUE;
   transcript->open_units++;
 }
 
-char *rlx_transcript_next_key (RlxTranscript *transcript)
+char *
+rlx_transcript_next_key (RlxTranscript *transcript)
 {
   Item *item = g_queue_pop_head (&transcript->unasked);
   if (!item)
@@ -115,9 +123,14 @@ char *rlx_transcript_next_key (RlxTranscript *transcript)
   return rlx_word_key (&item->word);
 }
 
-guint rlx_transcript_waiting (const RlxTranscript *transcript) { return transcript->waiting.length; }
+guint
+rlx_transcript_waiting (const RlxTranscript *transcript)
+{
+  return transcript->waiting.length;
+}
 
-void rlx_transcript_label (RlxTranscript *transcript, RlxMark mark, RlxCase letter_case)
+void
+rlx_transcript_label (RlxTranscript *transcript, RlxMark mark, RlxCase letter_case)
 {
   /* One word ahead is the most that is there however the text was cut, with any lookahead but 0. */
   const Item *next = g_queue_peek_nth (&transcript->waiting, 1);
@@ -127,16 +140,19 @@ void rlx_transcript_label (RlxTranscript *transcript, RlxMark mark, RlxCase lett
   transcript->labelled_count++;
   item->is_waiting = FALSE;
   item->mark = mark;
-  item->casing = (RlxCasing) {
+  item->casing = (RlxCasing){
     .letter_case = letter_case,
     .capitals_mean_nothing = !last_lower || last_lower + CASE_MEMORY < transcript->labelled_count,
     .spellings = transcript->spellings,
   };
 }
 
-static void write_item (RlxTranscript *transcript, Item *item)
+static void
+write_item (RlxTranscript *transcript, Item *item)
 {
-  static const char *const marks[] = { [RLX_MARK_NONE] = "", [RLX_MARK_COMMA] = ",", [RLX_MARK_STOP] = ".", [RLX_MARK_QUESTION] = "?" };
+  static const char *const marks[] = {
+    [RLX_MARK_NONE] = "", [RLX_MARK_COMMA] = ",", [RLX_MARK_STOP] = ".", [RLX_MARK_QUESTION] = "?"
+  };
   RlxMark added = item->word.own_mark || item->mark_follows ? RLX_MARK_NONE : item->mark;
   RlxMark mark = MAX (added, item->word.own_mark);
 
@@ -147,13 +163,15 @@ static void write_item (RlxTranscript *transcript, Item *item)
     transcript->mid_sentence = mark < RLX_MARK_STOP;
 }
 
-static void take_written (RlxTranscript *transcript, GQueue *pieces)
+static void
+take_written (RlxTranscript *transcript, GQueue *pieces)
 {
   g_queue_push_tail (pieces, g_strdup (transcript->written->str));
   g_string_truncate (transcript->written, 0);
 }
 
-void rlx_transcript_take (RlxTranscript *transcript, GQueue *pieces)
+void
+rlx_transcript_take (RlxTranscript *transcript, GQueue *pieces)
 {
   for (Item *item = NULL; (item = g_queue_peek_head (&transcript->items)) && !item->is_waiting;) {
     write_item (transcript, item);

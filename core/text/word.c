@@ -4,14 +4,18 @@
 
 #define CURLY_APOSTROPHE 0x2019
 
-static gboolean is_annotation (const char *text)
+static gboolean
+is_annotation (const char *text)
 {
   return (text[0] == '[' && strchr (text, ']')) || (text[0] == '<' && strchr (text, '>'));
 }
 
-static RlxMark mark_kind (gunichar c)
+static RlxMark
+mark_kind (gunichar c)
 {
-  static const char *const marks[] = { [RLX_MARK_COMMA] = ",:;–—，、：；،", [RLX_MARK_STOP] = ".!…。！।", [RLX_MARK_QUESTION] = "?？؟" };
+  static const char *const marks[] = {
+    [RLX_MARK_COMMA] = ",:;–—，、：；،", [RLX_MARK_STOP] = ".!…。！।", [RLX_MARK_QUESTION] = "?？؟"
+  };
   for (RlxMark kind = RLX_MARK_COMMA; kind <= RLX_MARK_QUESTION; kind++)
     if (g_utf8_strchr (marks[kind], -1, c))
       return kind;
@@ -19,17 +23,20 @@ static RlxMark mark_kind (gunichar c)
 }
 
 /* Whether a dot after it ends no sentence, as in "Mr." and "e.g.". */
-static gboolean is_abbreviation (const RlxWord *word)
+static gboolean
+is_abbreviation (const RlxWord *word)
 {
   static const char *const titles[] = { "mr", "mrs", "ms", "dr", "st", "vs", "jr", NULL };
   g_autofree char *key = rlx_word_key (word);
   gsize length = strlen (key);
-  return g_strv_contains (titles, key) || (length >= 3 && key[1] == '.' && key[length - 2] == '.' && g_ascii_isalpha (key[0]));
+  return g_strv_contains (titles, key)
+         || (length >= 3 && key[1] == '.' && key[length - 2] == '.' && g_ascii_isalpha (key[0]));
 }
 
-void rlx_word_init (RlxWord *word, char *text)
+void
+rlx_word_init (RlxWord *word, char *text)
 {
-  *word = (RlxWord) { .text = text };
+  *word = (RlxWord){ .text = text };
   gboolean annotation = is_annotation (text);
   for (char *at = text; *at; at = g_utf8_next_char (at)) {
     gunichar c = g_utf8_get_char (at);
@@ -55,13 +62,15 @@ void rlx_word_init (RlxWord *word, char *text)
 }
 
 /* Letters such as "ß" and "ı" stay, because their other case spells another word. */
-static gunichar with_case (gunichar c, gboolean upper)
+static gunichar
+with_case (gunichar c, gboolean upper)
 {
   gunichar changed = upper ? g_unichar_toupper (c) : g_unichar_tolower (c);
   return (upper ? g_unichar_tolower (changed) : g_unichar_toupper (changed)) == c ? changed : c;
 }
 
-static char *make_key (const char *start, const char *end)
+static char *
+make_key (const char *start, const char *end)
 {
   GString *key = g_string_sized_new (end - start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
@@ -71,29 +80,38 @@ static char *make_key (const char *start, const char *end)
   return g_string_free (key, FALSE);
 }
 
-char *rlx_word_key (const RlxWord *word) { return make_key (word->text + word->core_start, word->text + word->core_end); }
+char *
+rlx_word_key (const RlxWord *word)
+{
+  return make_key (word->text + word->core_start, word->text + word->core_end);
+}
 
-static gboolean is_address (const char *key)
+static gboolean
+is_address (const char *key)
 {
   return strstr (key, "://") || strchr (key, '@') || g_str_has_prefix (key, "www.");
 }
 
-static gboolean is_first_person (const char *key)
+static gboolean
+is_first_person (const char *key)
 {
   static const char *const forms[] = { "i", "i'm", "i'd", "i'll", "i've", NULL };
   return g_strv_contains (forms, key);
 }
 
-void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
+void
+rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
 {
-  if (!rlx_word_is_speech (word) || (word->has_upper && (word->has_lower || !casing->capitals_mean_nothing))) {
+  if (!rlx_word_is_speech (word)
+      || (word->has_upper && (word->has_lower || !casing->capitals_mean_nothing))) {
     g_string_append (text, word->text);
     return;
   }
 
   g_autofree char *key = rlx_word_key (word);
   RlxCase letter_case = casing->letter_case;
-  const char *spelling = letter_case == RLX_CASE_LOWER ? NULL : g_hash_table_lookup (casing->spellings, key);
+  const char *spelling =
+      letter_case == RLX_CASE_LOWER ? NULL : g_hash_table_lookup (casing->spellings, key);
   if (is_address (key)) {
     letter_case = RLX_CASE_LOWER;
     spelling = NULL;
@@ -105,7 +123,8 @@ void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text
   const char *start = word->text + word->core_start, *end = word->text + word->core_end;
   g_string_append_len (text, word->text, (gssize) word->core_start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
-    gboolean upper = letter_case == RLX_CASE_UPPER || (letter_case == RLX_CASE_CAPITAL && at == start);
+    gboolean upper =
+        letter_case == RLX_CASE_UPPER || (letter_case == RLX_CASE_CAPITAL && at == start);
     if (spelling) {
       upper = g_unichar_isupper (g_utf8_get_char (spelling));
       spelling = g_utf8_next_char (spelling);
@@ -115,13 +134,15 @@ void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text
   g_string_append (text, end);
 }
 
-GHashTable *rlx_spellings_parse (const char *lines)
+GHashTable *
+rlx_spellings_parse (const char *lines)
 {
   GHashTable *spellings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_auto (GStrv) entries = g_strsplit (lines, "\n", -1);
   for (char **entry = entries; *entry; entry++) {
     const char *spelling = g_strstrip (*entry);
-    g_hash_table_insert (spellings, make_key (spelling, spelling + strlen (spelling)), g_strdup (spelling));
+    g_hash_table_insert (spellings, make_key (spelling, spelling + strlen (spelling)),
+                         g_strdup (spelling));
   }
   return spellings;
 }

@@ -4,8 +4,17 @@
 #include <glib.h>
 
 /* Both are in the order of a tagger's logits. */
-typedef enum { RLX_MARK_NONE, RLX_MARK_COMMA, RLX_MARK_STOP, RLX_MARK_QUESTION } RlxMark;
-typedef enum { RLX_CASE_LOWER, RLX_CASE_CAPITAL, RLX_CASE_UPPER } RlxCase;
+typedef enum {
+  RLX_MARK_NONE,
+  RLX_MARK_COMMA,
+  RLX_MARK_STOP,
+  RLX_MARK_QUESTION
+} RlxMark;
+typedef enum {
+  RLX_CASE_LOWER,
+  RLX_CASE_CAPITAL,
+  RLX_CASE_UPPER
+} RlxCase;
 
 typedef struct {
   char *text;
@@ -19,7 +28,11 @@ typedef struct {
 /* Takes the text. */
 void rlx_word_init (RlxWord *word, char *text);
 
-static inline gboolean rlx_word_is_speech (const RlxWord *word) { return word->core_end > 0; }
+static inline gboolean
+rlx_word_is_speech (const RlxWord *word)
+{
+  return word->core_end > 0;
+}
 
 /* The core in lower case, with plain apostrophes. */
 char *rlx_word_key (const RlxWord *word);

@@ -1,6 +1,7 @@
 #include "vulkan/program.h"
 
-static void free_backend (RlxBackend *parent)
+static void
+free_backend (RlxBackend *parent)
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   rlx_vk_pipelines_clear (&backend->pipelines);
@@ -9,16 +10,21 @@ static void free_backend (RlxBackend *parent)
   g_free (backend);
 }
 
-RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
+RlxBackend *
+rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
 {
   RlxVkBackend *backend = g_new0 (RlxVkBackend, 1);
   const char *name = rlx_vk_gpu_info (instance, options->index, options->allowed).name;
-  backend->parent = (RlxBackend) {
+  backend->parent = (RlxBackend){
     .name = g_strdup_printf ("vulkan:%u (%s)", options->index, name),
     .best_precision = RLX_PRECISION_F16,
-    .load = rlx_vk_program_load, .run = rlx_vk_program_run, .unload = rlx_vk_program_unload, .free = free_backend,
+    .load = rlx_vk_program_load,
+    .run = rlx_vk_program_run,
+    .unload = rlx_vk_program_unload,
+    .free = free_backend,
   };
-  if (rlx_vk_context_open (&backend->context, instance, options, error) && rlx_vk_pipelines_init (&backend->pipelines, &backend->context, error))
+  if (rlx_vk_context_open (&backend->context, instance, options, error)
+      && rlx_vk_pipelines_init (&backend->pipelines, &backend->context, error))
     return &backend->parent;
   free_backend (&backend->parent);
   return NULL;

@@ -20,14 +20,18 @@ typedef struct {
 } RlxVkContext;
 
 /* Close the context even if this fails. */
-gboolean rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVkOptions *options, GError **error);
+gboolean rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance,
+                              const RlxVkOptions *options, GError **error);
 void rlx_vk_context_close (RlxVkContext *context);
 
 /* Commands wait for all earlier submits, and the host can read what they wrote once they end. */
-gboolean rlx_vk_commands_begin (const RlxVkContext *context, VkCommandBuffer *commands, GError **error);
-gboolean rlx_vk_commands_end (const RlxVkContext *context, VkCommandBuffer commands, GError **error);
+gboolean rlx_vk_commands_begin (const RlxVkContext *context, VkCommandBuffer *commands,
+                                GError **error);
+gboolean rlx_vk_commands_end (const RlxVkContext *context, VkCommandBuffer commands,
+                              GError **error);
 void rlx_vk_commands_free (const RlxVkContext *context, VkCommandBuffer commands);
 /* Makes the next dispatch wait for those before it. */
 void rlx_vk_commands_barrier (const RlxVkContext *context, VkCommandBuffer commands);
 /* Submits, and waits for the end. */
-gboolean rlx_vk_commands_run (const RlxVkContext *context, VkCommandBuffer commands, GError **error);
+gboolean rlx_vk_commands_run (const RlxVkContext *context, VkCommandBuffer commands,
+                              GError **error);

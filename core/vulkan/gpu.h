@@ -27,4 +27,5 @@ typedef struct {
   gsize arena_size; /* the most bytes of weights in one binding; 0 for the device's limit */
 } RlxVkOptions;
 
-RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error);
+RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options,
+                                GError **error);

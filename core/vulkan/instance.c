@@ -15,17 +15,23 @@ typedef struct {
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
 } MatrixFeatures;
 
-static void request_matrix_features (MatrixFeatures *features)
+static void
+request_matrix_features (MatrixFeatures *features)
 {
-  *features = (MatrixFeatures) {
+  *features = (MatrixFeatures){
     .head = { RLX_VK_TYPE (PHYSICAL_DEVICE_FEATURES_2), .pNext = &features->v12 },
-    .v12 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &features->v13, .shaderFloat16 = VK_TRUE, .vulkanMemoryModel = VK_TRUE },
-    .v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &features->matrix, .subgroupSizeControl = VK_TRUE, .computeFullSubgroups = VK_TRUE, .maintenance4 = VK_TRUE },
-    .matrix = { RLX_VK_TYPE (PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR), .cooperativeMatrix = VK_TRUE },
+    .v12 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &features->v13,
+             .shaderFloat16 = VK_TRUE, .vulkanMemoryModel = VK_TRUE },
+    .v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &features->matrix,
+             .subgroupSizeControl = VK_TRUE, .computeFullSubgroups = VK_TRUE,
+             .maintenance4 = VK_TRUE },
+    .matrix = { RLX_VK_TYPE (PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR),
+                .cooperativeMatrix = VK_TRUE },
   };
 }
 
-static gboolean has_extension (const RlxVkApi *vk, const RlxVkGpu *gpu, const char *name)
+static gboolean
+has_extension (const RlxVkApi *vk, const RlxVkGpu *gpu, const char *name)
 {
   guint32 count = 0;
   vk->EnumerateDeviceExtensionProperties (gpu->handle, NULL, &count, NULL);
@@ -37,9 +43,12 @@ static gboolean has_extension (const RlxVkApi *vk, const RlxVkGpu *gpu, const ch
   return FALSE;
 }
 
-static gboolean has_matrix_features (const RlxVkApi *vk, const RlxVkGpu *gpu)
+static gboolean
+has_matrix_features (const RlxVkApi *vk, const RlxVkGpu *gpu)
 {
-  if (gpu->properties.apiVersion < VK_API_VERSION_1_3 || gpu->properties.limits.maxComputeSharedMemorySize < MATRIX_SHARED_BYTES || !has_extension (vk, gpu, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
+  if (gpu->properties.apiVersion < VK_API_VERSION_1_3
+      || gpu->properties.limits.maxComputeSharedMemorySize < MATRIX_SHARED_BYTES
+      || !has_extension (vk, gpu, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     return FALSE;
   MatrixFeatures features;
   request_matrix_features (&features);
@@ -49,54 +58,73 @@ static gboolean has_matrix_features (const RlxVkApi *vk, const RlxVkGpu *gpu)
 }
 
 /* A size that the shader can be held to, or 0. */
-static guint fixed_subgroup_size (const RlxVkApi *vk, const RlxVkGpu *gpu)
+static guint
+fixed_subgroup_size (const RlxVkApi *vk, const RlxVkGpu *gpu)
 {
   VkPhysicalDeviceVulkan13Properties v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES) };
   VkPhysicalDeviceProperties2 head = { RLX_VK_TYPE (PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &v13 };
   vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
   guint size = CLAMP (32, v13.minSubgroupSize, v13.maxSubgroupSize);
-  gboolean usable = (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) && size >= 4 && size <= 64 && MATRIX_SUBGROUPS * size <= head.properties.limits.maxComputeWorkGroupSize[0];
+  gboolean usable = (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) && size >= 4
+                    && size <= 64
+                    && MATRIX_SUBGROUPS * size <= head.properties.limits.maxComputeWorkGroupSize[0];
   return usable ? size : 0;
 }
 
-static gboolean fits_tiles (guint side) { return side == 8 || side == 16; }
+static gboolean
+fits_tiles (guint side)
+{
+  return side == 8 || side == 16;
+}
 
-static RlxVkMatrixShape find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu)
+static RlxVkMatrixShape
+find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu)
 {
   RlxVkMatrixShape best = { 0 };
   guint subgroup_size = has_matrix_features (vk, gpu) ? fixed_subgroup_size (vk, gpu) : 0;
-  PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list = (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) vk->GetInstanceProcAddr (vk->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
+  PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list =
+      (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) vk->GetInstanceProcAddr (
+          vk->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
   guint32 count = 0;
   if (!subgroup_size || !list || list (gpu->handle, &count, NULL) < 0)
     return best;
 
-  g_autofree VkCooperativeMatrixPropertiesKHR *shapes = g_new0 (VkCooperativeMatrixPropertiesKHR, count);
+  g_autofree VkCooperativeMatrixPropertiesKHR *shapes =
+      g_new0 (VkCooperativeMatrixPropertiesKHR, count);
   for (guint i = 0; i < count; i++)
     shapes[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
   list (gpu->handle, &count, shapes);
   for (guint i = 0; i < count; i++) {
     const VkCooperativeMatrixPropertiesKHR *shape = &shapes[i];
-    if (shape->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && shape->BType == shape->AType && shape->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && shape->ResultType == shape->CType
-        && shape->scope == VK_SCOPE_SUBGROUP_KHR && fits_tiles (shape->MSize) && fits_tiles (shape->NSize) && fits_tiles (shape->KSize)
+    if (shape->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && shape->BType == shape->AType
+        && shape->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && shape->ResultType == shape->CType
+        && shape->scope == VK_SCOPE_SUBGROUP_KHR && fits_tiles (shape->MSize)
+        && fits_tiles (shape->NSize) && fits_tiles (shape->KSize)
         && shape->MSize * shape->NSize * shape->KSize > best.m * best.n * best.k)
-      best = (RlxVkMatrixShape) { shape->MSize, shape->NSize, shape->KSize, subgroup_size };
+      best = (RlxVkMatrixShape){ shape->MSize, shape->NSize, shape->KSize, subgroup_size };
   }
   return best;
 }
 
 #endif
 
-gboolean rlx_vk_gpu_uses_matrices (const RlxVkGpu *gpu, RlxFeatures allowed)
+gboolean
+rlx_vk_gpu_uses_matrices (const RlxVkGpu *gpu, RlxFeatures allowed)
 {
   const RlxFeatures needed = RLX_FEATURE_COOPMAT | RLX_FEATURE_F16 | RLX_FEATURE_SUBGROUPS;
   return gpu->matrix.m && (allowed & needed) == needed;
 }
 
-gboolean rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, G_GNUC_UNUSED RlxFeatures allowed, VkDevice *device, GError **error)
+gboolean
+rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, G_GNUC_UNUSED RlxFeatures allowed,
+                 VkDevice *device, GError **error)
 {
   const float priority = 1;
-  VkDeviceQueueCreateInfo queue = { RLX_VK_TYPE (DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = gpu->queue_family, .queueCount = 1, .pQueuePriorities = &priority };
-  VkDeviceCreateInfo info = { RLX_VK_TYPE (DEVICE_CREATE_INFO), .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue };
+  VkDeviceQueueCreateInfo queue = { RLX_VK_TYPE (DEVICE_QUEUE_CREATE_INFO),
+                                    .queueFamilyIndex = gpu->queue_family, .queueCount = 1,
+                                    .pQueuePriorities = &priority };
+  VkDeviceCreateInfo info = { RLX_VK_TYPE (DEVICE_CREATE_INFO), .queueCreateInfoCount = 1,
+                              .pQueueCreateInfos = &queue };
 #if RLX_HAS_COOPMAT
   const char *extension = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
   MatrixFeatures features;
@@ -110,7 +138,8 @@ gboolean rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, G_GNUC_UNUSED
   return RLX_VK_TRY (CreateDevice, gpu->handle, &info, NULL, device);
 }
 
-static gboolean find_compute_queue (const RlxVkApi *vk, RlxVkGpu *gpu)
+static gboolean
+find_compute_queue (const RlxVkApi *vk, RlxVkGpu *gpu)
 {
   VkQueueFamilyProperties families[16];
   guint32 count = G_N_ELEMENTS (families);
@@ -121,7 +150,8 @@ static gboolean find_compute_queue (const RlxVkApi *vk, RlxVkGpu *gpu)
   return FALSE;
 }
 
-static gboolean list_gpus (RlxVkInstance *instance, GError **error)
+static gboolean
+list_gpus (RlxVkInstance *instance, GError **error)
 {
   const RlxVkApi *vk = &instance->vk;
   VkPhysicalDevice handles[64];
@@ -143,16 +173,24 @@ static gboolean list_gpus (RlxVkInstance *instance, GError **error)
   return TRUE;
 }
 
-RlxVkInstance *rlx_vk_instance_new (GError **error)
+RlxVkInstance *
+rlx_vk_instance_new (GError **error)
 {
   g_autoptr (RlxVkInstance) instance = g_atomic_rc_box_new0 (RlxVkInstance);
   instance->gpus = g_array_new (FALSE, FALSE, sizeof (RlxVkGpu));
-  return rlx_vk_api_open (&instance->vk, error) && list_gpus (instance, error) ? g_steal_pointer (&instance) : NULL;
+  return rlx_vk_api_open (&instance->vk, error) && list_gpus (instance, error)
+             ? g_steal_pointer (&instance)
+             : NULL;
 }
 
-RlxVkInstance *rlx_vk_instance_ref (RlxVkInstance *instance) { return g_atomic_rc_box_acquire (instance); }
+RlxVkInstance *
+rlx_vk_instance_ref (RlxVkInstance *instance)
+{
+  return g_atomic_rc_box_acquire (instance);
+}
 
-static void clear_instance (gpointer data)
+static void
+clear_instance (gpointer data)
 {
   RlxVkInstance *instance = data;
   if (instance->vk.DestroyInstance)
@@ -160,11 +198,20 @@ static void clear_instance (gpointer data)
   g_array_unref (instance->gpus);
 }
 
-void rlx_vk_instance_unref (RlxVkInstance *instance) { g_atomic_rc_box_release_full (instance, clear_instance); }
+void
+rlx_vk_instance_unref (RlxVkInstance *instance)
+{
+  g_atomic_rc_box_release_full (instance, clear_instance);
+}
 
-guint rlx_vk_gpu_count (const RlxVkInstance *instance) { return instance->gpus->len; }
+guint
+rlx_vk_gpu_count (const RlxVkInstance *instance)
+{
+  return instance->gpus->len;
+}
 
-RlxGpuInfo rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed)
+RlxGpuInfo
+rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed)
 {
   static const RlxGpuInfo kinds[] = {
     [VK_PHYSICAL_DEVICE_TYPE_CPU] = { .kind = "software", .rank = 0 },

@@ -28,4 +28,5 @@ RlxVkInstance *rlx_vk_instance_ref (RlxVkInstance *instance);
 gboolean rlx_vk_gpu_uses_matrices (const RlxVkGpu *gpu, RlxFeatures allowed);
 
 /* Creates a device with one queue, and with what cooperative matrices need if they are used. */
-gboolean rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, RlxFeatures allowed, VkDevice *device, GError **error);
+gboolean rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, RlxFeatures allowed,
+                          VkDevice *device, GError **error);

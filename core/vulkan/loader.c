@@ -2,7 +2,8 @@
 
 #include <gmodule.h>
 
-static const char *explain (VkResult result)
+static const char *
+explain (VkResult result)
 {
   switch (result) {
   case VK_ERROR_OUT_OF_HOST_MEMORY:
@@ -20,21 +21,29 @@ static const char *explain (VkResult result)
   }
 }
 
-gboolean rlx_vk_succeeded (VkResult result, const char *call, GError **error)
+gboolean
+rlx_vk_succeeded (VkResult result, const char *call, GError **error)
 {
-  return result >= 0 || rlx_fail (error, RLX_ERROR_DEVICE, "%s (%s gave %d)", explain (result), call, result);
+  return result >= 0
+         || rlx_fail (error, RLX_ERROR_DEVICE, "%s (%s gave %d)", explain (result), call, result);
 }
 
-gboolean rlx_vk_api_open (RlxVkApi *vk, GError **error)
+gboolean
+rlx_vk_api_open (RlxVkApi *vk, GError **error)
 {
   /* Never closed: drivers leave threads and exit handlers behind. */
   GModule *loader = g_module_open ("libvulkan.so.1", G_MODULE_BIND_LOCAL);
-  if (!loader || !g_module_symbol (loader, "vkGetInstanceProcAddr", (gpointer *) &vk->GetInstanceProcAddr))
-    return rlx_fail (error, RLX_ERROR_DEVICE, "the Vulkan loader, libvulkan.so.1, is not installed");
+  if (!loader
+      || !g_module_symbol (loader, "vkGetInstanceProcAddr", (gpointer *) &vk->GetInstanceProcAddr))
+    return rlx_fail (error, RLX_ERROR_DEVICE,
+                     "the Vulkan loader, libvulkan.so.1, is not installed");
 
-  VkApplicationInfo application = { RLX_VK_TYPE (APPLICATION_INFO), .pEngineName = "rlx", .apiVersion = VK_MAKE_VERSION (1, 3, 0) };
-  VkInstanceCreateInfo info = { RLX_VK_TYPE (INSTANCE_CREATE_INFO), .pApplicationInfo = &application };
-  PFN_vkCreateInstance create = (PFN_vkCreateInstance) vk->GetInstanceProcAddr (NULL, "vkCreateInstance");
+  VkApplicationInfo application = { RLX_VK_TYPE (APPLICATION_INFO), .pEngineName = "rlx",
+                                    .apiVersion = VK_MAKE_VERSION (1, 3, 0) };
+  VkInstanceCreateInfo info = { RLX_VK_TYPE (INSTANCE_CREATE_INFO),
+                                .pApplicationInfo = &application };
+  PFN_vkCreateInstance create =
+      (PFN_vkCreateInstance) vk->GetInstanceProcAddr (NULL, "vkCreateInstance");
   if (!rlx_vk_succeeded (create (&info, NULL, &vk->instance), "vkCreateInstance", error))
     return FALSE;
 

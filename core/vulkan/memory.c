@@ -4,24 +4,30 @@
 #define MAPPED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define CACHED VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 
-static VkResult allocate (const RlxVkContext *context, RlxVkBuffer *buffer, VkMemoryPropertyFlags wanted)
+static VkResult
+allocate (const RlxVkContext *context, RlxVkBuffer *buffer, VkMemoryPropertyFlags wanted)
 {
   const VkPhysicalDeviceMemoryProperties *memory = &context->gpu->memory;
   VkMemoryRequirements needs;
   context->vk->GetBufferMemoryRequirements (context->device, buffer->handle, &needs);
   for (guint type = 0; type < memory->memoryTypeCount; type++)
-    if (needs.memoryTypeBits >> type & 1 && (memory->memoryTypes[type].propertyFlags & wanted) == wanted) {
-      VkMemoryAllocateInfo info = { RLX_VK_TYPE (MEMORY_ALLOCATE_INFO), .allocationSize = needs.size, .memoryTypeIndex = type };
+    if (needs.memoryTypeBits >> type & 1
+        && (memory->memoryTypes[type].propertyFlags & wanted) == wanted) {
+      VkMemoryAllocateInfo info = { RLX_VK_TYPE (MEMORY_ALLOCATE_INFO),
+                                    .allocationSize = needs.size, .memoryTypeIndex = type };
       return context->vk->AllocateMemory (context->device, &info, NULL, &buffer->memory);
     }
   return VK_ERROR_OUT_OF_DEVICE_MEMORY;
 }
 
-static gboolean back_with_memory (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use, GError **error)
+static gboolean
+back_with_memory (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use,
+                  GError **error)
 {
   const RlxVkApi *vk = context->vk;
   VkPhysicalDeviceType type = context->gpu->properties.deviceType;
-  gboolean unified = type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU || type == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  gboolean unified =
+      type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU || type == VK_PHYSICAL_DEVICE_TYPE_CPU;
   const VkMemoryPropertyFlags choices[][2] = {
     [RLX_VK_MEMORY_DEVICE] = { unified ? LOCAL | MAPPED : LOCAL, LOCAL },
     [RLX_VK_MEMORY_INPUT] = { LOCAL | MAPPED, MAPPED },
@@ -35,43 +41,60 @@ static gboolean back_with_memory (const RlxVkContext *context, RlxVkBuffer *buff
       return FALSE;
   }
   return RLX_VK_TRY (BindBufferMemory, context->device, buffer->handle, buffer->memory, 0)
-         && (!(flags & MAPPED) || RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0, &buffer->mapped));
+         && (!(flags & MAPPED)
+             || RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0,
+                            &buffer->mapped));
 }
 
-gboolean rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use, gsize size, GError **error)
+gboolean
+rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use,
+                    gsize size, GError **error)
 {
   const RlxVkApi *vk = context->vk;
   /* Vulkan has no empty buffers, and shaders read 16 bytes at a time. */
-  *buffer = (RlxVkBuffer) { .size = rlx_round_up (MAX (size, 1), 16) };
-  VkBufferCreateInfo info = { RLX_VK_TYPE (BUFFER_CREATE_INFO), .size = buffer->size, .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT };
+  *buffer = (RlxVkBuffer){ .size = rlx_round_up (MAX (size, 1), 16) };
+  VkBufferCreateInfo info = { RLX_VK_TYPE (BUFFER_CREATE_INFO), .size = buffer->size,
+                              .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+                                       | VK_BUFFER_USAGE_TRANSFER_SRC_BIT
+                                       | VK_BUFFER_USAGE_TRANSFER_DST_BIT };
   if (size > context->binding_size)
-    rlx_fail (error, RLX_ERROR_DEVICE, "a buffer of %zu bytes is more than the %zu that this GPU can bind", size, context->binding_size);
-  else if (RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle) && back_with_memory (context, buffer, use, error))
+    rlx_fail (error, RLX_ERROR_DEVICE,
+              "a buffer of %zu bytes is more than the %zu that this GPU can bind", size,
+              context->binding_size);
+  else if (RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle)
+           && back_with_memory (context, buffer, use, error))
     return TRUE;
   rlx_vk_buffer_clear (context, buffer);
   return FALSE;
 }
 
-void rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
+void
+rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
 {
   context->vk->DestroyBuffer (context->device, buffer->handle, NULL);
   context->vk->FreeMemory (context->device, buffer->memory, NULL);
-  *buffer = (RlxVkBuffer) { 0 };
+  *buffer = (RlxVkBuffer){ 0 };
 }
 
-gboolean rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target, GError **error)
+gboolean
+rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
+                    const RlxVkBuffer *target, GError **error)
 {
   VkCommandBuffer commands = VK_NULL_HANDLE;
   gboolean done = rlx_vk_commands_begin (context, &commands, error);
   if (done) {
-    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1, &(VkBufferCopy) { .size = source->size });
-    done = rlx_vk_commands_end (context, commands, error) && rlx_vk_commands_run (context, commands, error);
+    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1,
+                                &(VkBufferCopy){ .size = source->size });
+    done = rlx_vk_commands_end (context, commands, error)
+           && rlx_vk_commands_run (context, commands, error);
   }
   rlx_vk_commands_free (context, commands);
   return done;
 }
 
-gboolean rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size, RlxVkFillFunc fill, gconstpointer data, GError **error)
+gboolean
+rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size,
+                      RlxVkFillFunc fill, gconstpointer data, GError **error)
 {
   if (!rlx_vk_buffer_init (context, buffer, RLX_VK_MEMORY_DEVICE, size, error))
     return FALSE;

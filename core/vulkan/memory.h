@@ -4,9 +4,9 @@
 #include "vulkan/context.h"
 
 typedef enum {
-  RLX_VK_MEMORY_DEVICE,  /* mapped only where the GPU shares the host's memory */
-  RLX_VK_MEMORY_INPUT,   /* the host writes a little, and shaders read it often */
-  RLX_VK_MEMORY_HOST,    /* results and staging */
+  RLX_VK_MEMORY_DEVICE, /* mapped only where the GPU shares the host's memory */
+  RLX_VK_MEMORY_INPUT,  /* the host writes a little, and shaders read it often */
+  RLX_VK_MEMORY_HOST,   /* results and staging */
 } RlxVkMemoryUse;
 
 /* All zero is an empty buffer. */
@@ -17,13 +17,16 @@ typedef struct {
   void *mapped;
 } RlxVkBuffer;
 
-gboolean rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use, gsize size, GError **error);
+gboolean rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryUse use,
+                             gsize size, GError **error);
 void rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer);
 
 /* Copies all of the source to the start of the target, and waits. */
-gboolean rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target, GError **error);
+gboolean rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
+                             const RlxVkBuffer *target, GError **error);
 
 typedef void (*RlxVkFillFunc) (guint8 *bytes, gconstpointer data);
 
 /* Makes a device buffer that holds what fill writes. Clear the buffer even if this fails. */
-gboolean rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size, RlxVkFillFunc fill, gconstpointer data, GError **error);
+gboolean rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size,
+                               RlxVkFillFunc fill, gconstpointer data, GError **error);

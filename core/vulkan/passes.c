@@ -3,8 +3,12 @@
 #include "plan/backend.h"
 #include "vulkan/tuning.h"
 
-G_STATIC_ASSERT (RLX_VK_RESET == RLX_SEQUENCE_RESET && RLX_VK_NO_COMMIT == RLX_SEQUENCE_NO_COMMIT && RLX_VK_ODD == RLX_SEQUENCE_ODD);
-G_STATIC_ASSERT (RLX_VK_GELU == RLX_ACTIVATION_GELU && RLX_VK_GELU_TANH == RLX_ACTIVATION_GELU_TANH && RLX_VK_RELU == RLX_ACTIVATION_RELU && RLX_VK_RELU_SQUARED == RLX_ACTIVATION_RELU_SQUARED && RLX_VK_TANH == RLX_ACTIVATION_TANH && RLX_VK_SIGMOID == RLX_ACTIVATION_SIGMOID);
+G_STATIC_ASSERT (RLX_VK_RESET == RLX_SEQUENCE_RESET && RLX_VK_NO_COMMIT == RLX_SEQUENCE_NO_COMMIT
+                 && RLX_VK_ODD == RLX_SEQUENCE_ODD);
+G_STATIC_ASSERT (RLX_VK_GELU == RLX_ACTIVATION_GELU && RLX_VK_GELU_TANH == RLX_ACTIVATION_GELU_TANH
+                 && RLX_VK_RELU == RLX_ACTIVATION_RELU
+                 && RLX_VK_RELU_SQUARED == RLX_ACTIVATION_RELU_SQUARED
+                 && RLX_VK_TANH == RLX_ACTIVATION_TANH && RLX_VK_SIGMOID == RLX_ACTIVATION_SIGMOID);
 G_STATIC_ASSERT (RLX_VK_POOL_MEAN == RLX_POOL_MEAN && RLX_VK_POOL_LAST == RLX_POOL_LAST);
 G_STATIC_ASSERT (sizeof ((RlxVkPass *) NULL)->push == RLX_VK_PUSH_BYTES);
 /* A workgroup for each token must fit in one dimension. */
@@ -22,22 +26,30 @@ typedef struct {
   guint first_piece, end_piece;
 } Lowering;
 
-static RlxVkView view (const Lowering *lowering, RlxTensor x)
+static RlxVkView
+view (const Lowering *lowering, RlxTensor x)
 {
   const RlxStorage *storage = rlx_plan_storage (lowering->plan, x);
   guint32 offset = storage->offset * lowering->size.rows[RLX_ROWS_TOKENS] + x.column;
-  return (RlxVkView) { x.storage ? offset : RLX_VK_NONE, storage->stride };
+  return (RlxVkView){ x.storage ? offset : RLX_VK_NONE, storage->stride };
 }
 
-static guint32 constant (const Lowering *lowering, const float *vector) { return rlx_vk_weights_offset (lowering->weights, vector); }
-
-static RlxVkNorm norm_constants (const Lowering *lowering, const RlxNorm *norm)
+static guint32
+constant (const Lowering *lowering, const float *vector)
 {
-  return (RlxVkNorm) { constant (lowering, norm->weight), constant (lowering, norm->bias), norm->epsilon };
+  return rlx_vk_weights_offset (lowering->weights, vector);
+}
+
+static RlxVkNorm
+norm_constants (const Lowering *lowering, const RlxNorm *norm)
+{
+  return (RlxVkNorm){ constant (lowering, norm->weight), constant (lowering, norm->bias),
+                      norm->epsilon };
 }
 
 /* Adds a pass with a workgroup for each of the op's rows. The pointer lasts until the next. */
-static RlxVkPass *add_pass (Lowering *lowering, RlxShader shader, RlxTensor target)
+static RlxVkPass *
+add_pass (Lowering *lowering, RlxShader shader, RlxTensor target)
 {
   RlxVkPass pass = {
     .variant = { shader, { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS } },
@@ -48,7 +60,8 @@ static RlxVkPass *add_pass (Lowering *lowering, RlxShader shader, RlxTensor targ
   return &g_array_index (lowering->passes, RlxVkPass, lowering->passes->len - 1);
 }
 
-static void lower_embed (Lowering *lowering)
+static void
+lower_embed (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
   for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
@@ -56,28 +69,43 @@ static void lower_embed (Lowering *lowering)
     RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED, op->output);
     pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = piece->bits;
     pass->arena = piece->arena;
-    pass->push.embed = (RlxVkEmbedPush) {
-      .target = view (lowering, op->output), .width = op->output.width, .ids_per_token = op->embed.ids_per_token,
-      .table = piece->offset, .first_id = piece->first_row, .id_count = piece->rows,
-      .row_scales = constant (lowering, op->embed.table.scales), .id_scales = constant (lowering, op->embed.id_scales),
-      .bias = constant (lowering, op->embed.bias), .positions = constant (lowering, op->embed.positions),
+    pass->push.embed = (RlxVkEmbedPush){
+      .target = view (lowering, op->output),
+      .width = op->output.width,
+      .ids_per_token = op->embed.ids_per_token,
+      .table = piece->offset,
+      .first_id = piece->first_row,
+      .id_count = piece->rows,
+      .row_scales = constant (lowering, op->embed.table.scales),
+      .id_scales = constant (lowering, op->embed.id_scales),
+      .bias = constant (lowering, op->embed.bias),
+      .positions = constant (lowering, op->embed.positions),
     };
   }
 }
 
-static RlxVkLinearPush linear_push (const Lowering *lowering, const RlxLinear *linear)
+static RlxVkLinearPush
+linear_push (const Lowering *lowering, const RlxLinear *linear)
 {
   const RlxOp *op = lowering->op;
-  return (RlxVkLinearPush) {
-    .source = view (lowering, op->input), .target = view (lowering, op->output), .residual = view (lowering, linear->residual),
-    .normed = view (lowering, linear->normed), .shifted = view (lowering, linear->shifted), .norm = norm_constants (lowering, &linear->norm),
-    .rows = lowering->rows, .width = op->input.width, .shift_state = linear->shift_state,
-    .first_product = lowering->first_piece, .product_count = lowering->end_piece - lowering->first_piece,
+  return (RlxVkLinearPush){
+    .source = view (lowering, op->input),
+    .target = view (lowering, op->output),
+    .residual = view (lowering, linear->residual),
+    .normed = view (lowering, linear->normed),
+    .shifted = view (lowering, linear->shifted),
+    .norm = norm_constants (lowering, &linear->norm),
+    .rows = lowering->rows,
+    .width = op->input.width,
+    .shift_state = linear->shift_state,
+    .first_product = lowering->first_piece,
+    .product_count = lowering->end_piece - lowering->first_piece,
   };
 }
 
 /* What a linear op does before its products, as a pass of its own. */
-static void add_norm_pass (Lowering *lowering, const RlxLinear *linear)
+static void
+add_norm_pass (Lowering *lowering, const RlxLinear *linear)
 {
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_NORM, linear->normed);
   pass->variant.constants[RLX_VK_SPEC_ROWS] = 1;
@@ -85,21 +113,27 @@ static void add_norm_pass (Lowering *lowering, const RlxLinear *linear)
   pass->push.linear = linear_push (lowering, linear);
 }
 
-static void lower_norm (Lowering *lowering)
+static void
+lower_norm (Lowering *lowering)
 {
-  add_norm_pass (lowering, &(RlxLinear) { .norm = lowering->op->norm, .normed = lowering->op->output });
+  add_norm_pass (lowering,
+                 &(RlxLinear){ .norm = lowering->op->norm, .normed = lowering->op->output });
 }
 
-static RlxVkVariant choose_linear (const Lowering *lowering)
+static RlxVkVariant
+choose_linear (const Lowering *lowering)
 {
   const RlxLinear *linear = &lowering->op->linear;
-  RlxVkProductShape shape = { .rows = lowering->size.rows[lowering->rows], .columns = lowering->op->output.width, .weight_bits = lowering->weights->bits };
+  RlxVkProductShape shape = { .rows = lowering->size.rows[lowering->rows],
+                              .columns = lowering->op->output.width,
+                              .weight_bits = lowering->weights->bits };
   for (guint i = 0; i < linear->product_count; i++)
     shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
   return rlx_vk_choose_linear (lowering->weights->context, &shape);
 }
 
-static void lower_linear (Lowering *lowering)
+static void
+lower_linear (Lowering *lowering)
 {
   const RlxLinear *linear = &lowering->op->linear;
   RlxVkVariant variant = choose_linear (lowering);
@@ -133,18 +167,23 @@ static void lower_linear (Lowering *lowering)
   }
 }
 
-static void lower_attention (Lowering *lowering)
+static void
+lower_attention (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
   guint tokens = lowering->size.rows[RLX_ROWS_TOKENS];
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ATTENTION, op->output);
-  pass->variant = rlx_vk_choose_attention (lowering->weights->context, tokens, op->output.width / op->attention.heads);
+  pass->variant = rlx_vk_choose_attention (lowering->weights->context, tokens,
+                                           op->output.width / op->attention.heads);
   pass->groups[0] = rlx_divide_up (tokens, RLX_VK_ATTENTION_QUERIES);
   pass->groups[1] = op->attention.heads;
-  pass->push.attention = (RlxVkAttentionPush) { view (lowering, op->input), view (lowering, op->output), op->output.width, op->attention.scale };
+  pass->push.attention =
+      (RlxVkAttentionPush){ view (lowering, op->input), view (lowering, op->output),
+                            op->output.width, op->attention.scale };
 }
 
-static void lower_rwkv7 (Lowering *lowering)
+static void
+lower_rwkv7 (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxRwkv7 *rwkv = &op->rwkv7;
@@ -152,35 +191,51 @@ static void lower_rwkv7 (Lowering *lowering)
   pass->variant.constants[RLX_VK_SPEC_THREADS] = rwkv->head_size;
   pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
   pass->groups[1] = op->output.width / rwkv->head_size;
-  pass->push.rwkv7 = (RlxVkRwkv7Push) {
-    .receptance = view (lowering, op->input), .key = view (lowering, rwkv->key), .value = view (lowering, rwkv->value),
-    .decay = view (lowering, rwkv->decay), .rate = view (lowering, rwkv->rate), .gate = view (lowering, rwkv->gate),
-    .first_value = view (lowering, rwkv->first_value), .value_gate = view (lowering, rwkv->value_gate), .target = view (lowering, op->output),
-    .norm = norm_constants (lowering, &rwkv->norm), .erase_scale = constant (lowering, rwkv->erase_scale),
-    .rate_mix = constant (lowering, rwkv->rate_mix), .bonus = constant (lowering, rwkv->bonus), .state = rwkv->state,
+  pass->push.rwkv7 = (RlxVkRwkv7Push){
+    .receptance = view (lowering, op->input),
+    .key = view (lowering, rwkv->key),
+    .value = view (lowering, rwkv->value),
+    .decay = view (lowering, rwkv->decay),
+    .rate = view (lowering, rwkv->rate),
+    .gate = view (lowering, rwkv->gate),
+    .first_value = view (lowering, rwkv->first_value),
+    .value_gate = view (lowering, rwkv->value_gate),
+    .target = view (lowering, op->output),
+    .norm = norm_constants (lowering, &rwkv->norm),
+    .erase_scale = constant (lowering, rwkv->erase_scale),
+    .rate_mix = constant (lowering, rwkv->rate_mix),
+    .bonus = constant (lowering, rwkv->bonus),
+    .state = rwkv->state,
   };
 }
 
-static void lower_pool (Lowering *lowering)
+static void
+lower_pool (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_POOL, op->output);
   pass->variant.constants[RLX_VK_SPEC_TURNS] = rlx_divide_up (op->output.width / 4, RLX_VK_THREADS);
-  pass->push.pool = (RlxVkPoolPush) { view (lowering, op->input), view (lowering, op->output), op->output.width, op->pool.pooling, op->pool.normalize };
+  pass->push.pool = (RlxVkPoolPush){ view (lowering, op->input), view (lowering, op->output),
+                                     op->output.width, op->pool.pooling, op->pool.normalize };
 }
 
-GArray *rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size)
+GArray *
+rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size)
 {
-  static void (*const lower[]) (Lowering *lowering) = {
-    [RLX_OP_EMBED] = lower_embed, [RLX_OP_NORM] = lower_norm, [RLX_OP_LINEAR] = lower_linear,
-    [RLX_OP_ATTENTION] = lower_attention, [RLX_OP_RWKV7] = lower_rwkv7, [RLX_OP_POOL] = lower_pool,
+  static void (*const lower[]) (Lowering * lowering) = {
+    [RLX_OP_EMBED] = lower_embed,   [RLX_OP_NORM] = lower_norm,
+    [RLX_OP_LINEAR] = lower_linear, [RLX_OP_ATTENTION] = lower_attention,
+    [RLX_OP_RWKV7] = lower_rwkv7,   [RLX_OP_POOL] = lower_pool,
   };
-  Lowering lowering = { .plan = plan, .weights = weights, .size = size, .passes = g_array_new (FALSE, TRUE, sizeof (RlxVkPass)) };
+  Lowering lowering = { .plan = plan,
+                        .weights = weights,
+                        .size = size,
+                        .passes = g_array_new (FALSE, TRUE, sizeof (RlxVkPass)) };
   for (guint i = 0; i < plan->ops->len; i++) {
     lowering.op = rlx_plan_op (plan, i);
     lowering.rows = rlx_plan_storage (plan, lowering.op->output)->rows;
     rlx_vk_weights_find (weights, i, &lowering.first_piece, &lowering.end_piece);
-    lower[lowering.op->kind] (&lowering);
+    lower[lowering.op->kind](&lowering);
   }
   return lowering.passes;
 }

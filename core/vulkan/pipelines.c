@@ -15,9 +15,15 @@
 #include "shaders/linear-coopmat.spv.h"
 #endif
 
-#define CODE(words) { words, sizeof (words) }
+#define CODE(words)                                                                                \
+  {                                                                                                \
+    words, sizeof (words)                                                                          \
+  }
 
-static const struct { const guint32 *words; gsize size; } shader_code[] = {
+static const struct {
+  const guint32 *words;
+  gsize size;
+} shader_code[] = {
   [RLX_SHADER_EMBED] = CODE (embed_spv),
   [RLX_SHADER_NORM] = CODE (norm_spv),
   [RLX_SHADER_LINEAR_ROWS] = CODE (linear_rows_spv),
@@ -35,17 +41,21 @@ typedef struct {
   VkPipeline pipeline;
 } Compiled;
 
-static char *cache_path (const RlxVkContext *context)
+static char *
+cache_path (const RlxVkContext *context)
 {
   const VkPhysicalDeviceProperties *properties = &context->gpu->properties;
-  g_autofree char *driver = g_compute_checksum_for_data (G_CHECKSUM_MD5, properties->pipelineCacheUUID, VK_UUID_SIZE);
-  return g_strdup_printf ("%s/rlx/pipelines-%x-%s", g_get_user_cache_dir (), properties->deviceID, driver);
+  g_autofree char *driver =
+      g_compute_checksum_for_data (G_CHECKSUM_MD5, properties->pipelineCacheUUID, VK_UUID_SIZE);
+  return g_strdup_printf ("%s/rlx/pipelines-%x-%s", g_get_user_cache_dir (), properties->deviceID,
+                          driver);
 }
 
 /* Drivers trust their cache's contents, so the file opens with a checksum of the rest. */
 #define CHECKSUM_LENGTH 32
 
-static gboolean open_cache (RlxVkPipelines *pipelines, GError **error)
+static gboolean
+open_cache (RlxVkPipelines *pipelines, GError **error)
 {
   const RlxVkApi *vk = pipelines->context->vk;
   g_autofree char *path = cache_path (pipelines->context);
@@ -54,27 +64,35 @@ static gboolean open_cache (RlxVkPipelines *pipelines, GError **error)
   VkPipelineCacheCreateInfo info = { RLX_VK_TYPE (PIPELINE_CACHE_CREATE_INFO) };
 
   if (g_file_get_contents (path, &file, &size, NULL) && size > CHECKSUM_LENGTH) {
-    g_autofree char *checksum = g_compute_checksum_for_data (G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
+    g_autofree char *checksum = g_compute_checksum_for_data (
+        G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
     if (!memcmp (file, checksum, CHECKSUM_LENGTH)) {
       info.pInitialData = file + CHECKSUM_LENGTH;
       info.initialDataSize = pipelines->saved_size = size - CHECKSUM_LENGTH;
     }
   }
-  return RLX_VK_TRY (CreatePipelineCache, pipelines->context->device, &info, NULL, &pipelines->cache);
+  return RLX_VK_TRY (CreatePipelineCache, pipelines->context->device, &info, NULL,
+                     &pipelines->cache);
 }
 
 /* A cache that cannot be written costs only time, so nothing here is an error. */
-static void save_cache (const RlxVkPipelines *pipelines)
+static void
+save_cache (const RlxVkPipelines *pipelines)
 {
   const RlxVkContext *context = pipelines->context;
   size_t size = 0;
-  if (context->vk->GetPipelineCacheData (context->device, pipelines->cache, &size, NULL) != VK_SUCCESS || size == pipelines->saved_size)
+  if (context->vk->GetPipelineCacheData (context->device, pipelines->cache, &size, NULL)
+          != VK_SUCCESS
+      || size == pipelines->saved_size)
     return;
   g_autofree char *file = g_malloc (CHECKSUM_LENGTH + size);
-  if (context->vk->GetPipelineCacheData (context->device, pipelines->cache, &size, file + CHECKSUM_LENGTH) != VK_SUCCESS)
+  if (context->vk->GetPipelineCacheData (context->device, pipelines->cache, &size,
+                                         file + CHECKSUM_LENGTH)
+      != VK_SUCCESS)
     return;
 
-  g_autofree char *checksum = g_compute_checksum_for_data (G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size);
+  g_autofree char *checksum =
+      g_compute_checksum_for_data (G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size);
   g_autofree char *path = cache_path (context);
   g_autofree char *folder = g_path_get_dirname (path);
   memcpy (file, checksum, CHECKSUM_LENGTH);
@@ -82,22 +100,30 @@ static void save_cache (const RlxVkPipelines *pipelines)
   g_file_set_contents (path, file, (gssize) (CHECKSUM_LENGTH + size), NULL);
 }
 
-gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, GError **error)
+gboolean
+rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, GError **error)
 {
   const RlxVkApi *vk = context->vk;
-  *pipelines = (RlxVkPipelines) { .context = context, .compiled = g_array_new (FALSE, FALSE, sizeof (Compiled)) };
+  *pipelines = (RlxVkPipelines){ .context = context,
+                                 .compiled = g_array_new (FALSE, FALSE, sizeof (Compiled)) };
 
   VkDescriptorSetLayoutBinding bindings[RLX_VK_BINDINGS];
   for (guint i = 0; i < RLX_VK_BINDINGS; i++)
-    bindings[i] = (VkDescriptorSetLayoutBinding) { i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL };
-  VkDescriptorSetLayoutCreateInfo set = { RLX_VK_TYPE (DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = RLX_VK_BINDINGS, .pBindings = bindings };
+    bindings[i] = (VkDescriptorSetLayoutBinding){ i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                                                  VK_SHADER_STAGE_COMPUTE_BIT, NULL };
+  VkDescriptorSetLayoutCreateInfo set = { RLX_VK_TYPE (DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
+                                          .bindingCount = RLX_VK_BINDINGS, .pBindings = bindings };
   VkPushConstantRange push = { VK_SHADER_STAGE_COMPUTE_BIT, 0, RLX_VK_PUSH_BYTES };
-  VkPipelineLayoutCreateInfo layout = { RLX_VK_TYPE (PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, .pSetLayouts = &pipelines->set_layout, .pushConstantRangeCount = 1, .pPushConstantRanges = &push };
+  VkPipelineLayoutCreateInfo layout = { RLX_VK_TYPE (PIPELINE_LAYOUT_CREATE_INFO),
+                                        .setLayoutCount = 1, .pSetLayouts = &pipelines->set_layout,
+                                        .pushConstantRangeCount = 1, .pPushConstantRanges = &push };
   return RLX_VK_TRY (CreateDescriptorSetLayout, context->device, &set, NULL, &pipelines->set_layout)
-         && RLX_VK_TRY (CreatePipelineLayout, context->device, &layout, NULL, &pipelines->layout) && open_cache (pipelines, error);
+         && RLX_VK_TRY (CreatePipelineLayout, context->device, &layout, NULL, &pipelines->layout)
+         && open_cache (pipelines, error);
 }
 
-void rlx_vk_pipelines_clear (RlxVkPipelines *pipelines)
+void
+rlx_vk_pipelines_clear (RlxVkPipelines *pipelines)
 {
   const RlxVkContext *context = pipelines->context;
   if (!context)
@@ -105,14 +131,16 @@ void rlx_vk_pipelines_clear (RlxVkPipelines *pipelines)
   if (pipelines->compiled->len)
     save_cache (pipelines);
   for (guint i = 0; i < pipelines->compiled->len; i++)
-    context->vk->DestroyPipeline (context->device, g_array_index (pipelines->compiled, Compiled, i).pipeline, NULL);
+    context->vk->DestroyPipeline (context->device,
+                                  g_array_index (pipelines->compiled, Compiled, i).pipeline, NULL);
   g_array_unref (pipelines->compiled);
   context->vk->DestroyPipelineCache (context->device, pipelines->cache, NULL);
   context->vk->DestroyPipelineLayout (context->device, pipelines->layout, NULL);
   context->vk->DestroyDescriptorSetLayout (context->device, pipelines->set_layout, NULL);
 }
 
-static gboolean compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
+static gboolean
+compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
 {
   const RlxVkContext *context = pipelines->context;
   const RlxVkApi *vk = context->vk;
@@ -120,30 +148,40 @@ static gboolean compile (const RlxVkPipelines *pipelines, Compiled *compiled, GE
 
   VkSpecializationMapEntry entries[RLX_VK_SPECS];
   for (guint i = 0; i < RLX_VK_SPECS; i++)
-    entries[i] = (VkSpecializationMapEntry) { i, i * sizeof (guint32), sizeof (guint32) };
-  VkSpecializationInfo constants = { RLX_VK_SPECS, entries, sizeof variant->constants, variant->constants };
+    entries[i] = (VkSpecializationMapEntry){ i, i * sizeof (guint32), sizeof (guint32) };
+  VkSpecializationInfo constants = { RLX_VK_SPECS, entries, sizeof variant->constants,
+                                     variant->constants };
   VkComputePipelineCreateInfo info = {
     RLX_VK_TYPE (COMPUTE_PIPELINE_CREATE_INFO),
-    .stage = { RLX_VK_TYPE (PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main", .pSpecializationInfo = &constants },
+    .stage = { RLX_VK_TYPE (PIPELINE_SHADER_STAGE_CREATE_INFO),
+               .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main",
+               .pSpecializationInfo = &constants },
     .layout = pipelines->layout,
   };
 #if RLX_HAS_COOPMAT
-  VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = { RLX_VK_TYPE (PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO), .requiredSubgroupSize = context->gpu->matrix.subgroup_size };
+  VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
+    RLX_VK_TYPE (PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO),
+    .requiredSubgroupSize = context->gpu->matrix.subgroup_size
+  };
   if (variant->shader == RLX_SHADER_LINEAR_COOPMAT) {
     info.stage.pNext = &subgroups;
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
 #endif
 
-  VkShaderModuleCreateInfo code = { RLX_VK_TYPE (SHADER_MODULE_CREATE_INFO), .codeSize = shader_code[variant->shader].size, .pCode = shader_code[variant->shader].words };
+  VkShaderModuleCreateInfo code = { RLX_VK_TYPE (SHADER_MODULE_CREATE_INFO),
+                                    .codeSize = shader_code[variant->shader].size,
+                                    .pCode = shader_code[variant->shader].words };
   if (!RLX_VK_TRY (CreateShaderModule, context->device, &code, NULL, &info.stage.module))
     return FALSE;
-  gboolean done = RLX_VK_TRY (CreateComputePipelines, context->device, pipelines->cache, 1, &info, NULL, &compiled->pipeline);
+  gboolean done = RLX_VK_TRY (CreateComputePipelines, context->device, pipelines->cache, 1, &info,
+                              NULL, &compiled->pipeline);
   vk->DestroyShaderModule (context->device, info.stage.module, NULL);
   return done;
 }
 
-VkPipeline rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error)
+VkPipeline
+rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error)
 {
   for (guint i = 0; i < pipelines->compiled->len; i++) {
     const Compiled *known = &g_array_index (pipelines->compiled, Compiled, i);

@@ -34,8 +34,10 @@ typedef struct {
 } RlxVkPipelines;
 
 /* Clear them even if this fails. */
-gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, GError **error);
+gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context,
+                                GError **error);
 /* Also saves the cache. */
 void rlx_vk_pipelines_clear (RlxVkPipelines *pipelines);
 
-VkPipeline rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error);
+VkPipeline rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant,
+                                 GError **error);

@@ -4,7 +4,14 @@
 
 #include "vulkan/passes.h"
 
-enum { STEP, TOKENS, SCRATCH, RESULT, STATE, BUFFERS };
+enum {
+  STEP,
+  TOKENS,
+  SCRATCH,
+  RESULT,
+  STATE,
+  BUFFERS
+};
 
 typedef struct {
   RlxVkSizeClass size;
@@ -24,19 +31,27 @@ typedef struct {
   GArray *recordings;
 } Program;
 
-static guint set_count (const Program *program) { return 2 * program->weights.arenas->len; }
+static guint
+set_count (const Program *program)
+{
+  return 2 * program->weights.arenas->len;
+}
 
-static gboolean allocate_sets (Program *program, GError **error)
+static gboolean
+allocate_sets (Program *program, GError **error)
 {
   const RlxVkApi *vk = program->context->vk;
   VkDevice device = program->context->device;
   guint count = set_count (program);
   VkDescriptorPoolSize size = { VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count * RLX_VK_BINDINGS };
-  VkDescriptorPoolCreateInfo pool = { RLX_VK_TYPE (DESCRIPTOR_POOL_CREATE_INFO), .maxSets = count, .poolSizeCount = 1, .pPoolSizes = &size };
+  VkDescriptorPoolCreateInfo pool = { RLX_VK_TYPE (DESCRIPTOR_POOL_CREATE_INFO), .maxSets = count,
+                                      .poolSizeCount = 1, .pPoolSizes = &size };
   if (!RLX_VK_TRY (CreateDescriptorPool, device, &pool, NULL, &program->set_pool))
     return FALSE;
 
-  VkDescriptorSetAllocateInfo info = { RLX_VK_TYPE (DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorPool = program->set_pool, .descriptorSetCount = 1, .pSetLayouts = &program->pipelines->set_layout };
+  VkDescriptorSetAllocateInfo info = { RLX_VK_TYPE (DESCRIPTOR_SET_ALLOCATE_INFO),
+                                       .descriptorPool = program->set_pool, .descriptorSetCount = 1,
+                                       .pSetLayouts = &program->pipelines->set_layout };
   program->sets = g_new0 (VkDescriptorSet, count);
   for (guint i = 0; i < count; i++)
     if (!RLX_VK_TRY (AllocateDescriptorSets, device, &info, &program->sets[i]))
@@ -44,7 +59,8 @@ static gboolean allocate_sets (Program *program, GError **error)
   return TRUE;
 }
 
-static void write_sets (Program *program)
+static void
+write_sets (Program *program)
 {
   const RlxVkBuffer *buffers = program->buffers;
   for (guint i = 0; i < set_count (program); i++) {
@@ -59,22 +75,30 @@ static void write_sets (Program *program)
     };
     for (guint binding = 0; binding < RLX_VK_BINDINGS; binding++) {
       VkDescriptorBufferInfo range = { bound[binding]->handle, 0, VK_WHOLE_SIZE };
-      VkWriteDescriptorSet write = { RLX_VK_TYPE (WRITE_DESCRIPTOR_SET), .dstSet = program->sets[i], .dstBinding = binding, .descriptorCount = 1, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, .pBufferInfo = &range };
+      VkWriteDescriptorSet write = { RLX_VK_TYPE (WRITE_DESCRIPTOR_SET),
+                                     .dstSet = program->sets[i],
+                                     .dstBinding = binding,
+                                     .descriptorCount = 1,
+                                     .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                     .pBufferInfo = &range };
       program->context->vk->UpdateDescriptorSets (program->context->device, 1, &write, 0, NULL);
     }
   }
   program->sets_are_current = TRUE;
 }
 
-static void forget_recordings (Program *program)
+static void
+forget_recordings (Program *program)
 {
   for (guint i = 0; i < program->recordings->len; i++)
-    rlx_vk_commands_free (program->context, g_array_index (program->recordings, Recording, i).commands);
+    rlx_vk_commands_free (program->context,
+                          g_array_index (program->recordings, Recording, i).commands);
   g_array_set_size (program->recordings, 0);
   program->sets_are_current = FALSE;
 }
 
-void rlx_vk_program_unload (RlxProgram *parent)
+void
+rlx_vk_program_unload (RlxProgram *parent)
 {
   Program *program = (Program *) parent;
   const RlxVkContext *context = program->context;
@@ -88,34 +112,41 @@ void rlx_vk_program_unload (RlxProgram *parent)
   g_free (program);
 }
 
-RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision precision, GError **error)
+RlxProgram *
+rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision precision,
+                     GError **error)
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   Program *program = g_new0 (Program, 1);
   program->context = &backend->context;
   program->pipelines = &backend->pipelines;
   program->recordings = g_array_new (FALSE, FALSE, sizeof (Recording));
-  if (!rlx_vk_weights_load (&program->weights, program->context, plan, precision, error) || !allocate_sets (program, error)) {
+  if (!rlx_vk_weights_load (&program->weights, program->context, plan, precision, error)
+      || !allocate_sets (program, error)) {
     rlx_vk_program_unload (&program->parent);
     return NULL;
   }
-  program->parent = (RlxProgram) {
-    .backend = parent, .plan = plan,
-    .kernels = backend->context.has_matrices && precision == RLX_PRECISION_F16 ? "coopmat" : "baseline",
+  program->parent = (RlxProgram){
+    .backend = parent,
+    .plan = plan,
+    .kernels =
+        backend->context.has_matrices && precision == RLX_PRECISION_F16 ? "coopmat" : "baseline",
     .memory = rlx_vk_weights_size (&program->weights),
   };
   return &program->parent;
 }
 
 /* Only the state outlives a step, so only it is copied. */
-static gboolean grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **error)
+static gboolean
+grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **error)
 {
   RlxVkBuffer *buffer = &program->buffers[index], larger;
   if (buffer->handle && size <= buffer->size)
     return TRUE;
   if (!rlx_vk_buffer_init (program->context, &larger, use, size, error))
     return FALSE;
-  if (index == STATE && buffer->handle && !rlx_vk_buffer_copy (program->context, buffer, &larger, error)) {
+  if (index == STATE && buffer->handle
+      && !rlx_vk_buffer_copy (program->context, buffer, &larger, error)) {
     rlx_vk_buffer_clear (program->context, &larger);
     return FALSE;
   }
@@ -126,30 +157,41 @@ static gboolean grow (Program *program, guint index, RlxVkMemoryUse use, gsize s
   return TRUE;
 }
 
-static guint power_of_two_from (guint count) { return count <= 1 ? 1 : 1U << g_bit_storage (count - 1); }
+static guint
+power_of_two_from (guint count)
+{
+  return count <= 1 ? 1 : 1U << g_bit_storage (count - 1);
+}
 
-static gboolean reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
+static gboolean
+reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
 {
   const RlxPlan *plan = program->parent.plan;
   const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
   gsize tokens = size.rows[RLX_ROWS_TOKENS], sequences = size.rows[RLX_ROWS_SEQUENCES];
   gsize slot_bytes = plan->slot_size * sizeof (float);
   /* Slots double in number, as far as one binding allows. */
-  gsize state_bytes = MAX (slots * slot_bytes, MIN (power_of_two_from (slots) * slot_bytes, program->context->binding_size / 16 * 16));
+  gsize state_bytes = MAX (slots * slot_bytes, MIN (power_of_two_from (slots) * slot_bytes,
+                                                    program->context->binding_size / 16 * 16));
 
-  return grow (program, STEP, RLX_VK_MEMORY_INPUT, sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
+  return grow (program, STEP, RLX_VK_MEMORY_INPUT,
+               sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
          && grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error)
-         && grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE, tokens * plan->scratch_width * sizeof (float), error)
-         && grow (program, RESULT, RLX_VK_MEMORY_HOST, sizeof (float) * size.rows[result->rows] * result->stride, error)
+         && grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
+                  tokens * plan->scratch_width * sizeof (float), error)
+         && grow (program, RESULT, RLX_VK_MEMORY_HOST,
+                  sizeof (float) * size.rows[result->rows] * result->stride, error)
          && grow (program, STATE, RLX_VK_MEMORY_DEVICE, state_bytes, error);
 }
 
-static gboolean record_passes (Program *program, Recording *recording, GError **error)
+static gboolean
+record_passes (Program *program, Recording *recording, GError **error)
 {
   const RlxVkApi *vk = program->context->vk;
   VkCommandBuffer commands = recording->commands;
   VkPipelineLayout layout = program->pipelines->layout;
-  g_autoptr (GArray) passes = rlx_vk_passes_new (program->parent.plan, &program->weights, recording->size);
+  g_autoptr (GArray) passes =
+      rlx_vk_passes_new (program->parent.plan, &program->weights, recording->size);
   const VkDescriptorSet *bound = NULL;
 
   for (guint i = 0; i < passes->len; i++) {
@@ -162,16 +204,19 @@ static gboolean record_passes (Program *program, Recording *recording, GError **
       rlx_vk_commands_barrier (program->context, commands);
     vk->CmdBindPipeline (commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     if (set != bound)
-      vk->CmdBindDescriptorSets (commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, set, 0, NULL);
+      vk->CmdBindDescriptorSets (commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, set, 0,
+                                 NULL);
     bound = set;
-    vk->CmdPushConstants (commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pass->push, &pass->push);
+    vk->CmdPushConstants (commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pass->push,
+                          &pass->push);
     vk->CmdDispatch (commands, pass->groups[0], pass->groups[1], pass->groups[2]);
   }
   recording->dispatches = passes->len;
   return rlx_vk_commands_end (program->context, commands, error);
 }
 
-static const Recording *find_or_record (Program *program, RlxVkSizeClass size, GError **error)
+static const Recording *
+find_or_record (Program *program, RlxVkSizeClass size, GError **error)
 {
   for (guint i = 0; i < program->recordings->len; i++) {
     const Recording *known = &g_array_index (program->recordings, Recording, i);
@@ -182,7 +227,8 @@ static const Recording *find_or_record (Program *program, RlxVkSizeClass size, G
   Recording recording = { .size = size };
   if (!program->sets_are_current)
     write_sets (program);
-  if (!rlx_vk_commands_begin (program->context, &recording.commands, error) || !record_passes (program, &recording, error)) {
+  if (!rlx_vk_commands_begin (program->context, &recording.commands, error)
+      || !record_passes (program, &recording, error)) {
     rlx_vk_commands_free (program->context, recording.commands);
     return NULL;
   }
@@ -191,7 +237,8 @@ static const Recording *find_or_record (Program *program, RlxVkSizeClass size, G
 }
 
 /* This memory may lie across a bus: it is written in order, and never read. */
-static void write_step (Program *program, const RlxStep *step)
+static void
+write_step (Program *program, const RlxStep *step)
 {
   const RlxPlan *plan = program->parent.plan;
   gsize ids_per_token = rlx_plan_input (plan)->ids_per_token;
@@ -199,10 +246,14 @@ static void write_step (Program *program, const RlxStep *step)
   RlxVkSequence *sequences = (RlxVkSequence *) (header + 1);
   RlxVkToken *tokens = program->buffers[TOKENS].mapped;
 
-  *header = (RlxVkStepHeader) { { [RLX_ROWS_TOKENS] = step->token_count, [RLX_ROWS_SEQUENCES] = step->sequence_count } };
+  *header = (RlxVkStepHeader){
+    { [RLX_ROWS_TOKENS] = step->token_count, [RLX_ROWS_SEQUENCES] = step->sequence_count }
+  };
   for (guint i = 0; i < step->sequence_count; i++) {
     const RlxSequence *sequence = &step->sequences[i];
-    RlxVkToken token = { .sequence = { sequence->start, sequence->length, sequence->slot * plan->slot_size, sequence->position, sequence->flags } };
+    RlxVkToken token = { .sequence = { sequence->start, sequence->length,
+                                       sequence->slot * plan->slot_size, sequence->position,
+                                       sequence->flags } };
     sequences[i] = token.sequence;
     for (guint row = sequence->start; row < sequence->start + sequence->length; row++) {
       memcpy (token.ids, step->ids + row * ids_per_token, ids_per_token * sizeof (guint32));
@@ -211,14 +262,20 @@ static void write_step (Program *program, const RlxStep *step)
   }
 }
 
-const float *rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
+const float *
+rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
 {
   Program *program = (Program *) parent;
-  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = power_of_two_from (step->token_count), [RLX_ROWS_SEQUENCES] = power_of_two_from (step->sequence_count) } };
-  const Recording *recording = reserve (program, size, step->slot_count, error) ? find_or_record (program, size, error) : NULL;
+  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = power_of_two_from (step->token_count),
+                            [RLX_ROWS_SEQUENCES] = power_of_two_from (step->sequence_count) } };
+  const Recording *recording = reserve (program, size, step->slot_count, error)
+                                   ? find_or_record (program, size, error)
+                                   : NULL;
   if (!recording)
     return NULL;
   write_step (program, step);
   parent->dispatches = recording->dispatches;
-  return rlx_vk_commands_run (program->context, recording->commands, error) ? program->buffers[RESULT].mapped : NULL;
+  return rlx_vk_commands_run (program->context, recording->commands, error)
+             ? program->buffers[RESULT].mapped
+             : NULL;
 }

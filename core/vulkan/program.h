@@ -9,6 +9,7 @@ typedef struct {
   RlxVkPipelines pipelines;
 } RlxVkBackend;
 
-RlxProgram *rlx_vk_program_load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error);
+RlxProgram *rlx_vk_program_load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision,
+                                 GError **error);
 const float *rlx_vk_program_run (RlxProgram *program, const RlxStep *step, GError **error);
 void rlx_vk_program_unload (RlxProgram *program);

@@ -12,42 +12,49 @@ typedef struct {
   guint rows, columns, depth;
 } Tile;
 
-static RlxVkVariant few_rows (const RlxVkProductShape *shape)
+static RlxVkVariant
+few_rows (const RlxVkProductShape *shape)
 {
   guint quads = shape->depth / 4;
   guint lanes = quads > 192 ? KNOB ("LANES", 64) : quads > 16 ? 32 : 16;
   guint turns = rlx_divide_up (quads, lanes), rounds = rlx_divide_up (turns, MOST_TURNS);
-  return (RlxVkVariant) {
+  return (RlxVkVariant){
     RLX_SHADER_LINEAR_ROWS,
     {
-      [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
-      [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-      [RLX_VK_SPEC_ROWS] = shape->rows <= KNOB ("ONE", 2) ? 1 : KNOB ("ROWS", 4),
-      [RLX_VK_SPEC_COLUMNS] = RLX_VK_THREADS / lanes * RLX_VK_ROWS_COLUMNS_A_THREAD,
-      [RLX_VK_SPEC_TURNS] = rlx_divide_up (turns, rounds),
+        [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
+        [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
+        [RLX_VK_SPEC_ROWS] = shape->rows <= KNOB ("ONE", 2) ? 1 : KNOB ("ROWS", 4),
+        [RLX_VK_SPEC_COLUMNS] = RLX_VK_THREADS / lanes * RLX_VK_ROWS_COLUMNS_A_THREAD,
+        [RLX_VK_SPEC_TURNS] = rlx_divide_up (turns, rounds),
     },
   };
 }
 
 /* Tiles come largest first. */
-static RlxVkVariant tiled (RlxShader shader, const RlxVkProductShape *shape, const Tile *tiles, guint count)
+static RlxVkVariant
+tiled (RlxShader shader, const RlxVkProductShape *shape, const Tile *tiles, guint count)
 {
   const Tile *tile = tiles;
-  while (tile < tiles + count - 1 && (shape->rows < tile->rows || rlx_divide_up (shape->rows, tile->rows) * rlx_divide_up (shape->columns, tile->columns) < ENOUGH_TILES))
+  while (
+      tile < tiles + count - 1
+      && (shape->rows < tile->rows
+          || rlx_divide_up (shape->rows, tile->rows) * rlx_divide_up (shape->columns, tile->columns)
+                 < ENOUGH_TILES))
     tile++;
-  return (RlxVkVariant) {
+  return (RlxVkVariant){
     shader,
     {
-      [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
-      [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-      [RLX_VK_SPEC_ROWS] = tile->rows,
-      [RLX_VK_SPEC_COLUMNS] = tile->columns,
-      [RLX_VK_SPEC_DEPTH] = tile->depth,
+        [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
+        [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
+        [RLX_VK_SPEC_ROWS] = tile->rows,
+        [RLX_VK_SPEC_COLUMNS] = tile->columns,
+        [RLX_VK_SPEC_DEPTH] = tile->depth,
     },
   };
 }
 
-RlxVkVariant rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape)
+RlxVkVariant
+rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   static const Tile portable_tiles[] = { { 32, 64, 32 }, { 16, 32, 64 } };
   static const Tile matrix_tiles[] = { { 128, 128, 32 }, { 64, 64, 64 }, { 32, 32, 128 } };
@@ -57,7 +64,8 @@ RlxVkVariant rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProdu
     return tiled (RLX_SHADER_LINEAR_TILES, shape, portable_tiles, G_N_ELEMENTS (portable_tiles));
 
   const RlxVkMatrixShape *matrix = &context->gpu->matrix;
-  RlxVkVariant variant = tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles + KNOB ("SKIP", 0), G_N_ELEMENTS (matrix_tiles) - KNOB ("SKIP", 0));
+  RlxVkVariant variant = tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles + KNOB ("SKIP", 0),
+                                G_N_ELEMENTS (matrix_tiles) - KNOB ("SKIP", 0));
   variant.constants[RLX_VK_SPEC_THREADS] = 4 * matrix->subgroup_size;
   variant.constants[RLX_VK_SPEC_MATRIX_M] = matrix->m;
   variant.constants[RLX_VK_SPEC_MATRIX_N] = matrix->n;
@@ -65,18 +73,22 @@ RlxVkVariant rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProdu
   return variant;
 }
 
-static gsize attention_shared_bytes (gsize keys, gsize head_size)
+static gsize
+attention_shared_bytes (gsize keys, gsize head_size)
 {
   return sizeof (float) * (keys * (2 * head_size + 4) + RLX_VK_ATTENTION_QUERIES * (keys + 1));
 }
 
-RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size)
+RlxVkVariant
+rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size)
 {
   guint keys = tokens <= 16 ? 16 : KNOB ("KEYS", 32);
   while (attention_shared_bytes (keys, head_size) > MIN (context->shared_bytes, 32768))
     keys /= 2;
-  return (RlxVkVariant) {
+  return (RlxVkVariant){
     RLX_SHADER_ATTENTION,
-    { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS, [RLX_VK_SPEC_COLUMNS] = keys, [RLX_VK_SPEC_DEPTH] = head_size },
+    { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
+      [RLX_VK_SPEC_COLUMNS] = keys,
+      [RLX_VK_SPEC_DEPTH] = head_size },
   };
 }

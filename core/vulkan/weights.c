@@ -12,13 +12,15 @@ typedef struct {
   guint arena;         /* the one being filled with data */
 } Layout;
 
-static gsize row_bytes (const RlxMatrix *matrix, guint bits)
+static gsize
+row_bytes (const RlxMatrix *matrix, guint bits)
 {
   return rlx_round_up (matrix->columns, RLX_VK_WEIGHT_ALIGNMENT) * bits / 8;
 }
 
 /* Adds pieces until the matrix is placed. */
-static void place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, guint bits, guint most_rows)
+static void
+place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, guint bits, guint most_rows)
 {
   gsize bytes = row_bytes (matrix, bits), limit = layout->weights->context->arena_size;
   for (guint row = 0; row < matrix->rows;) {
@@ -29,7 +31,10 @@ static void place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, gui
       g_array_set_size (layout->arena_sizes, arena + 2);
       continue;
     }
-    RlxVkPiece piece = { op, matrix, row, MIN (MIN (room, most_rows), matrix->rows - row), bits, arena, start * 8 / bits };
+    RlxVkPiece piece = {
+      op,    matrix,          row, MIN (MIN (room, most_rows), matrix->rows - row), bits,
+      arena, start * 8 / bits
+    };
     g_array_append_val (layout->weights->pieces, piece);
     *used = start + piece.rows * bytes;
     row += piece.rows;
@@ -37,40 +42,47 @@ static void place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, gui
 }
 
 /* A table is only gathered from, so it keeps its file's type where that is no larger. */
-static guint table_bits (const RlxMatrix *table, guint product_bits)
+static guint
+table_bits (const RlxMatrix *table, guint product_bits)
 {
   return table->type == RLX_ELEMENT_I8 ? 8 : table->type == RLX_ELEMENT_F16 ? 16 : product_bits;
 }
 
-static void place_matrices (Layout *layout, const RlxPlan *plan)
+static void
+place_matrices (Layout *layout, const RlxPlan *plan)
 {
   guint bits = layout->weights->bits;
   for (guint index = 0; index < plan->ops->len; index++) {
     const RlxOp *op = rlx_plan_op (plan, index);
     if (op->kind == RLX_OP_EMBED)
-      place_matrix (layout, index, &op->embed.table, table_bits (&op->embed.table, bits), G_MAXUINT);
+      place_matrix (layout, index, &op->embed.table, table_bits (&op->embed.table, bits),
+                    G_MAXUINT);
     for (guint i = 0; op->kind == RLX_OP_LINEAR && i < op->linear.product_count; i++)
       place_matrix (layout, index, &op->linear.products[i].weights, bits, MOST_PRODUCT_ROWS);
   }
 }
 
-static guint32 add_vector (Layout *layout, const float *vector, gsize size)
+static guint32
+add_vector (Layout *layout, const float *vector, gsize size)
 {
   if (vector && !g_hash_table_contains (layout->weights->offsets, vector)) {
     g_array_set_size (layout->constants, rlx_round_up (layout->constants->len, 4));
-    g_hash_table_insert (layout->weights->offsets, (gpointer) vector, GUINT_TO_POINTER (layout->constants->len));
+    g_hash_table_insert (layout->weights->offsets, (gpointer) vector,
+                         GUINT_TO_POINTER (layout->constants->len));
     g_array_append_vals (layout->constants, vector, size);
   }
   return rlx_vk_weights_offset (layout->weights, vector);
 }
 
-static void add_norm (Layout *layout, const RlxNorm *norm, guint width)
+static void
+add_norm (Layout *layout, const RlxNorm *norm, guint width)
 {
   add_vector (layout, norm->weight, width);
   add_vector (layout, norm->bias, width);
 }
 
-static void add_products (Layout *layout, guint op, const RlxLinear *linear)
+static void
+add_products (Layout *layout, guint op, const RlxLinear *linear)
 {
   guint first = 0, end = 0, column = 0;
   rlx_vk_weights_find (layout->weights, op, &first, &end);
@@ -78,18 +90,26 @@ static void add_products (Layout *layout, guint op, const RlxLinear *linear)
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
-    guint32 depth = product->weights.columns, bias = add_vector (layout, product->bias, product->weights.rows);
+    guint32 depth = product->weights.columns,
+            bias = add_vector (layout, product->bias, product->weights.rows);
     RlxVkProduct entry = {
-      .weights = piece->offset, .depth = depth, .columns = piece->rows, .source_column = product->input_column,
-      .shifted_column = index * depth, .target_column = column, .bias = product->bias ? bias + piece->first_row : RLX_VK_NONE,
-      .mix = add_vector (layout, product->mix, depth), .activation = product->activation,
+      .weights = piece->offset,
+      .depth = depth,
+      .columns = piece->rows,
+      .source_column = product->input_column,
+      .shifted_column = index * depth,
+      .target_column = column,
+      .bias = product->bias ? bias + piece->first_row : RLX_VK_NONE,
+      .mix = add_vector (layout, product->mix, depth),
+      .activation = product->activation,
     };
     memcpy (layout->constants->data + i * sizeof entry, &entry, sizeof entry);
     column += piece->rows;
   }
 }
 
-static void add_constants (Layout *layout, guint index, const RlxOp *op)
+static void
+add_constants (Layout *layout, guint index, const RlxOp *op)
 {
   gsize width = op->output.width;
   switch (op->kind) {
@@ -118,11 +138,13 @@ static void add_constants (Layout *layout, guint index, const RlxOp *op)
   }
 }
 
-static void write_piece (const RlxVkPiece *piece, guint8 *bytes)
+static void
+write_piece (const RlxVkPiece *piece, guint8 *bytes)
 {
   const RlxMatrix *matrix = piece->matrix;
   gsize stride = row_bytes (matrix, piece->bits), size = (gsize) matrix->columns * piece->bits / 8;
-  gboolean as_stored = matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits;
+  gboolean as_stored =
+      matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits;
   g_autofree float *values = g_new (float, matrix->columns);
 
   for (guint row = piece->first_row; row < piece->first_row + piece->rows; row++, bytes += stride) {
@@ -139,7 +161,8 @@ static void write_piece (const RlxVkPiece *piece, guint8 *bytes)
   }
 }
 
-static void fill_arena (guint8 *bytes, gconstpointer data)
+static void
+fill_arena (guint8 *bytes, gconstpointer data)
 {
   const Layout *layout = data;
   for (guint i = 0; i < layout->weights->pieces->len; i++) {
@@ -149,15 +172,18 @@ static void fill_arena (guint8 *bytes, gconstpointer data)
   }
 }
 
-static void fill_constants (guint8 *bytes, gconstpointer data)
+static void
+fill_constants (guint8 *bytes, gconstpointer data)
 {
   const GArray *constants = data;
   memcpy (bytes, constants->data, constants->len * sizeof (float));
 }
 
-gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan, RlxPrecision precision, GError **error)
+gboolean
+rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan,
+                     RlxPrecision precision, GError **error)
 {
-  *weights = (RlxVkWeights) {
+  *weights = (RlxVkWeights){
     .context = context,
     .bits = precision == RLX_PRECISION_F32 ? 32 : 16,
     .pieces = g_array_new (FALSE, TRUE, sizeof (RlxVkPiece)),
@@ -175,12 +201,16 @@ gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context
 
   g_array_set_size (weights->arenas, arena_sizes->len);
   for (; layout.arena < arena_sizes->len; layout.arena++)
-    if (!rlx_vk_buffer_upload (context, &g_array_index (weights->arenas, RlxVkBuffer, layout.arena), g_array_index (arena_sizes, gsize, layout.arena), fill_arena, &layout, error))
+    if (!rlx_vk_buffer_upload (context, &g_array_index (weights->arenas, RlxVkBuffer, layout.arena),
+                               g_array_index (arena_sizes, gsize, layout.arena), fill_arena,
+                               &layout, error))
       return FALSE;
-  return rlx_vk_buffer_upload (context, &weights->constants, constants->len * sizeof (float), fill_constants, constants, error);
+  return rlx_vk_buffer_upload (context, &weights->constants, constants->len * sizeof (float),
+                               fill_constants, constants, error);
 }
 
-void rlx_vk_weights_clear (RlxVkWeights *weights)
+void
+rlx_vk_weights_clear (RlxVkWeights *weights)
 {
   for (guint i = 0; i < weights->arenas->len; i++)
     rlx_vk_buffer_clear (weights->context, &g_array_index (weights->arenas, RlxVkBuffer, i));
@@ -190,7 +220,8 @@ void rlx_vk_weights_clear (RlxVkWeights *weights)
   g_hash_table_unref (weights->offsets);
 }
 
-gsize rlx_vk_weights_size (const RlxVkWeights *weights)
+gsize
+rlx_vk_weights_size (const RlxVkWeights *weights)
 {
   gsize size = weights->constants.size;
   for (guint i = 0; i < weights->arenas->len; i++)
@@ -198,12 +229,14 @@ gsize rlx_vk_weights_size (const RlxVkWeights *weights)
   return size;
 }
 
-guint32 rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector)
+guint32
+rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector)
 {
   return vector ? GPOINTER_TO_UINT (g_hash_table_lookup (weights->offsets, vector)) : RLX_VK_NONE;
 }
 
-void rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end)
+void
+rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end)
 {
   for (*first = 0; *first < weights->pieces->len && rlx_vk_piece (weights, *first)->op < op;)
     (*first)++;

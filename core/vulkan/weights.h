@@ -27,7 +27,8 @@ typedef struct {
 } RlxVkWeights;
 
 /* Clear them even if this fails. */
-gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan, RlxPrecision precision, GError **error);
+gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context,
+                              const RlxPlan *plan, RlxPrecision precision, GError **error);
 void rlx_vk_weights_clear (RlxVkWeights *weights);
 gsize rlx_vk_weights_size (const RlxVkWeights *weights);
 
@@ -37,7 +38,8 @@ guint32 rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector)
 /* An op's pieces are those from first up to end. */
 void rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end);
 
-static inline const RlxVkPiece *rlx_vk_piece (const RlxVkWeights *weights, guint index)
+static inline const RlxVkPiece *
+rlx_vk_piece (const RlxVkWeights *weights, guint index)
 {
   return &g_array_index (weights->pieces, RlxVkPiece, index);
 }

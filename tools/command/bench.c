@@ -2,13 +2,15 @@
 
 #include "command.h"
 
-static gboolean parse_shape (const char *text, guint shape[2], GError **error)
+static gboolean
+parse_shape (const char *text, guint shape[2], GError **error)
 {
   g_auto (GStrv) parts = g_strsplit (text, "x", 2);
   for (guint i = 0; i < 2; i++) {
     guint64 number = 0;
     if (!parts[i] || !g_ascii_string_to_unsigned (parts[i], 10, 1, G_MAXUINT, &number, NULL)) {
-      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "\"%s\" is not a shape such as 1x16", text);
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                   "\"%s\" is not a shape such as 1x16", text);
       return FALSE;
     }
     shape[i] = number;
@@ -16,17 +18,22 @@ static gboolean parse_shape (const char *text, guint shape[2], GError **error)
   return TRUE;
 }
 
-static gboolean parse_precision (const char *name, RlxPrecision *precision, GError **error)
+static gboolean
+parse_precision (const char *name, RlxPrecision *precision, GError **error)
 {
-  static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto", [RLX_PRECISION_F32] = "f32", [RLX_PRECISION_F16] = "f16" };
+  static const char *const names[] = {
+    [RLX_PRECISION_AUTO] = "auto", [RLX_PRECISION_F32] = "f32", [RLX_PRECISION_F16] = "f16"
+  };
   for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
     if (!name || g_str_equal (name, names[*precision]))
       return TRUE;
-  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "precision \"%s\" is not auto, f32 or f16", name);
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               "precision \"%s\" is not auto, f32 or f16", name);
   return FALSE;
 }
 
-static void print_as_json (const char *shape, const RlxStats *stats)
+static void
+print_as_json (const char *shape, const RlxStats *stats)
 {
   cJSON *line = cJSON_CreateObject ();
   cJSON_AddStringToObject (line, "shape", shape);
@@ -41,7 +48,9 @@ static void print_as_json (const char *shape, const RlxStats *stats)
   rlx_print_json (line);
 }
 
-static gboolean time_shapes (const char *name, const RlxOptions *options, char **shapes, gboolean json, GError **error)
+static gboolean
+time_shapes (const char *name, const RlxOptions *options, char **shapes, gboolean json,
+             GError **error)
 {
   guint shape[2];
   for (char **text = shapes; *text; text++)
@@ -60,13 +69,16 @@ static gboolean time_shapes (const char *name, const RlxOptions *options, char *
       continue;
     }
     if (text == shapes)
-      g_print ("%s, %s, %s\n%-9s %9s %9s %10s %10s\n", stats.device, stats.kernels, stats.precision, "SHAPE", "P50 MS", "P99 MS", "TOKENS/S", "DISPATCHES");
-    g_print ("%-9s %9.3f %9.3f %10.0f %10u\n", *text, stats.step_p50_ms, stats.step_p99_ms, 1000.0 * shape[0] * shape[1] / stats.step_p50_ms, stats.dispatches);
+      g_print ("%s, %s, %s\n%-9s %9s %9s %10s %10s\n", stats.device, stats.kernels, stats.precision,
+               "SHAPE", "P50 MS", "P99 MS", "TOKENS/S", "DISPATCHES");
+    g_print ("%-9s %9.3f %9.3f %10.0f %10u\n", *text, stats.step_p50_ms, stats.step_p99_ms,
+             1000.0 * shape[0] * shape[1] / stats.step_p50_ms, stats.dispatches);
   }
   return TRUE;
 }
 
-gboolean rlx_command_bench (char ***arguments, GError **error)
+gboolean
+rlx_command_bench (char ***arguments, GError **error)
 {
   g_autofree char *device = NULL;
   g_autofree char *precision = NULL;
@@ -74,22 +86,30 @@ gboolean rlx_command_bench (char ***arguments, GError **error)
   gboolean json = FALSE;
   RlxOptions options = { 0 };
   const GOptionEntry entries[] = {
-    { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N", "DEVICE" },
-    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32 or f16", "PRECISION" },
+    { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N",
+      "DEVICE" },
+    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32 or f16",
+      "PRECISION" },
     { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads; 0 (default) chooses", "N" },
-    { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights, "Read only the model's config.json", NULL },
+    { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights,
+      "Read only the model's config.json", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each shape", NULL },
     { NULL },
   };
   RlxUsage usage = {
-    "MODEL SHAPE...", 2, G_MAXUINT,
-    "Times one step from host to host, on new input each time. MODEL is a folder, a hub id or\npunctuate-en. A SHAPE is SxT: S sequences of T tokens, such as 1x16.",
+    "MODEL SHAPE...",
+    2,
+    G_MAXUINT,
+    "Times one step from host to host, on new input each time. MODEL is a folder, a hub id "
+    "or\npunctuate-en. A SHAPE is SxT: S sequences of T tokens, such as 1x16.",
     entries,
   };
-  if (!rlx_parse_arguments (&usage, arguments, error) || !parse_precision (precision, &options.precision, error))
+  if (!rlx_parse_arguments (&usage, arguments, error)
+      || !parse_precision (precision, &options.precision, error))
     return FALSE;
   if (threads < 0 || threads > RLX_MAX_THREADS) {
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--threads takes 0 to %d", RLX_MAX_THREADS);
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--threads takes 0 to %d",
+                 RLX_MAX_THREADS);
     return FALSE;
   }
   options.device = device;

@@ -6,7 +6,8 @@ typedef struct {
   guint passed, failed;
 } Report;
 
-static void print_as_json (const RlxCheckResult *result)
+static void
+print_as_json (const RlxCheckResult *result)
 {
   cJSON *line = cJSON_CreateObject ();
   cJSON_AddStringToObject (line, "device", result->device);
@@ -19,7 +20,8 @@ static void print_as_json (const RlxCheckResult *result)
   rlx_print_json (line);
 }
 
-static void print_result (const RlxCheckResult *result, gpointer data)
+static void
+print_result (const RlxCheckResult *result, gpointer data)
 {
   Report *report = data;
   report->passed += result->passed;
@@ -33,23 +35,34 @@ static void print_result (const RlxCheckResult *result, gpointer data)
     report->device = g_strdup (result->device);
     g_print ("%s\n", result->device);
   }
-  g_print ("  %-6s %-22s %s  %-43s error %.1e\n", result->passed ? "ok" : "FAILED", result->kernels, result->precision, result->name, result->error);
+  g_print ("  %-6s %-22s %s  %-43s error %.1e\n", result->passed ? "ok" : "FAILED", result->kernels,
+           result->precision, result->name, result->error);
 }
 
-gboolean rlx_command_check (char ***arguments, GError **error)
+gboolean
+rlx_command_check (char ***arguments, GError **error)
 {
   g_autofree char *device = NULL;
   Report report = { 0 };
   const GOptionEntry options[] = {
-    { "device", 0, 0, G_OPTION_ARG_STRING, &device, "Check only auto, cpu, vulkan or vulkan:N (default: all)", "DEVICE" },
+    { "device", 0, 0, G_OPTION_ARG_STRING, &device,
+      "Check only auto, cpu, vulkan or vulkan:N (default: all)", "DEVICE" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &report.json, "Print a line of JSON for each check", NULL },
     { NULL },
   };
-  RlxUsage usage = { .summary = "Runs every variant of every kernel on random weights, and compares it with plain C.", .options = options };
-  gboolean ran = rlx_parse_arguments (&usage, arguments, error) && rlx_check (device, print_result, &report, error);
+  RlxUsage usage = {
+    .summary =
+        "Runs every variant of every kernel on random weights, and compares it with plain C.",
+    .options = options
+  };
+  gboolean ran = rlx_parse_arguments (&usage, arguments, error)
+                 && rlx_check (device, print_result, &report, error);
   g_free (report.device);
   if (ran && report.failed)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_DEVICE, "%u of %u checks failed; RLX_DISABLE turns off a fast path that a driver gets wrong", report.failed, report.passed + report.failed);
+    g_set_error (
+        error, RLX_ERROR, RLX_ERROR_DEVICE,
+        "%u of %u checks failed; RLX_DISABLE turns off a fast path that a driver gets wrong",
+        report.failed, report.passed + report.failed);
   else if (ran && !report.json)
     g_print ("All %u checks agree with the reference.\n", report.passed);
   return ran && !report.failed;

@@ -1,6 +1,7 @@
 #include "command.h"
 
-static void print_as_json (const RlxDeviceInfo *device)
+static void
+print_as_json (const RlxDeviceInfo *device)
 {
   cJSON *line = cJSON_CreateObject ();
   cJSON_AddStringToObject (line, "device", device->id);
@@ -11,15 +12,20 @@ static void print_as_json (const RlxDeviceInfo *device)
   rlx_print_json (line);
 }
 
-gboolean rlx_command_devices (char ***arguments, GError **error)
+gboolean
+rlx_command_devices (char ***arguments, GError **error)
 {
   gboolean json = FALSE;
   const GOptionEntry options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each device", NULL },
     { NULL },
   };
-  RlxUsage usage = { .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.", .options = options };
-  g_autoptr (GPtrArray) devices = rlx_parse_arguments (&usage, arguments, error) ? rlx_list_devices (error) : NULL;
+  RlxUsage usage = {
+    .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.",
+    .options = options
+  };
+  g_autoptr (GPtrArray) devices =
+      rlx_parse_arguments (&usage, arguments, error) ? rlx_list_devices (error) : NULL;
   if (!devices)
     return FALSE;
 
@@ -30,7 +36,8 @@ gboolean rlx_command_devices (char ***arguments, GError **error)
     if (json)
       print_as_json (device);
     else
-      g_print ("%-9s %-11s %-9s %s%s\n", device->id, device->kind, device->kernels, device->name, device->is_auto ? "  <- auto" : "");
+      g_print ("%-9s %-11s %-9s %s%s\n", device->id, device->kind, device->kernels, device->name,
+               device->is_auto ? "  <- auto" : "");
   }
   return TRUE;
 }

@@ -19,20 +19,25 @@ typedef struct {
   char *commit; /* of the first file, so that all come from one */
 } Fetch;
 
-static gboolean fail_on_file (const char *path, GError **error)
+static gboolean
+fail_on_file (const char *path, GError **error)
 {
   int code = errno;
-  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code), "cannot write %s: %s; make room, or set HF_HOME to another folder", path, g_strerror (code));
+  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
+               "cannot write %s: %s; make room, or set HF_HOME to another folder", path,
+               g_strerror (code));
   return FALSE;
 }
 
-static gboolean make_parent (const char *path, GError **error)
+static gboolean
+make_parent (const char *path, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (path);
   return g_mkdir_with_parents (folder, 0777) == 0 || fail_on_file (folder, error);
 }
 
-static FILE *open_to_append (const char *path, GError **error)
+static FILE *
+open_to_append (const char *path, GError **error)
 {
   if (!make_parent (path, error))
     return NULL;
@@ -43,25 +48,29 @@ static FILE *open_to_append (const char *path, GError **error)
 }
 
 /* A terminal gets one line that changes; a log gets one for each quarter of a large file. */
-static void show_progress (const char *name, guint64 done, guint64 size)
+static void
+show_progress (const char *name, guint64 done, guint64 size)
 {
   static guint64 shown;
   gboolean terminal = isatty (STDERR_FILENO);
   guint64 stage = done * (terminal ? 100 : size > 8000000 ? 4 : 1) / size;
   if (stage != shown) {
     g_autofree char *total = g_format_size (size);
-    g_printerr ("%s%-36s %3d%% of %s%s", terminal ? "\r" : "", name, (int) (done * 100 / size), total, terminal && done < size ? "" : "\n");
+    g_printerr ("%s%-36s %3d%% of %s%s", terminal ? "\r" : "", name, (int) (done * 100 / size),
+                total, terminal && done < size ? "" : "\n");
   }
   shown = done < size ? stage : 0;
 }
 
-static gboolean is_intact (const char *path, const RlxHubFile *file)
+static gboolean
+is_intact (const char *path, const RlxHubFile *file)
 {
   g_autoptr (FILE) stored = g_fopen (path, "rbe");
   if (!stored)
     return FALSE;
   gboolean is_git_blob = strlen (file->checksum) == 40;
-  g_autoptr (GChecksum) checksum = g_checksum_new (is_git_blob ? G_CHECKSUM_SHA1 : G_CHECKSUM_SHA256);
+  g_autoptr (GChecksum) checksum =
+      g_checksum_new (is_git_blob ? G_CHECKSUM_SHA1 : G_CHECKSUM_SHA256);
   if (is_git_blob) {
     g_autofree char *header = g_strdup_printf ("blob %" G_GUINT64_FORMAT, file->size);
     g_checksum_update (checksum, (const guchar *) header, (gssize) strlen (header) + 1);
@@ -72,7 +81,9 @@ static gboolean is_intact (const char *path, const RlxHubFile *file)
   return g_str_equal (g_checksum_get_string (checksum), file->checksum);
 }
 
-static gboolean download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, const char *blob, GError **error)
+static gboolean
+download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, const char *blob,
+               GError **error)
 {
   g_autofree char *partial = g_strconcat (blob, ".incomplete", NULL);
   /* What an earlier run left may be what is wrong, so a bad result gets one try from the start. */
@@ -81,16 +92,21 @@ static gboolean download_blob (const Fetch *fetch, const char *name, const RlxHu
     if (!target || !rlx_hub_download (fetch->hub, name, file, target, show_progress, error))
       return FALSE;
     if (is_intact (partial, file))
-      return (fsync (fileno (target)) == 0 && g_rename (partial, blob) == 0) || fail_on_file (blob, error);
+      return (fsync (fileno (target)) == 0 && g_rename (partial, blob) == 0)
+             || fail_on_file (blob, error);
     g_unlink (partial);
   }
-  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s came with the wrong checksum twice; try again later, or from another HF_ENDPOINT", name);
+  g_set_error (
+      error, RLX_ERROR, RLX_ERROR_DAMAGED,
+      "%s came with the wrong checksum twice; try again later, or from another HF_ENDPOINT", name);
   return FALSE;
 }
 
-static gboolean link_blob (const char *link, const char *name, const RlxHubFile *file, GError **error)
+static gboolean
+link_blob (const char *link, const char *name, const RlxHubFile *file, GError **error)
 {
-  g_autofree char *target = g_strconcat (strchr (name, '/') ? "../" : "", "../../blobs/", file->checksum, NULL);
+  g_autofree char *target =
+      g_strconcat (strchr (name, '/') ? "../" : "", "../../blobs/", file->checksum, NULL);
   g_autofree char *existing = g_file_read_link (link, NULL);
   if (g_strcmp0 (existing, target) == 0)
     return TRUE;
@@ -98,15 +114,18 @@ static gboolean link_blob (const char *link, const char *name, const RlxHubFile 
   return make_parent (link, error) && (symlink (target, link) == 0 || fail_on_file (link, error));
 }
 
-static char *snapshot_path (const Fetch *fetch, const char *name)
+static char *
+snapshot_path (const Fetch *fetch, const char *name)
 {
   return g_build_filename (fetch->repository, "snapshots", fetch->commit, name, NULL);
 }
 
-static gboolean store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError **error)
+static gboolean
+store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError **error)
 {
   g_autofree char *cache = g_path_get_dirname (fetch->repository);
-  g_autofree char *lock_path = g_strdup_printf ("%s/.locks%s/%s.lock", cache, strrchr (fetch->repository, '/'), file->checksum);
+  g_autofree char *lock_path = g_strdup_printf ("%s/.locks%s/%s.lock", cache,
+                                                strrchr (fetch->repository, '/'), file->checksum);
   g_autofree char *blob = g_build_filename (fetch->repository, "blobs", file->checksum, NULL);
   g_autofree char *link = snapshot_path (fetch, name);
   g_autoptr (FILE) lock = open_to_append (lock_path, error);
@@ -119,16 +138,19 @@ static gboolean store_file (const Fetch *fetch, const char *name, const RlxHubFi
     g_printerr ("%-36s cached\n", name);
     return TRUE;
   }
-  return (is_intact (blob, file) || download_blob (fetch, name, file, blob, error)) && link_blob (link, name, file, error);
+  return (is_intact (blob, file) || download_blob (fetch, name, file, blob, error))
+         && link_blob (link, name, file, error);
 }
 
-static gboolean fetch_file (Fetch *fetch, const char *name, gboolean required, GError **error)
+static gboolean
+fetch_file (Fetch *fetch, const char *name, gboolean required, GError **error)
 {
   g_auto (RlxHubFile) file = { 0 };
   if (!rlx_hub_describe (fetch->hub, fetch->commit ? fetch->commit : "main", name, &file, error))
     return FALSE;
   if (!file.exists && required)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "the hub has no %s for \"%s\"; %s", name, fetch->id, fetch->commit ? "choose a model that has one" : "check the id");
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "the hub has no %s for \"%s\"; %s", name,
+                 fetch->id, fetch->commit ? "choose a model that has one" : "check the id");
   if (!file.exists)
     return !required;
   if (!fetch->commit)
@@ -136,13 +158,15 @@ static gboolean fetch_file (Fetch *fetch, const char *name, gboolean required, G
   return store_file (fetch, name, &file, error);
 }
 
-static gboolean fetch_pooling (Fetch *fetch, GError **error)
+static gboolean
+fetch_pooling (Fetch *fetch, GError **error)
 {
   g_autofree char *path = snapshot_path (fetch, "modules.json");
   g_autofree char *text = NULL;
   cJSON *modules = g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
   gboolean done = TRUE;
-  for (const cJSON *module = modules ? modules->child : NULL; done && module; module = module->next) {
+  for (const cJSON *module = modules ? modules->child : NULL; done && module;
+       module = module->next) {
     const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (module, "type"));
     const char *folder = cJSON_GetStringValue (cJSON_GetObjectItem (module, "path"));
     if (!type || !folder || !g_str_has_suffix (type, ".Pooling"))
@@ -150,17 +174,22 @@ static gboolean fetch_pooling (Fetch *fetch, GError **error)
     g_autofree char *name = g_strconcat (folder, "/config.json", NULL);
     done = g_regex_match_simple ("^\\w[\\w.-]*\\z", folder, G_REGEX_RAW, 0);
     if (!done)
-      g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "modules.json names \"%s\", which is not one of the model's folders", folder);
+      g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
+                   "modules.json names \"%s\", which is not one of the model's folders", folder);
     done = done && fetch_file (fetch, name, TRUE, error);
   }
   cJSON_Delete (modules);
   return done;
 }
 
-static gboolean fetch_model (Fetch *fetch, GError **error)
+static gboolean
+fetch_model (Fetch *fetch, GError **error)
 {
-  static const char *const optional[] = { "modules.json", "sentence_bert_config.json", "config_sentence_transformers.json", "tokenizer_config.json" };
-  if (!fetch_file (fetch, "config.json", TRUE, error) || !fetch_file (fetch, "tokenizer.json", TRUE, error))
+  static const char *const optional[] = { "modules.json", "sentence_bert_config.json",
+                                          "config_sentence_transformers.json",
+                                          "tokenizer_config.json" };
+  if (!fetch_file (fetch, "config.json", TRUE, error)
+      || !fetch_file (fetch, "tokenizer.json", TRUE, error))
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (optional); i++)
     if (!fetch_file (fetch, optional[i], FALSE, error))
@@ -168,22 +197,31 @@ static gboolean fetch_model (Fetch *fetch, GError **error)
 
   g_autofree char *path = snapshot_path (fetch, "config.json");
   g_autofree char *config = NULL;
-  gboolean is_tagger = g_file_get_contents (path, &config, NULL, NULL) && strstr (config, "\"punctuation_format\"");
+  gboolean is_tagger =
+      g_file_get_contents (path, &config, NULL, NULL) && strstr (config, "\"punctuation_format\"");
   g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
-  return (!is_tagger || fetch_file (fetch, "spellings.txt", FALSE, error)) && fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
-         && make_parent (reference, error) && g_file_set_contents (reference, fetch->commit, -1, error);
+  return (!is_tagger || fetch_file (fetch, "spellings.txt", FALSE, error))
+         && fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
+         && make_parent (reference, error)
+         && g_file_set_contents (reference, fetch->commit, -1, error);
 }
 
-gboolean rlx_command_fetch (char ***arguments, GError **error)
+gboolean
+rlx_command_fetch (char ***arguments, GError **error)
 {
   gboolean json = FALSE;
   const GOptionEntry options[] = {
-    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the id, the commit and the folder as JSON", NULL },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the id, the commit and the folder as JSON",
+      NULL },
     { NULL },
   };
   RlxUsage usage = {
-    "ID", 1, 1,
-    "Downloads the files that rlx reads of a model, such as\n" RLX_DEFAULT_TEXT_EMBEDDING_MODEL ", and prints its folder. It resumes, checks\nevery file, and mends a damaged cache. It honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN.",
+    "ID",
+    1,
+    1,
+    "Downloads the files that rlx reads of a model, such as\n" RLX_DEFAULT_TEXT_EMBEDDING_MODEL
+    ", and prints its folder. It resumes, checks\nevery file, and mends a damaged cache. It "
+    "honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN.",
     options,
   };
   if (!rlx_parse_arguments (&usage, arguments, error))

@@ -21,17 +21,21 @@ struct RlxHub {
 };
 
 /* HF_TOKEN, or what "hf auth login" stored. */
-static char *read_token (void)
+static char *
+read_token (void)
 {
   const char *home = g_getenv ("HF_HOME");
-  g_autofree char *path = home && *home ? g_build_filename (home, "token", NULL) : g_build_filename (g_get_user_cache_dir (), "huggingface", "token", NULL);
+  g_autofree char *path =
+      home && *home ? g_build_filename (home, "token", NULL)
+                    : g_build_filename (g_get_user_cache_dir (), "huggingface", "token", NULL);
   char *token = g_strdup (g_getenv ("HF_TOKEN"));
   if (!token)
     g_file_get_contents (path, &token, NULL, NULL);
   return token ? g_strstrip (token) : g_strdup ("");
 }
 
-RlxHub *rlx_hub_new (const char *id)
+RlxHub *
+rlx_hub_new (const char *id)
 {
   const char *endpoint = g_getenv ("HF_ENDPOINT");
   RlxHub *hub = g_new0 (RlxHub, 1);
@@ -44,7 +48,8 @@ RlxHub *rlx_hub_new (const char *id)
   return hub;
 }
 
-void rlx_hub_free (RlxHub *hub)
+void
+rlx_hub_free (RlxHub *hub)
 {
   curl_easy_cleanup (hub->curl);
   g_free (hub->token);
@@ -53,18 +58,22 @@ void rlx_hub_free (RlxHub *hub)
   g_free (hub);
 }
 
-void rlx_hub_file_clear (RlxHubFile *file)
+void
+rlx_hub_file_clear (RlxHubFile *file)
 {
   g_free (file->commit);
   g_free (file->checksum);
-  *file = (RlxHubFile) { 0 };
+  *file = (RlxHubFile){ 0 };
 }
 
-static void prepare (RlxHub *hub, const char *revision, const char *name)
+static void
+prepare (RlxHub *hub, const char *revision, const char *name)
 {
   g_autofree char *path = g_uri_escape_string (name, "/", FALSE);
-  g_autofree char *url = g_strdup_printf ("%s/%s/resolve/%s/%s", hub->endpoint, hub->id, revision, path);
-  const char *authorities = g_getenv ("CURL_CA_BUNDLE") ? g_getenv ("CURL_CA_BUNDLE") : g_getenv ("SSL_CERT_FILE");
+  g_autofree char *url =
+      g_strdup_printf ("%s/%s/resolve/%s/%s", hub->endpoint, hub->id, revision, path);
+  const char *authorities =
+      g_getenv ("CURL_CA_BUNDLE") ? g_getenv ("CURL_CA_BUNDLE") : g_getenv ("SSL_CERT_FILE");
   CURL *curl = hub->curl;
 
   curl_easy_reset (curl);
@@ -87,7 +96,8 @@ static void prepare (RlxHub *hub, const char *revision, const char *name)
   }
 }
 
-static long last_status (const RlxHub *hub)
+static long
+last_status (const RlxHub *hub)
 {
   long status = 0;
   curl_easy_getinfo (hub->curl, CURLINFO_RESPONSE_CODE, &status);
@@ -95,54 +105,73 @@ static long last_status (const RlxHub *hub)
 }
 
 /* Pauses, longer each time, if another attempt might go better. */
-static gboolean should_retry (const RlxHub *hub, CURLcode code, guint attempt)
+static gboolean
+should_retry (const RlxHub *hub, CURLcode code, guint attempt)
 {
-  gboolean busy = code == CURLE_HTTP_RETURNED_ERROR && (last_status (hub) == 429 || last_status (hub) >= 500);
-  gboolean cut = code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR || code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM;
+  gboolean busy =
+      code == CURLE_HTTP_RETURNED_ERROR && (last_status (hub) == 429 || last_status (hub) >= 500);
+  gboolean cut = code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR
+                 || code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM;
   if ((!busy && !cut) || attempt + 1 >= ATTEMPTS)
     return FALSE;
   g_usleep (FIRST_PAUSE_MICROSECONDS << attempt);
   return TRUE;
 }
 
-static gboolean fail (const RlxHub *hub, CURLcode code, const char *name, GError **error)
+static gboolean
+fail (const RlxHub *hub, CURLcode code, const char *name, GError **error)
 {
   long status = code == CURLE_HTTP_RETURNED_ERROR ? last_status (hub) : 0;
   if (status == 401 || status == 403)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "%s has no model \"%s\" that you may read (HTTP %ld); check the id, and set HF_TOKEN for a private or gated model", hub->endpoint, hub->id, status);
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
+                 "%s has no model \"%s\" that you may read (HTTP %ld); check the id, and set "
+                 "HF_TOKEN for a private or gated model",
+                 hub->endpoint, hub->id, status);
   else if (status)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "%s answered HTTP %ld for %s; try again later", hub->endpoint, status, name);
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
+                 "%s answered HTTP %ld for %s; try again later", hub->endpoint, status, name);
   else
-    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "cannot get %s from %s: %s; check the network and HF_ENDPOINT, then run this again to resume", name, hub->endpoint, *hub->reason ? hub->reason : curl_easy_strerror (code));
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
+                 "cannot get %s from %s: %s; check the network and HF_ENDPOINT, then run this "
+                 "again to resume",
+                 name, hub->endpoint, *hub->reason ? hub->reason : curl_easy_strerror (code));
   return FALSE;
 }
 
 /* Keeps each header's last value, over all redirects. */
-static size_t keep_header (char *bytes, size_t size, size_t count, void *headers)
+static size_t
+keep_header (char *bytes, size_t size, size_t count, void *headers)
 {
   g_autofree char *line = g_strndup (bytes, size * count);
   char *colon = strchr (line, ':');
   if (colon)
-    g_hash_table_insert (headers, g_ascii_strdown (line, colon - line), g_strdup (g_strstrip (colon + 1)));
+    g_hash_table_insert (headers, g_ascii_strdown (line, colon - line),
+                         g_strdup (g_strstrip (colon + 1)));
   return size * count;
 }
 
 /* The hub's answer for a large file is a redirect, whose headers describe the file. */
-static const char *linked_header (GHashTable *headers, const char *linked, const char *plain)
+static const char *
+linked_header (GHashTable *headers, const char *linked, const char *plain)
 {
-  const char *value = g_hash_table_lookup (headers, g_hash_table_contains (headers, linked) ? linked : plain);
+  const char *value =
+      g_hash_table_lookup (headers, g_hash_table_contains (headers, linked) ? linked : plain);
   return value ? value : "";
 }
 
 /* These become file names, so nothing but a hash is let through. */
-static char *parse_hash (const char *value)
+static char *
+parse_hash (const char *value)
 {
-  g_autoptr (GRegex) pattern = g_regex_new ("^(?:W/)?\"?([0-9a-f]{64}|[0-9a-f]{40})\"?$", G_REGEX_RAW, 0, NULL);
+  g_autoptr (GRegex) pattern =
+      g_regex_new ("^(?:W/)?\"?([0-9a-f]{64}|[0-9a-f]{40})\"?$", G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
   return value && g_regex_match (pattern, value, 0, &match) ? g_match_info_fetch (match, 1) : NULL;
 }
 
-gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFile *file, GError **error)
+gboolean
+rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFile *file,
+                  GError **error)
 {
   g_autoptr (GHashTable) headers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   CURLcode code = CURLE_OK;
@@ -155,7 +184,7 @@ gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, 
     code = curl_easy_perform (hub->curl);
   } while (should_retry (hub, code, attempt++));
 
-  *file = (RlxHubFile) { .exists = code == CURLE_OK };
+  *file = (RlxHubFile){ .exists = code == CURLE_OK };
   if (code == CURLE_HTTP_RETURNED_ERROR && last_status (hub) == 404)
     return TRUE;
   /* The hub may describe a large file whose store then refuses to be asked the same. */
@@ -166,9 +195,14 @@ gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, 
 
   file->commit = parse_hash (g_hash_table_lookup (headers, "x-repo-commit"));
   file->checksum = parse_hash (linked_header (headers, "x-linked-etag", "etag"));
-  if (file->commit && file->checksum && g_ascii_string_to_unsigned (linked_header (headers, "x-linked-size", "content-length"), 10, 0, G_MAXINT64, &file->size, NULL))
+  if (file->commit && file->checksum
+      && g_ascii_string_to_unsigned (linked_header (headers, "x-linked-size", "content-length"), 10,
+                                     0, G_MAXINT64, &file->size, NULL))
     return TRUE;
-  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s gave no commit, checksum and size for %s; check that HF_ENDPOINT names a Hugging Face hub", hub->endpoint, name);
+  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
+               "%s gave no commit, checksum and size for %s; check that HF_ENDPOINT names a "
+               "Hugging Face hub",
+               hub->endpoint, name);
   return FALSE;
 }
 
@@ -180,7 +214,8 @@ typedef struct {
   int write_error;
 } Transfer;
 
-static size_t write_bytes (char *bytes, size_t size, size_t count, void *data)
+static size_t
+write_bytes (char *bytes, size_t size, size_t count, void *data)
 {
   Transfer *transfer = data;
   gsize length = size * count;
@@ -195,7 +230,8 @@ static size_t write_bytes (char *bytes, size_t size, size_t count, void *data)
   return length;
 }
 
-static CURLcode transfer_rest (RlxHub *hub, const RlxHubFile *file, Transfer *transfer)
+static CURLcode
+transfer_rest (RlxHub *hub, const RlxHubFile *file, Transfer *transfer)
 {
   prepare (hub, file->commit, transfer->name);
   curl_easy_setopt (hub->curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t) transfer->done);
@@ -204,7 +240,9 @@ static CURLcode transfer_rest (RlxHub *hub, const RlxHubFile *file, Transfer *tr
   return curl_easy_perform (hub->curl);
 }
 
-gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target, RlxProgressFunc progress, GError **error)
+gboolean
+rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target,
+                  RlxProgressFunc progress, GError **error)
 {
   fseeko (target, 0, SEEK_END);
   Transfer transfer = { name, target, ftello (target), file->size, progress, 0 };
@@ -223,9 +261,11 @@ gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file
   } while (should_retry (hub, code, attempt++));
 
   if (transfer.write_error)
-    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (transfer.write_error), "cannot store %s: %s", name, g_strerror (transfer.write_error));
+    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (transfer.write_error),
+                 "cannot store %s: %s", name, g_strerror (transfer.write_error));
   else if (code == CURLE_WRITE_ERROR)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED, "%s sent more of %s than it announced; try again later", hub->endpoint, name);
+    g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
+                 "%s sent more of %s than it announced; try again later", hub->endpoint, name);
   else if (code != CURLE_OK)
     fail (hub, code, name, error);
   return code == CURLE_OK;

@@ -23,9 +23,11 @@ void rlx_hub_free (RlxHub *hub);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxHub, rlx_hub_free)
 
 /* A file that is not there is no error. The commit and the checksum are hexadecimal. */
-gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFile *file, GError **error);
+gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFile *file,
+                           GError **error);
 
 typedef void (*RlxProgressFunc) (const char *name, guint64 done, guint64 size);
 
 /* Appends what the target, which is open for appending, still lacks. */
-gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target, RlxProgressFunc progress, GError **error);
+gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target,
+                           RlxProgressFunc progress, GError **error);

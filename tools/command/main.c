@@ -17,7 +17,8 @@ static const struct {
   { "bench", rlx_command_bench, "Time a model's steps" },
 };
 
-gboolean rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
+gboolean
+rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
 {
   g_autoptr (GOptionContext) context = g_option_context_new (usage->operands);
   g_option_context_set_summary (context, usage->summary);
@@ -28,11 +29,13 @@ gboolean rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError *
   if (operands < usage->least_operands)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "expected %s", usage->operands);
   else if (operands > usage->most_operands)
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "unexpected \"%s\"", (*arguments)[operands]);
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "unexpected \"%s\"",
+                 (*arguments)[operands]);
   return operands >= usage->least_operands && operands <= usage->most_operands;
 }
 
-void rlx_print_json (cJSON *object)
+void
+rlx_print_json (cJSON *object)
 {
   char *line = cJSON_PrintUnformatted (object);
   puts (line);
@@ -41,7 +44,8 @@ void rlx_print_json (cJSON *object)
   cJSON_Delete (object);
 }
 
-static void print_help (void (*print) (const char *format, ...))
+static void
+print_help (void (*print) (const char *format, ...))
 {
   print ("Usage: rlx COMMAND [OPTION...]\n\nTools for the rlx GStreamer plugin.\n\nCommands:\n");
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
@@ -49,7 +53,8 @@ static void print_help (void (*print) (const char *format, ...))
   print ("\n\"rlx COMMAND --help\" says more, and \"rlx --version\" prints the version.\n");
 }
 
-static int run_command (gsize index, char **argv)
+static int
+run_command (gsize index, char **argv)
 {
   g_autofree char *name = g_strconcat ("rlx ", commands[index].name, NULL);
   g_auto (GStrv) arguments = g_strdupv (argv);
@@ -65,7 +70,8 @@ static int run_command (gsize index, char **argv)
   return 1;
 }
 
-int main (int argc, char **argv)
+int
+main (int argc, char **argv)
 {
   setlocale (LC_CTYPE, "");
   const char *name = argc > 1 ? argv[1] : "";
