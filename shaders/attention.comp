@@ -28,7 +28,8 @@ fetch (uint first_key, uint end)
 {
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint cell = thread + i * THREADS;
-    uint query = at4 (op.source, min (first_key + cell / QUADS, end - 1), gl_WorkGroupID.y * QUADS + cell % QUADS);
+    uint query = at4 (op.source, min (first_key + cell / QUADS, end - 1),
+                      gl_WorkGroupID.y * QUADS + cell % QUADS);
     next_keys[i] = source4[query + op.width / 4];
     next_values[i] = source4[query + op.width / 2];
   }
@@ -72,7 +73,8 @@ main ()
   uint first_row = gl_WorkGroupID.x * QUERIES, query = thread / LANES, lane = thread % LANES;
   if (first_row >= token_count)
     return;
-  uint last_row = min (first_row + QUERIES, token_count) - 1, row = min (first_row + query, last_row);
+  uint last_row = min (first_row + QUERIES, token_count) - 1,
+       row = min (first_row + query, last_row);
   RlxVkSequence sequence = tokens[row].sequence, last = tokens[last_row].sequence;
   uint begin = tokens[first_row].sequence.start, end = last.start + last.size;
 

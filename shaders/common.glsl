@@ -7,7 +7,10 @@ layout (local_size_x_id = RLX_VK_SPEC_THREADS) in;
 const uint THREADS = gl_WorkGroupSize.x;
 #define thread gl_LocalInvocationID.x
 
-layout (binding = RLX_VK_BIND_STEP) readonly buffer Step { RlxVkStepHeader header; RlxVkSequence sequences[]; };
+layout (binding = RLX_VK_BIND_STEP) readonly buffer Step {
+  RlxVkStepHeader header;
+  RlxVkSequence sequences[];
+};
 layout (binding = RLX_VK_BIND_TOKENS) readonly buffer Tokens { RlxVkToken tokens[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source { float source[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source4 { vec4 source4[]; };

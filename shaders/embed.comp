@@ -27,7 +27,8 @@ main ()
       vec4 entry = weight4 (weight_row (op.table, op.width, id - op.first_id) + quad);
       if (WEIGHT_BITS == 8)
         entry *= constants[op.row_scales + id];
-      y += op.id_scales == RLX_VK_NONE ? entry : entry * constant4 (op.id_scales, place * quads + quad);
+      y += op.id_scales == RLX_VK_NONE ? entry
+                                       : entry * constant4 (op.id_scales, place * quads + quad);
     }
     if (op.first_id == 0 && op.bias != RLX_VK_NONE)
       y += constant4 (op.bias, quad);

@@ -44,10 +44,12 @@ fetch (RlxVkProduct product, uvec2 corner, uint depth)
 {
   uint line = thread / OCTETS, octet = depth / 8 + thread % OCTETS;
   [[unroll]] for (uint i = 0; i < 2 * INPUT_LOADS; i++)
-    next_inputs[i] = load_input (product, corner.y + line + i / 2 * LINES_A_LOAD, 2 * octet + i % 2);
+    next_inputs[i] =
+        load_input (product, corner.y + line + i / 2 * LINES_A_LOAD, 2 * octet + i % 2);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
     uint column = min (corner.x + line + i * LINES_A_LOAD, product.columns - 1);
-    next_weights[i] = weight_octets[weight_row (product.weights, product.depth, column) / 2 + min (octet, (product.depth - 1) / 8)];
+    next_weights[i] = weight_octets[weight_row (product.weights, product.depth, column) / 2
+                                    + min (octet, (product.depth - 1) / 8)];
   }
 }
 
@@ -63,7 +65,8 @@ fill_tiles ()
 {
   uint first = thread / OCTETS * STRIDE + thread % OCTETS;
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
-    input_tile[first + i * LINES_A_LOAD * STRIDE] = uvec4 (to_halves (next_inputs[2 * i]), to_halves (next_inputs[2 * i + 1]));
+    input_tile[first + i * LINES_A_LOAD * STRIDE] =
+        uvec4 (to_halves (next_inputs[2 * i]), to_halves (next_inputs[2 * i + 1]));
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++)
     weight_tile[first + i * LINES_A_LOAD * STRIDE] = next_weights[i];
 }
@@ -83,7 +86,8 @@ store_matrix (RlxVkProduct product, uvec2 corner, Sums sums)
   subgroupBarrier ();
   [[unroll]] for (uint i = 0; i < SHARE; i++) {
     uint cell = gl_SubgroupInvocationID + i * LANES;
-    store_output (product, corner.y + cell / N, corner.x + cell % N, staged[first + cell], addends[i]);
+    store_output (product, corner.y + cell / N, corner.x + cell % N, staged[first + cell],
+                  addends[i]);
   }
   subgroupBarrier ();
 }
@@ -111,10 +115,12 @@ main ()
     [[unroll]] for (uint k = 0; k < DEPTH; k += K) {
       Inputs inputs[DOWN];
       [[unroll]] for (uint r = 0; r < DOWN; r++)
-        coopMatLoad (inputs[r], input_tile, (quarter.y + r * M) * STRIDE + k / 8, STRIDE, gl_CooperativeMatrixLayoutRowMajor);
+        coopMatLoad (inputs[r], input_tile, (quarter.y + r * M) * STRIDE + k / 8, STRIDE,
+                     gl_CooperativeMatrixLayoutRowMajor);
       [[unroll]] for (uint c = 0; c < ACROSS; c++) {
         Weights weights;
-        coopMatLoad (weights, weight_tile, (quarter.x + c * N) * STRIDE + k / 8, STRIDE, gl_CooperativeMatrixLayoutColumnMajor);
+        coopMatLoad (weights, weight_tile, (quarter.x + c * N) * STRIDE + k / 8, STRIDE,
+                     gl_CooperativeMatrixLayoutColumnMajor);
         [[unroll]] for (uint r = 0; r < DOWN; r++)
           sums[r * ACROSS + c] = coopMatMulAdd (inputs[r], weights, sums[r * ACROSS + c]);
       }

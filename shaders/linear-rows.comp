@@ -55,7 +55,8 @@ load_weights (RlxVkProduct product, uint first_column, uint first_quad)
 {
   uint last = product.depth / 4 - 1;
   [[unroll]] for (uint c = 0; c < OWNED; c++) {
-    uint start = weight_row (product.weights, product.depth, min (first_column + c, product.columns - 1));
+    uint start =
+        weight_row (product.weights, product.depth, min (first_column + c, product.columns - 1));
     [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
       uint quad = first_quad + turn * LANES;
       vec4 w = weight4 (start + min (quad, last));

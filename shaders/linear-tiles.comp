@@ -31,7 +31,8 @@ fetch (RlxVkProduct product, uvec2 corner, uint depth)
     next_inputs[i] = load_input (product, corner.y + line + i * LINES_A_LOAD, quad);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
     uint column = min (corner.x + line + i * LINES_A_LOAD, product.columns - 1);
-    next_weights[i] = weight4 (weight_row (product.weights, product.depth, column) + min (quad, product.depth / 4 - 1));
+    next_weights[i] = weight4 (weight_row (product.weights, product.depth, column)
+                               + min (quad, product.depth / 4 - 1));
   }
 }
 
@@ -68,7 +69,8 @@ main ()
   }
 
   [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++) {
-    uint row = corner.y + down + i / OWN_COLUMNS * DOWN, column = corner.x + across + i % OWN_COLUMNS * ACROSS;
+    uint row = corner.y + down + i / OWN_COLUMNS * DOWN,
+         column = corner.x + across + i % OWN_COLUMNS * ACROSS;
     store_output (product, row, column, sums[i], load_addends (product, row, column));
   }
 }

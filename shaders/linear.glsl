@@ -15,7 +15,10 @@ float
 normal_tail (float x)
 {
   float t = 1 / (1 + 0.3275911 * 0.70710678 * abs (x));
-  float series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+  float series =
+      t
+      * (0.254829592
+         + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
   return 0.5 * series * exp (-0.5 * x * x);
 }
 
@@ -59,7 +62,8 @@ void
 store_output (RlxVkProduct product, uint row, uint column, float sum, vec2 addends)
 {
   if (row < row_count && column < product.columns)
-    target[at (op.target, row, product.target_column + column)] = activate (product.activation, sum + addends.x) + addends.y;
+    target[at (op.target, row, product.target_column + column)] =
+        activate (product.activation, sum + addends.x) + addends.y;
 }
 
 // For the tiled variants, whose input the norm shader has prepared. Zero past the depth.

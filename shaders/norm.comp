@@ -23,7 +23,8 @@ main ()
       vec4 towards = previous (0, sequence, quad) - x;
       for (uint i = 0; i < op.product_count; i++) {
         RlxVkProduct product = products[op.first_product + i];
-        target4[at4 (op.shifted, first_row, product.shifted_column / 4 + quad)] = x + towards * constant4 (product.mix, quad);
+        target4[at4 (op.shifted, first_row, product.shifted_column / 4 + quad)] =
+            x + towards * constant4 (product.mix, quad);
       }
       carry (first_row, sequence, quad, x);
     }

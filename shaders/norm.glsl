@@ -73,7 +73,9 @@ previous (uint index, RlxVkSequence sequence, uint quad)
 {
   vec4 carried = state4[shift_copy (sequence, has_flag (sequence, RLX_VK_ODD)) + quad];
   vec4 above = normed (index == 0 ? ROWS : index - 1, quad);
-  return row_of (index) != sequence.start ? above : has_flag (sequence, RLX_VK_RESET) ? vec4 (0) : carried;
+  return row_of (index) != sequence.start    ? above
+         : has_flag (sequence, RLX_VK_RESET) ? vec4 (0)
+                                             : carried;
 }
 
 // Keeps a sequence's last row for its next step.

@@ -28,7 +28,8 @@ load_token (uint row, uint column)
                        source[at (op.value, row, column)], source[at (op.decay, row, column)],
                        source[at (op.rate, row, column)], source[at (op.gate, row, column)]);
   if (op.first_value.offset != RLX_VK_NONE)
-    token.value += (source[at (op.first_value, row, column)] - token.value) * source[at (op.value_gate, row, column)];
+    token.value += (source[at (op.first_value, row, column)] - token.value)
+                   * source[at (op.value_gate, row, column)];
   return token;
 }
 
@@ -52,9 +53,11 @@ main ()
   RlxVkSequence sequence = sequences[gl_WorkGroupID.x];
   uint column = gl_WorkGroupID.y * SIZE + thread, last_row = sequence.start + sequence.size - 1;
   uint first_cell = sequence.slot_offset + op.state + gl_WorkGroupID.y * SIZE * SIZE + thread;
-  float erase_scale = constants[op.erase_scale + column], rate_mix = constants[op.rate_mix + column];
+  float erase_scale = constants[op.erase_scale + column],
+        rate_mix = constants[op.rate_mix + column];
   float bonus_scale = constants[op.bonus + column];
-  float norm_weight = constants[op.norm.weight + column], norm_bias = constants[op.norm.bias + column];
+  float norm_weight = constants[op.norm.weight + column],
+        norm_bias = constants[op.norm.bias + column];
 
   Token next = load_token (sequence.start, column);
   float cells[SIZE];
@@ -67,7 +70,8 @@ main ()
     Token token = next;
     next = load_token (min (row + 1, last_row), column);
     float erase = token.key * erase_scale, key = token.key * (1 + (token.rate - 1) * rate_mix);
-    channels[thread] = vec4 (exp (-0.60653066 * token.decay), erase * token.rate, key, token.receptance);
+    channels[thread] =
+        vec4 (exp (-0.60653066 * token.decay), erase * token.rate, key, token.receptance);
     erase_and_bonus[thread] = vec2 (erase, token.receptance * key * bonus_scale);
     barrier ();
 

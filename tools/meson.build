@@ -8,5 +8,5 @@ rlx_command = executable(
   'command/main.c',
   dependencies: [rlx, cjson, curl, system_libraries],
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

@@ -1,12 +1,10 @@
 #include "vulkan/tuning.h"
-#include <stdlib.h>
-#define KNOB(n, d) (getenv (n) ? (guint) atoi (getenv (n)) : (d))
 
 /* Up to here a step is bound by its dispatches and loads, not by its arithmetic. */
-#define FEW_ROWS KNOB ("FEW", 16)
+#define FEW_ROWS 16
 /* A larger tile is worth it only if there are still about this many. */
-#define ENOUGH_TILES KNOB ("ENOUGH", 128)
-#define MOST_TURNS KNOB ("TURNS", 6)
+#define ENOUGH_TILES 128
+#define MOST_TURNS 6
 
 typedef struct {
   guint rows, columns, depth;
@@ -16,14 +14,14 @@ static RlxVkVariant
 few_rows (const RlxVkProductShape *shape)
 {
   guint quads = shape->depth / 4;
-  guint lanes = quads > 192 ? KNOB ("LANES", 64) : quads > 16 ? 32 : 16;
+  guint lanes = quads > 192 ? 64 : quads > 16 ? 32 : 16;
   guint turns = rlx_divide_up (quads, lanes), rounds = rlx_divide_up (turns, MOST_TURNS);
   return (RlxVkVariant){
     RLX_SHADER_LINEAR_ROWS,
     {
         [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
         [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-        [RLX_VK_SPEC_ROWS] = shape->rows <= KNOB ("ONE", 2) ? 1 : KNOB ("ROWS", 4),
+        [RLX_VK_SPEC_ROWS] = shape->rows <= 2 ? 1 : 4,
         [RLX_VK_SPEC_COLUMNS] = RLX_VK_THREADS / lanes * RLX_VK_ROWS_COLUMNS_A_THREAD,
         [RLX_VK_SPEC_TURNS] = rlx_divide_up (turns, rounds),
     },
@@ -64,8 +62,8 @@ rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shap
     return tiled (RLX_SHADER_LINEAR_TILES, shape, portable_tiles, G_N_ELEMENTS (portable_tiles));
 
   const RlxVkMatrixShape *matrix = &context->gpu->matrix;
-  RlxVkVariant variant = tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles + KNOB ("SKIP", 0),
-                                G_N_ELEMENTS (matrix_tiles) - KNOB ("SKIP", 0));
+  RlxVkVariant variant =
+      tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles, G_N_ELEMENTS (matrix_tiles));
   variant.constants[RLX_VK_SPEC_THREADS] = 4 * matrix->subgroup_size;
   variant.constants[RLX_VK_SPEC_MATRIX_M] = matrix->m;
   variant.constants[RLX_VK_SPEC_MATRIX_N] = matrix->n;
@@ -82,7 +80,7 @@ attention_shared_bytes (gsize keys, gsize head_size)
 RlxVkVariant
 rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size)
 {
-  guint keys = tokens <= 16 ? 16 : KNOB ("KEYS", 32);
+  guint keys = tokens <= 16 ? 16 : 32;
   while (attention_shared_bytes (keys, head_size) > MIN (context->shared_bytes, 32768))
     keys /= 2;
   return (RlxVkVariant){

@@ -1,0 +1,31 @@
+import pytest
+
+from support import json_lines, rlx
+
+
+@pytest.fixture(scope="session")
+def gpus():
+    devices = json_lines(rlx("devices", "--json").stdout)[1:]
+    if not devices:
+        pytest.skip("there is no Vulkan device")
+    return devices
+
+
+@pytest.fixture(scope="session")
+def gpu(gpus):
+    """A real one if there is one, else the software one with the most kernels."""
+    return max(gpus, key=lambda gpu: (gpu["auto"], gpu["kernels"] == "coopmat"))["device"]
+
+
+@pytest.fixture(params=["cpu", "vulkan"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session")
+def small_bert(tmp_path_factory):
+    from support.checkpoints import random_bert
+
+    folder = tmp_path_factory.mktemp("bert")
+    random_bert(folder)
+    return folder

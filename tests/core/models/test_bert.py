@@ -1,0 +1,95 @@
+import csv
+import functools
+import json
+
+import numpy as np
+import pytest
+import torch
+from scipy.stats import spearmanr
+
+from support import E5, MINILM, cosines, data, embed, hub_model, vectors
+from support.checkpoints import random_bert
+
+LEAST_COSINE = {"f32": 0.99999, "f16": 0.9995}
+VARIED = [
+    "a",
+    "The train to Berlin leaves at nine.",
+    "Où est passé l'été ? Größe, mañana, Ångström.",
+    "今日はいい天気ですね。我们去公园吧。안녕하세요",
+    "ship it 🚀🙂 👩‍👩‍👧",
+    "Съешь же ещё этих булок; مرحبا بالعالم",
+    'She said "a\\b"\tand <i>left</i> & paid $3.50 at https://example.org/?a=1 [MASK]',
+    "pneumonoultramicroscopicsilicovolcanoconiosis " + "x" * 120,
+]
+
+
+@functools.cache
+def reference(name):
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(hub_model(name)), device="cpu")
+
+
+def counting(tokens):
+    return " ".join(str(i * i % 97) for i in range(tokens))
+
+
+@pytest.mark.parametrize("precision", LEAST_COSINE)
+@pytest.mark.parametrize("name", [MINILM, E5])
+def test_real_models_match_sentence_transformers(name, precision, device):
+    model = reference(name)
+    lines = [*VARIED, counting(model.max_seq_length - 2)]
+    assert len(model.tokenizer(lines[-1]).input_ids) == model.max_seq_length
+    ours = embed(lines, f"model={name} device={device} precision={precision}")
+    expected = model.encode(lines)
+    assert [result["text"] for result in ours] == lines
+    assert cosines(vectors(ours), expected).min() >= LEAST_COSINE[precision]
+    assert np.linalg.norm(vectors(ours), axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_prefix_and_truncation_match_sentence_transformers():
+    lines = ["how tall is it", counting(700)]
+    expected = reference(E5).encode(lines, prompt="query: ")
+    ours = embed(lines, f'model={E5} prefix="query:\\ " overflow=truncate precision=f32')
+    assert cosines(vectors(ours), expected).min() >= LEAST_COSINE["f32"]
+
+
+def test_text_past_the_limit_is_split_and_nothing_is_lost():
+    model, line = reference(MINILM), counting(700)
+    ours = embed([line], "precision=f32")
+    parts = [result["text"] for result in ours]
+    assert len(parts) == 3
+    assert " ".join(parts) == line
+    assert cosines(vectors(ours), model.encode(parts)).min() >= LEAST_COSINE["f32"]
+
+
+def test_minilm_scores_as_published_on_sts():
+    with data("sts/stsb-en-dev.csv").open() as file:
+        firsts, seconds, scores = zip(*csv.reader(file), strict=True)
+    hub_model(MINILM)
+    ours = vectors(embed(firsts + seconds))
+    similarities = cosines(ours[: len(firsts)], ours[len(firsts) :])
+    assert round(100 * spearmanr(similarities, np.array(scores, float)).statistic, 1) == 86.7
+
+
+@pytest.mark.parametrize(
+    ("dtype", "activation", "pooling"),
+    [
+        (torch.float32, "gelu", "mean_tokens"),
+        (torch.float16, "gelu_new", "cls_token"),
+        (torch.bfloat16, "relu", "lasttoken"),
+    ],
+)
+def test_random_checkpoints_match_transformers(tmp_path, device, dtype, activation, pooling):
+    model, tokenizer = random_bert(tmp_path, dtype, hidden_act=activation)
+    modules = [{"path": "1_Pooling", "type": "sentence_transformers.models.Pooling"}]
+    (tmp_path / "modules.json").write_text(json.dumps(modules))
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling/config.json").write_text(json.dumps({f"pooling_mode_{pooling}": True}))
+
+    lines = [*VARIED[:5], "z" * 94]
+    ours = vectors(embed(lines, f"model={tmp_path} device={device} precision=f32"))
+    for line, vector in zip(lines, ours, strict=True):
+        rows = model(torch.tensor([tokenizer.encode(line).ids]))[0][0].detach().numpy()
+        expected = {"mean_tokens": rows.mean(0), "cls_token": rows[0], "lasttoken": rows[-1]}
+        assert vector == pytest.approx(expected[pooling], abs=5e-5)

@@ -1,0 +1,46 @@
+import pytest
+
+from support import BUILD, ROOT, json_lines, rlx, run
+
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_VALIDATE_SYNC": "1",
+    "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
+    "VK_LOADER_DEBUG": "layer",
+}
+
+
+def assert_validated_in_silence(done):
+    output = done.stdout.decode() + done.errors
+    if 'Insert instance layer "VK_LAYER_KHRONOS_validation"' not in output:
+        pytest.skip("the validation layer is not installed")
+    assert not [line for line in output.splitlines() if "VUID" in line or "Validation " in line]
+
+
+def test_every_cpu_kernel_agrees_with_plain_c():
+    results = json_lines(rlx("check", "--device", "cpu", "--json").stdout)
+    assert len(results) > 40 and all(result["passed"] for result in results)
+
+
+def test_every_shader_agrees_with_plain_c_and_is_valid(gpus, gpu):
+    done = rlx("check", "--device", gpu, "--json", env=VALIDATION)
+    lines = [line for line in done.stdout.decode().splitlines() if line.startswith("{")]
+    results = json_lines("\n".join(lines))
+    fastest = next(entry["kernels"] for entry in gpus if entry["device"] == gpu)
+    assert {r["kernels"] for r in results} == {fastest, "baseline", "baseline, small limits"}
+    assert all(result["passed"] for result in results)
+    assert_validated_in_silence(done)
+
+
+def test_the_tests_own_software_driver_runs_cooperative_matrices(gpus):
+    if not (BUILD / "vulkan/share/vulkan/icd.d").exists():
+        pytest.skip("conda-forge's lavapipe is not installed")
+    assert "coopmat" in {gpu["kernels"] for gpu in gpus}
+
+
+def test_a_pipeline_with_two_models_on_one_device_is_valid(gpu, small_bert):
+    pipeline = (
+        f"filesrc location={ROOT}/pipelines/samples/words.txt blocksize=40 ! rlxrwkv device={gpu}"
+        f" ! queue ! rlxembed device={gpu} model={small_bert} ! fakesink"
+    )
+    assert_validated_in_silence(run("gst-launch-1.0", "-q", *pipeline.split(), env=VALIDATION))

@@ -1,0 +1,61 @@
+"""Model folders that the references write."""
+
+import json
+import string
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from tokenizers import BertWordPieceTokenizer
+
+
+def random_bert(folder, dtype=torch.float32, **settings):
+    """A small BERT with weights large enough that a wrong formula shows."""
+    characters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *string.punctuation]
+    pieces += ["##" + c for c in characters]
+    sizes = {"hidden_size": 60, "num_attention_heads": 3, "intermediate_size": 100}
+    sizes |= {"num_hidden_layers": 2, "max_position_embeddings": 96, "vocab_size": len(pieces)}
+    torch.manual_seed(0)
+    model = transformers.BertModel(transformers.BertConfig(**sizes | settings))
+    for name, parameter in model.named_parameters():
+        parameter.data = torch.randn_like(parameter) * 0.2 + ("LayerNorm.weight" in name)
+    model.to(dtype).save_pretrained(folder)
+    tokenizer = BertWordPieceTokenizer({piece: index for index, piece in enumerate(pieces)})
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return model.float().eval(), tokenizer
+
+
+def write_rwkv7(folder, weights):
+    """Renames an original RWKV-7 checkpoint's tensors to the hub's layout."""
+    renames = {
+        "emb.": "model.embeddings.",
+        "head.": "lm_head.",
+        "ln_out.": "model.norm.",
+        "blocks.": "model.layers.",
+        ".ln0.": ".pre_norm.",
+        ".ln1.": ".attn_norm.",
+        ".ln2.": ".ffn_norm.",
+        ".ln_x.": ".g_norm.",
+        ".att.": ".attn.",
+    }
+    renames |= {f".attn.{n}.": f".attn.{n[0]}_proj." for n in ("receptance", "key", "value")}
+    renames[".attn.output."] = ".attn.o_proj."
+    parts = {"0": "2.bias", "1": "0.weight", "2": "2.weight"}
+    tensors = {}
+    for name, tensor in weights.items():
+        stem, _, last = name.rpartition(".")
+        if len(last) == 2 and last[1] in parts:
+            name = f"{stem}.{last[0]}_lora.lora.{parts[last[1]]}"
+            tensor = tensor.flatten() if last[1] == "0" else tensor.T
+        for old, new in renames.items():
+            name = name.replace(old, new)
+        tensors[name] = tensor.contiguous()
+    save_file(tensors, folder / "model.safetensors")
+
+    config = {"model_type": "rwkv7", "head_dim": weights["blocks.0.att.r_k"].shape[1]}
+    config["vocab_size"], config["hidden_size"] = weights["emb.weight"].shape
+    config["num_hidden_layers"] = sum(name.endswith("ln1.bias") for name in weights)
+    for key, branch in {"decay": "w", "a": "a", "v": "v", "gate": "g"}.items():
+        config[f"{key}_low_rank_dim"] = weights[f"blocks.1.att.{branch}1"].shape[1]
+    (folder / "config.json").write_text(json.dumps(config))

@@ -1,0 +1,77 @@
+/* Shows the Python tests what the library keeps inside, so that they can compare it with a
+ * reference.
+ *
+ *   probe tokenize FOLDER                  texts, each ended by a zero byte -> a line of ids for
+ * each probe run MODEL DEVICE PRECISION STEP  32-bit ids -> the f32 results of steps of STEP tokens
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "model.h"
+
+static GBytes *
+read_input (void)
+{
+  char *bytes = NULL;
+  gsize size = 0;
+  g_assert_true (g_file_get_contents ("/dev/stdin", &bytes, &size, NULL));
+  return g_bytes_new_take (bytes, size);
+}
+
+static gboolean
+tokenize (const char *folder, GBytes *input, GError **error)
+{
+  RlxTokenizer *tokenizer = rlx_tokenizer_load (folder, RLX_MAX_TABLE_ROWS, error);
+  g_autoptr (GArray) tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken));
+  gsize size = 0;
+  const char *texts = g_bytes_get_data (input, &size);
+  for (const char *text = texts; tokenizer && text < texts + size; text += strlen (text) + 1) {
+    rlx_tokenizer_encode (tokenizer, text, FALSE, g_array_set_size (tokens, 0));
+    for (guint i = 0; i < tokens->len; i++)
+      printf ("%u ", g_array_index (tokens, RlxToken, i).id);
+    putchar ('\n');
+  }
+  g_clear_pointer (&tokenizer, rlx_tokenizer_free);
+  return !*error;
+}
+
+static gboolean
+run (char **arguments, GBytes *input, GError **error)
+{
+  RlxOptions options = { .device = arguments[1],
+                         .precision = g_str_equal (arguments[2], "f32") ? RLX_PRECISION_F32
+                                                                        : RLX_PRECISION_F16 };
+  g_autoptr (RlxModel) model = rlx_model_open (arguments[0], &options, error);
+  if (!model)
+    return FALSE;
+
+  g_autoptr (RlxStream) stream = rlx_stream_new (model->lane);
+  RlxTensor result = rlx_plan_result (model->plan);
+  gboolean row_a_token = rlx_plan_storage (model->plan, result)->rows == RLX_ROWS_TOKENS;
+  gsize size = 0, step = g_ascii_strtoull (arguments[3], NULL, 10),
+        places = rlx_plan_input (model->plan)->ids_per_token;
+  const guint32 *ids = g_bytes_get_data (input, &size);
+  g_autofree float *rows = g_new (float, (gsize) result.width *step);
+  for (gsize done = 0, count = size / sizeof *ids / places; done < count; done += step) {
+    guint length = MIN (step, count - done);
+    RlxWork work = {
+      .ids = ids + done * places, .lengths = &length, .sequence_count = 1, .result = rows
+    };
+    if (!rlx_stream_run (stream, &work, error))
+      return FALSE;
+    fwrite (rows, sizeof (float) * result.width, row_a_token ? length : 1, stdout);
+  }
+  return TRUE;
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) input = read_input ();
+  g_assert_true (argc == 3 || argc == 6);
+  if (argc == 3 ? tokenize (argv[2], input, &error) : run (argv + 2, input, &error))
+    return 0;
+  g_printerr ("%s\n", error->message);
+  return 1;
+}

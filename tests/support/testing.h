@@ -1,0 +1,9 @@
+/* What the C tests share. */
+#pragma once
+
+#include <glib.h>
+
+#define ADD_TEST(function) g_test_add_func ("/" #function, function)
+
+/* One element of an array, at random. */
+#define PICK(random, choices) ((choices)[g_rand_int_range (random, 0, G_N_ELEMENTS (choices))])

@@ -1,0 +1,20 @@
+"""Runs each case of the C tests, so that one command and one count cover both languages."""
+
+import pytest
+
+from support import BUILD, run
+
+CASES = [
+    pytest.param(program, case, id=program.name + case)
+    for program in sorted(BUILD.glob("tests/test-*"))
+    if program.is_file()
+    for case in run(program, "-l").stdout.decode().splitlines()
+    if case.startswith("/")
+]
+assert CASES, "the C tests are not built"
+
+
+@pytest.mark.parametrize(("program", "case"), CASES)
+def test_c(program, case, small_bert):
+    done = run(program, "-p", case, env={"RLX_TEST_ENCODER": small_bert}, check=False, timeout=120)
+    assert done.returncode == 0, done.stdout.decode() + done.errors
