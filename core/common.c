@@ -1,5 +1,7 @@
 #include "common.h"
 
+#include <math.h>
+
 GQuark
 rlx_error_quark (void)
 {
@@ -26,4 +28,13 @@ rlx_require_utf8 (const char *text, GError **error)
   const char *end = NULL;
   return g_utf8_validate (text, -1, &end)
          || rlx_fail (error, RLX_ERROR_INPUT, "the text is not UTF-8 at byte %td", end - text);
+}
+
+gboolean
+rlx_are_finite (const float *values, gsize count)
+{
+  gboolean all = TRUE;
+  for (gsize i = 0; i < count; i++)
+    all &= fabsf (values[i]) <= G_MAXFLOAT;
+  return all;
 }

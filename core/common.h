@@ -20,3 +20,5 @@ rlx_round_up (gsize value, gsize unit)
 {
   return rlx_divide_up (value, unit) * unit;
 }
+
+gboolean rlx_are_finite (const float *values, gsize count);

@@ -18,6 +18,7 @@ free_model (RlxModel *model)
   g_clear_pointer (&model->plan, rlx_plan_free);
   g_clear_pointer (&model->tokenizer, rlx_tokenizer_free);
   g_clear_pointer (&model->checkpoint, rlx_checkpoint_free);
+  g_clear_pointer (&model->spellings, rlx_spellings_free);
   g_free (model->sentences.prompt);
   g_free (model->key);
   g_free (model->folder);
@@ -26,23 +27,28 @@ free_model (RlxModel *model)
 }
 
 static gboolean
-build_plan (RlxModel *model, gboolean random_weights, GError **error)
+build_plan (RlxModel *model, const RlxOptions *options, GError **error)
 {
+  static const RlxPooling poolings[] = { [RLX_POOLING_MEAN] = RLX_POOL_MEAN,
+                                         [RLX_POOLING_CLS] = RLX_POOL_FIRST,
+                                         [RLX_POOLING_LAST] = RLX_POOL_LAST };
+  gboolean random_weights = options->random_weights;
   RlxCheckpoint *checkpoint = model->checkpoint;
   RlxFamilyFunc build = rlx_find_family (checkpoint);
   if (!rlx_checkpoint_verify (checkpoint, error)
       || (!random_weights && !rlx_checkpoint_open_weights (checkpoint, error)))
     return FALSE;
   model->plan = rlx_plan_new ();
-  model->task = build (model->plan, checkpoint);
+  model->task = build (model->plan, checkpoint, options);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;
 
   if (model->task == RLX_TASK_EMBED) {
     if (!random_weights && !rlx_sentence_config_read (&model->sentences, model->folder, error))
       return FALSE;
-    rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
-                   &(RlxPool){ model->sentences.pooling, model->sentences.normalize });
+    if (options->pooling < RLX_POOLING_NONE)
+      rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
+                     options->pooling ? poolings[options->pooling] : model->sentences.pooling);
   }
   rlx_plan_finish (model->plan);
   return TRUE;
@@ -52,12 +58,18 @@ static gboolean
 load (RlxModel *model, const RlxOptions *options, GError **error)
 {
   model->checkpoint = rlx_checkpoint_new (model->folder, error);
-  if (!model->checkpoint || !build_plan (model, options->random_weights, error))
+  if (!model->checkpoint || !build_plan (model, options, error))
     return FALSE;
   if (!options->random_weights && model->task != RLX_TASK_GENERATE) {
     model->tokenizer =
         rlx_tokenizer_load (model->folder, rlx_plan_input (model->plan)->table.rows, error);
     if (!model->tokenizer)
+      return FALSE;
+  }
+  if (model->task == RLX_TASK_PUNCTUATE && model->tokenizer
+      && rlx_file_exists (model->folder, "spellings.txt")) {
+    g_autofree char *path = g_build_filename (model->folder, "spellings.txt", NULL);
+    if (!(model->spellings = rlx_spellings_read (path, error)))
       return FALSE;
   }
   model->lane = rlx_lane_new (model->runner, model->plan, options->precision, error);
@@ -70,10 +82,10 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf ("%ju %ju %p %d %d", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino,
-                          (void *) model->runner,
+  return g_strdup_printf ("%ju %ju %p %d %d %d %u", (uintmax_t) folder.st_dev,
+                          (uintmax_t) folder.st_ino, (void *) model->runner,
                           rlx_runner_precision (model->runner, options->precision),
-                          !!options->random_weights);
+                          !!options->random_weights, options->pooling, options->layer);
 }
 
 RlxModel *
@@ -143,4 +155,14 @@ rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
   return model->tokenizer
          || rlx_fail (error, RLX_ERROR_SETTING,
                       "model \"%s\" has random weights, which serve only for timing", model->name);
+}
+
+gboolean
+rlx_model_require_numbers (const RlxModel *model, const float *values, gsize count, GError **error)
+{
+  return rlx_are_finite (values, count)
+         || rlx_fail (error, RLX_ERROR_DAMAGED,
+                      "model \"%s\" gave a value that is not a number; check its weights, or try "
+                      "precision f32",
+                      model->name);
 }

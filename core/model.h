@@ -3,6 +3,7 @@
 
 #include "models/family.h"
 #include "plan/runner.h"
+#include "text/spellings.h"
 #include "text/tokenizer.h"
 
 struct RlxModel {
@@ -12,6 +13,7 @@ struct RlxModel {
   RlxCheckpoint *checkpoint;
   RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
   RlxTokenizer *tokenizer;     /* NULL for a language model, and with random weights */
+  RlxSpellings *spellings;     /* a tagger's, or NULL */
   RlxPlan *plan;
   RlxRunner *runner;
   RlxLane *lane;
@@ -23,3 +25,6 @@ struct RlxModel {
 
 /* Fails, naming a model that would do, unless the model can do this task on text. */
 gboolean rlx_model_require (const RlxModel *model, RlxTask task, GError **error);
+/* Fails unless all of the model's results are finite. */
+gboolean rlx_model_require_numbers (const RlxModel *model, const float *values, gsize count,
+                                    GError **error);

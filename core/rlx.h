@@ -47,11 +47,21 @@ typedef enum {
   RLX_PRECISION_F16,
 } RlxPrecision;
 
+typedef enum {
+  RLX_POOLING_AUTO, /* as the model's folder says */
+  RLX_POOLING_MEAN,
+  RLX_POOLING_CLS,
+  RLX_POOLING_LAST,
+  RLX_POOLING_NONE, /* a vector for each token */
+} RlxPoolingMode;
+
 typedef struct {
   const char *device; /* "auto" (also NULL), "cpu", "vulkan" or "vulkan:N" */
   RlxPrecision precision;
   guint threads;           /* on the CPU; 0 chooses */
   gboolean random_weights; /* for timing: only config.json is read */
+  RlxPoolingMode pooling;  /* for an encoder */
+  guint layer;             /* an encoder stops after this one, counted from 1; 0 for all */
   gpointer reserved[8];
 } RlxOptions;
 
@@ -62,7 +72,7 @@ typedef struct {
 typedef struct RlxModel RlxModel;
 
 /* Opens a folder, a built-in model, or a hub id in the Hugging Face cache; never the network.
- * Models opened with the same device and precision share their weights. Options may be NULL. */
+ * Models opened with the same options share their weights. Options may be NULL. */
 RLX_API RlxModel *rlx_model_open (const char *name, const RlxOptions *options, GError **error);
 RLX_API RlxModel *rlx_model_ref (RlxModel *model);
 RLX_API void rlx_model_unref (RlxModel *model);
@@ -112,39 +122,135 @@ RLX_API gboolean rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError 
 /* The text of Pango markup. What is neither a tag nor an entity stays as it is. */
 RLX_API char *rlx_strip_markup (const char *markup);
 
-/* A copy without the white space at its ends. */
-RLX_API char *rlx_trim (const char *text);
+/* A whole file's text, decoded in the same way. */
+RLX_API char *rlx_read_text_file (const char *path, GError **error);
 
-typedef struct RlxLines RlxLines;
+/* Text and time
+ *
+ * A job takes running text, which may end inside a word, or units, such as cues or a transcriber's
+ * words; finish between the two. Times are nanoseconds. Untimed text arrives at the "now" of the
+ * last advance, on any clock that the caller likes, so without an advance no deadline passes.
+ */
 
-RLX_API RlxLines *rlx_lines_new (void);
-RLX_API void rlx_lines_free (RlxLines *lines);
-/* Adds running text, and returns the lines that it completes: trimmed, and none blank. */
-RLX_API GStrv rlx_lines_push (RlxLines *lines, const char *text);
+#define RLX_NO_TIME G_GINT64_CONSTANT (-1)
+#define RLX_FOREVER (G_MAXINT64 / 2) /* the latest time that a job takes */
+
+typedef struct {
+  char *text;
+  gint64 start, end; /* or RLX_NO_TIME */
+  guint64 source; /* the caller's rising number for a unit; in a result, that of its first unit */
+} RlxText;
+
+RLX_API void rlx_text_free (RlxText *text);
+
+/* What a job still holds. */
+typedef struct {
+  gint64 start;    /* nothing held starts earlier; RLX_NO_TIME if nothing timed is held */
+  guint64 source;  /* the oldest unit held; G_MAXUINT64 if none */
+  gint64 deadline; /* when to advance next, or RLX_NO_TIME */
+} RlxHeld;
+
+typedef enum {
+  RLX_UNIT_AUTO,
+  RLX_UNIT_BUFFER, /* each unit as it came; running text with its own white space, or by lines */
+  RLX_UNIT_WORD,
+  RLX_UNIT_SENTENCE,
+  RLX_UNIT_ROLLUP, /* each word gives the caption so far */
+} RlxUnit;
 
 /* Punctuation */
 
-#define RLX_DEFAULT_LOOKAHEAD 4
+typedef enum {
+  RLX_BOUNDARY_NONE,
+  RLX_BOUNDARY_LINE, /* each line or unit is a whole text */
+} RlxBoundary;
+
+typedef enum {
+  RLX_SEPARATOR_AUTO,
+  RLX_SEPARATOR_NONE,
+  RLX_SEPARATOR_SPACE,
+  RLX_SEPARATOR_NEWLINE,
+} RlxSeparator;
+
+/* As rlxrwkv's properties, in milliseconds. Start from RLX_PUNCTUATE_DEFAULTS. */
+typedef struct {
+  RlxUnit unit;
+  guint lookahead;
+  guint latency;
+  guint accumulate_time;
+  guint max_chars;
+  gboolean extend_duration;
+  RlxBoundary boundary;
+  RlxSeparator separator;
+  gpointer reserved[8];
+} RlxPunctuateOptions;
+
+/* clang-format off */
+#define RLX_PUNCTUATE_DEFAULTS { RLX_UNIT_BUFFER, 4, 1500, 4000, 84, FALSE, RLX_BOUNDARY_NONE, \
+                                 RLX_SEPARATOR_AUTO, { NULL } }
+/* clang-format on */
 
 typedef struct RlxPunctuator RlxPunctuator;
 
-/* A word is final once lookahead more have come. */
-RLX_API RlxPunctuator *rlx_punctuator_new (RlxModel *model, guint lookahead, GError **error);
+/* Options may be NULL. After an error, a punctuator still holds all of its text. */
+RLX_API RlxPunctuator *rlx_punctuator_new (RlxModel *model, const RlxPunctuateOptions *options,
+                                           GError **error);
 RLX_API void rlx_punctuator_free (RlxPunctuator *punctuator);
 RLX_API RlxStream *rlx_punctuator_get_stream (RlxPunctuator *punctuator);
+/* Reads names and terms, one a line, whose case wins over the model's. NULL forgets them. */
+RLX_API gboolean rlx_punctuator_set_spellings (RlxPunctuator *punctuator, const char *path,
+                                               GError **error);
 
-/* Adds a stretch of running text, which may end inside a word. */
 RLX_API gboolean rlx_punctuator_push (RlxPunctuator *punctuator, const char *text, GError **error);
-/* Adds a unit, such as a cue or a word, which comes back as exactly one piece. Finish between
- * running text and units. */
-RLX_API gboolean rlx_punctuator_push_unit (RlxPunctuator *punctuator, const char *text,
+RLX_API gboolean rlx_punctuator_push_unit (RlxPunctuator *punctuator, const RlxText *unit,
                                            GError **error);
-/* Ends the text, which makes all of it final. The next text starts afresh. */
-RLX_API gboolean rlx_punctuator_finish (RlxPunctuator *punctuator, GError **error);
-/* The next piece of final text, or NULL. Free it with g_free (). */
-RLX_API char *rlx_punctuator_pop (RlxPunctuator *punctuator);
-/* Drops all text and starts afresh. Call it to go on after an error. */
+/* Releases what is due by now. No word that is still to come starts before the time heard, which is
+ * the same unless the input runs late. */
+RLX_API gboolean rlx_punctuator_advance (RlxPunctuator *punctuator, gint64 now, gint64 heard,
+                                         GError **error);
+/* Ends the sentence, and makes all text final. The model keeps it as context for the next. */
+RLX_API gboolean rlx_punctuator_finish (RlxPunctuator *punctuator, gboolean more_follows,
+                                        GError **error);
+/* The next final text, or NULL. */
+RLX_API RlxText *rlx_punctuator_pop (RlxPunctuator *punctuator);
+/* Undoes a pop whose text could not be delivered, so that a saved state has it. */
+RLX_API void rlx_punctuator_put_back (RlxPunctuator *punctuator, const RlxText *text);
+RLX_API RlxHeld rlx_punctuator_get_held (RlxPunctuator *punctuator);
+
+/* Drops all text and context. */
 RLX_API void rlx_punctuator_reset (RlxPunctuator *punctuator);
+/* The context and all text that is held, for any device. The decoder that feeds it may be NULL. */
+RLX_API GBytes *rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder *decoder,
+                                     GError **error);
+/* Replaces both with a saved state. If it fails, nothing has changed. */
+RLX_API gboolean rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *bytes,
+                                      GError **error);
+
+/* Segments: the stretches of a text that each get a vector */
+
+/* As rlxembed's properties, in milliseconds. */
+typedef struct {
+  RlxUnit unit;
+  guint window, hop;
+  guint window_words, hop_words;
+  gpointer reserved[8];
+} RlxSegmentOptions;
+
+typedef struct RlxSegmenter RlxSegmenter;
+
+/* Options may be NULL. The rest works as for a punctuator. */
+RLX_API RlxSegmenter *rlx_segmenter_new (const RlxSegmentOptions *options, GError **error);
+RLX_API void rlx_segmenter_free (RlxSegmenter *segmenter);
+RLX_API gboolean rlx_segmenter_push (RlxSegmenter *segmenter, const char *text, GError **error);
+RLX_API gboolean rlx_segmenter_push_unit (RlxSegmenter *segmenter, const RlxText *unit,
+                                          GError **error);
+RLX_API void rlx_segmenter_advance (RlxSegmenter *segmenter, gint64 now, gint64 heard);
+RLX_API void rlx_segmenter_finish (RlxSegmenter *segmenter);
+RLX_API RlxText *rlx_segmenter_pop (RlxSegmenter *segmenter);
+RLX_API RlxHeld rlx_segmenter_get_held (RlxSegmenter *segmenter);
+RLX_API void rlx_segmenter_reset (RlxSegmenter *segmenter);
+/* How long after its start a segment may come. It rises once single words begin to gather. */
+RLX_API gint64 rlx_segmenter_get_latency (const RlxSegmenter *segmenter);
 
 /* Embeddings */
 
@@ -153,15 +259,23 @@ typedef enum {
   RLX_OVERFLOW_TRUNCATE,
 } RlxOverflow;
 
+typedef enum {
+  RLX_NORMALIZE_AUTO, /* as the model's folder says of pooled vectors */
+  RLX_NORMALIZE_ON,
+  RLX_NORMALIZE_OFF,
+} RlxNormalize;
+
 typedef struct {
   const char *prefix; /* put before each text; NULL for the model's default prompt, if any */
   RlxOverflow overflow;
+  RlxNormalize normalize;
+  guint dimensions; /* how many values to keep, before normalising; 0 for all */
   gpointer reserved[8];
 } RlxEmbedOptions;
 
 typedef struct {
   guint source; /* the index of its text */
-  char *text;   /* that text, or the part of it that a split gave this vector */
+  char *text;   /* that text, or this vector's part of it; NULL for a token that is not in it */
   float *values;
   guint dimensions;
 } RlxEmbedding;
@@ -205,7 +319,8 @@ RLX_API gboolean rlx_check (const char *device, RlxCheckFunc report, gpointer da
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxModel, rlx_model_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxDecoder, rlx_decoder_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLines, rlx_lines_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxText, rlx_text_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSegmenter, rlx_segmenter_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPunctuator, rlx_punctuator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxEmbedder, rlx_embedder_free)
 

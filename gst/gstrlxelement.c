@@ -4,35 +4,35 @@ GST_DEBUG_CATEGORY_STATIC (debug_category);
 #define GST_CAT_DEFAULT debug_category
 
 enum {
-  PROP_DEVICE = GST_RLX_PROP_MODEL + 1,
-  PROP_PRECISION,
-  PROP_THREADS,
-  PROP_STATS
+  PROP_STATS = 1,
+  PROP_FIRST_SETTING = 100
 };
 
-/* All under the object lock. */
 typedef struct {
-  char *model; /* NULL for the default */
-  char *device;
-  RlxPrecision precision;
-  guint threads;
+  GRecMutex job_lock;
 
+  /* Under the object lock. */
+  GHashTable *settings; /* name -> GValue, of those that were set */
   RlxStream *stream;
   GstStructure *last_stats; /* for an element that has stopped */
+  gboolean is_flushing;
+
+  gboolean is_started; /* under the state lock */
 } GstRlxElementPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxElement, gst_rlx_element, GST_TYPE_ELEMENT)
 
-static GType
-register_precision (void)
+static GstRlxElementPrivate *
+private_of (gpointer element)
 {
-  static const GEnumValue values[] = {
-    { RLX_PRECISION_AUTO, "The fastest on the device", "auto" },
-    { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
-    { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
-    { 0 },
-  };
-  return g_enum_register_static ("GstRlxPrecision", values);
+  return gst_rlx_element_get_instance_private (element);
+}
+
+GType
+gst_rlx_enum (const char *name, const GEnumValue *values)
+{
+  GType type = g_type_from_name (name);
+  return type ? type : g_enum_register_static (name, values);
 }
 
 static GstStructure *
@@ -56,146 +56,159 @@ make_stats (RlxStream *stream)
   /* clang-format on */
 }
 
-static const char *
-model_name (GstRlxElement *self)
+static void
+set_property (GObject *object, G_GNUC_UNUSED guint id, const GValue *value, GParamSpec *spec)
 {
-  const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
-  return priv->model ? priv->model : GST_RLX_ELEMENT_GET_CLASS (self)->default_model;
+  GValue *copy = g_value_init (g_new0 (GValue, 1), spec->value_type);
+  g_value_copy (value, copy);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
+  g_hash_table_insert (private_of (object)->settings, (gpointer) spec->name, copy);
+  if (G_VALUE_HOLDS_STRING (value) && !g_value_get_string (value))
+    g_hash_table_remove (private_of (object)->settings, spec->name);
 }
 
-void
-gst_rlx_element_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-  GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (GST_RLX_ELEMENT (object));
+  const GstRlxElementPrivate *priv = private_of (object);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
-  switch (id) {
-  case GST_RLX_PROP_MODEL:
-    g_free (priv->model);
-    priv->model = g_value_dup_string (value);
-    break;
-  case PROP_DEVICE:
-    g_free (priv->device);
-    priv->device = g_value_dup_string (value);
-    break;
-  case PROP_PRECISION:
-    priv->precision = g_value_get_enum (value);
-    break;
-  case PROP_THREADS:
-    priv->threads = g_value_get_uint (value);
-    break;
-  default:
-    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
-  }
-}
-
-void
-gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-  GstRlxElement *self = GST_RLX_ELEMENT (object);
-  const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
-  switch (id) {
-  case GST_RLX_PROP_MODEL:
-    g_value_set_string (value, model_name (self));
-    break;
-  case PROP_DEVICE:
-    g_value_set_string (value, priv->device ? priv->device : "auto");
-    break;
-  case PROP_PRECISION:
-    g_value_set_enum (value, (int) priv->precision);
-    break;
-  case PROP_THREADS:
-    g_value_set_uint (value, priv->threads);
-    break;
-  case PROP_STATS:
+  const GValue *setting = g_hash_table_lookup (priv->settings, spec->name);
+  if (id == PROP_STATS)
     g_value_take_boxed (value, priv->stream ? make_stats (priv->stream)
                                             : gst_structure_copy (priv->last_stats));
-    break;
-  default:
-    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
-  }
+  else
+    g_value_copy (setting ? setting : g_param_spec_get_default_value (spec), value);
 }
 
-GstFlowReturn
-gst_rlx_element_fail (GstRlxElement *element, const GError *error)
+void
+gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guint count)
 {
-  int code = error->domain == RLX_ERROR ? error->code : RLX_ERROR_DAMAGED;
-  GQuark domain = GST_RESOURCE_ERROR;
-  int reason = GST_RESOURCE_ERROR_FAILED;
-  switch (code) {
-  case RLX_ERROR_CANCELLED:
-    return GST_FLOW_FLUSHING;
-  case RLX_ERROR_NOT_FOUND:
-    reason = GST_RESOURCE_ERROR_NOT_FOUND;
-    break;
-  case RLX_ERROR_DAMAGED:
-    reason = GST_RESOURCE_ERROR_READ;
-    break;
-  case RLX_ERROR_UNSUPPORTED:
-  case RLX_ERROR_SETTING:
-    reason = GST_RESOURCE_ERROR_SETTINGS;
-    break;
-  case RLX_ERROR_INPUT:
-    domain = GST_STREAM_ERROR;
-    reason = GST_STREAM_ERROR_DECODE;
-    break;
-  default:
-    break;
+  G_OBJECT_CLASS (klass)->set_property = set_property;
+  G_OBJECT_CLASS (klass)->get_property = get_property;
+  for (guint i = 0; i < count; i++)
+    g_object_class_install_property (klass, PROP_FIRST_SETTING + i, specs[i]);
+}
+
+GParamSpec *
+gst_rlx_model_spec (const char *default_model)
+{
+  return g_param_spec_string ("model", "Model",
+                              "A folder in Hugging Face layout, a hub id that \"rlx fetch\" has "
+                              "cached, or a built-in model",
+                              default_model, GST_RLX_SETTING);
+}
+
+gboolean
+gst_rlx_element_was_set (GstRlxElement *element, const char *setting)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+  return g_hash_table_contains (private_of (element)->settings, setting);
+}
+
+GRecMutexLocker *
+gst_rlx_element_lock_job (GstRlxElement *element)
+{
+  return g_rec_mutex_locker_new (&private_of (element)->job_lock);
+}
+
+RlxModel *
+gst_rlx_element_open_model (GstRlxElement *element, const char *fallback, RlxOptions options,
+                            GError **error)
+{
+  g_autofree char *name = NULL;
+  g_autofree char *device = NULL;
+  g_object_get (element, "model", &name, "device", &device, "precision", &options.precision,
+                "threads", &options.threads, NULL);
+  options.device = device;
+  return rlx_model_open (fallback && !gst_rlx_element_was_set (element, "model") ? fallback : name,
+                         &options, error);
+}
+
+void
+gst_rlx_element_set_stream (GstRlxElement *element, RlxStream *stream)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  GstStructure *stats = NULL;
+  GST_OBJECT_LOCK (element);
+  if (stream || priv->stream) {
+    gst_structure_free (priv->last_stats);
+    stats = priv->last_stats = make_stats (stream ? stream : priv->stream);
   }
-  gst_element_message_full (GST_ELEMENT (element), GST_MESSAGE_ERROR, domain, reason,
-                            g_strdup (error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
-  return GST_FLOW_ERROR;
+  priv->stream = stream;
+  if (stream)
+    rlx_stream_set_cancelled (stream, priv->is_flushing);
+  GST_OBJECT_UNLOCK (element);
+  if (stats)
+    GST_INFO_OBJECT (element, "%" GST_PTR_FORMAT, stats);
 }
 
 void
 gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
 {
-  const GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (element);
+  GstRlxElementPrivate *priv = private_of (element);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+  priv->is_flushing = flushing;
   if (priv->stream)
     rlx_stream_set_cancelled (priv->stream, flushing);
+}
+
+static void
+post (GstRlxElement *element, GstMessageType type, const GError *error)
+{
+  static const int reasons[] = {
+    [RLX_ERROR_NOT_FOUND] = GST_RESOURCE_ERROR_NOT_FOUND,
+    [RLX_ERROR_DAMAGED] = GST_RESOURCE_ERROR_READ,
+    [RLX_ERROR_UNSUPPORTED] = GST_RESOURCE_ERROR_SETTINGS,
+    [RLX_ERROR_DEVICE] = GST_RESOURCE_ERROR_FAILED,
+    [RLX_ERROR_SETTING] = GST_RESOURCE_ERROR_SETTINGS,
+    [RLX_ERROR_INPUT] = GST_STREAM_ERROR_DECODE,
+    [RLX_ERROR_CANCELLED] = GST_RESOURCE_ERROR_FAILED,
+  };
+  GQuark domain =
+      g_error_matches (error, RLX_ERROR, RLX_ERROR_INPUT) ? GST_STREAM_ERROR : GST_RESOURCE_ERROR;
+  int reason = error->domain == RLX_ERROR            ? reasons[error->code]
+               : error->domain == GST_RESOURCE_ERROR ? error->code
+                                                     : GST_RESOURCE_ERROR_READ;
+  gst_element_message_full (GST_ELEMENT (element), type, domain, reason,
+                            g_utf8_make_valid (error->message, -1), NULL, __FILE__, GST_FUNCTION,
+                            __LINE__);
+}
+
+GstFlowReturn
+gst_rlx_element_fail (GstRlxElement *element, const GError *error)
+{
+  if (g_error_matches (error, RLX_ERROR, RLX_ERROR_CANCELLED))
+    return GST_FLOW_FLUSHING;
+  post (element, GST_MESSAGE_ERROR, error);
+  return GST_FLOW_ERROR;
+}
+
+void
+gst_rlx_element_warn (GstRlxElement *element, const GError *error)
+{
+  post (element, GST_MESSAGE_WARNING, error);
 }
 
 static gboolean
 start (GstRlxElement *self)
 {
-  GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
-  GST_OBJECT_LOCK (self);
-  g_autofree char *name = g_strdup (model_name (self));
-  g_autofree char *device = g_strdup (priv->device);
-  RlxOptions options = { .device = device, .precision = priv->precision, .threads = priv->threads };
-  GST_OBJECT_UNLOCK (self);
-
   g_autoptr (GError) error = NULL;
-  g_autoptr (RlxModel) model = rlx_model_open (name, &options, &error);
-  RlxStream *stream = model ? GST_RLX_ELEMENT_GET_CLASS (self)->start (self, model, &error) : NULL;
-  if (!stream) {
+  GST_RLX_LOCK_JOB (self);
+  gst_rlx_element_set_flushing (self, FALSE);
+  private_of (self)->is_started = GST_RLX_ELEMENT_GET_CLASS (self)->start (self, &error);
+  if (error)
     gst_rlx_element_fail (self, error);
-    return FALSE;
-  }
-
-  RlxStats stats;
-  rlx_stream_get_stats (stream, &stats);
-  GST_INFO_OBJECT (self, "%s runs on %s, with %s kernels in %s", name, stats.device, stats.kernels,
-                   stats.precision);
-  GST_OBJECT_LOCK (self);
-  priv->stream = stream;
-  GST_OBJECT_UNLOCK (self);
-  return TRUE;
+  return !error;
 }
 
 static void
 stop (GstRlxElement *self)
 {
-  GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
-  if (!priv->stream)
-    return;
-  GST_OBJECT_LOCK (self);
-  gst_structure_free (priv->last_stats);
-  priv->last_stats = make_stats (g_steal_pointer (&priv->stream));
-  GST_OBJECT_UNLOCK (self);
-  GST_INFO_OBJECT (self, "%" GST_PTR_FORMAT, priv->last_stats);
-  GST_RLX_ELEMENT_GET_CLASS (self)->stop (self);
+  GST_RLX_LOCK_JOB (self);
+  gst_rlx_element_set_stream (self, NULL);
+  if (private_of (self)->is_started)
+    GST_RLX_ELEMENT_GET_CLASS (self)->stop (self);
+  private_of (self)->is_started = FALSE;
 }
 
 static GstStateChangeReturn
@@ -216,11 +229,18 @@ change_state (GstElement *element, GstStateChange transition)
 }
 
 static void
+free_value (gpointer value)
+{
+  g_value_unset (value);
+  g_free (value);
+}
+
+static void
 finalize (GObject *object)
 {
-  GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (GST_RLX_ELEMENT (object));
-  g_free (priv->model);
-  g_free (priv->device);
+  GstRlxElementPrivate *priv = private_of (object);
+  g_rec_mutex_clear (&priv->job_lock);
+  g_hash_table_unref (priv->settings);
   gst_structure_free (priv->last_stats);
   G_OBJECT_CLASS (gst_rlx_element_parent_class)->finalize (object);
 }
@@ -228,48 +248,38 @@ finalize (GObject *object)
 static void
 gst_rlx_element_init (GstRlxElement *self)
 {
-  GstRlxElementPrivate *priv = gst_rlx_element_get_instance_private (self);
+  GstRlxElementPrivate *priv = private_of (self);
+  g_rec_mutex_init (&priv->job_lock);
+  priv->settings = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_value);
   priv->last_stats = make_stats (NULL);
-}
-
-void
-gst_rlx_element_class_install_model (GstRlxElementClass *klass, const char *default_model)
-{
-  klass->default_model = default_model;
-  g_object_class_install_property (
-      G_OBJECT_CLASS (klass), GST_RLX_PROP_MODEL,
-      g_param_spec_string ("model", "Model",
-                           "A folder in Hugging Face layout, a hub id that \"rlx fetch\" has "
-                           "cached, or a built-in model",
-                           default_model, GST_RLX_SETTING));
 }
 
 static void
 gst_rlx_element_class_init (GstRlxElementClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  static const GEnumValue precisions[] = {
+    { RLX_PRECISION_AUTO, "The fastest on the device", "auto" },
+    { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
+    { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
+    { 0 },
+  };
+  GParamSpec *settings[] = {
+    g_param_spec_string (
+        "device", "Device",
+        "auto (a hardware GPU, else the CPU), cpu, vulkan or vulkan:N; \"rlx devices\" lists them",
+        "auto", GST_RLX_SETTING),
+    g_param_spec_enum ("precision", "Precision", "How the model's weights are held",
+                       gst_rlx_enum ("GstRlxPrecision", precisions), RLX_PRECISION_AUTO,
+                       GST_RLX_SETTING),
+    g_param_spec_uint ("threads", "Threads", "Threads to use on the CPU; 0 chooses", 0,
+                       RLX_MAX_THREADS, 0, GST_RLX_SETTING),
+  };
   GST_DEBUG_CATEGORY_INIT (debug_category, "rlx", 0, "rlx's models and devices");
-  object_class->set_property = gst_rlx_element_set_property;
-  object_class->get_property = gst_rlx_element_get_property;
-  object_class->finalize = finalize;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
-
+  gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));
   g_object_class_install_property (
-      object_class, PROP_DEVICE,
-      g_param_spec_string ("device", "Device",
-                           "auto (a hardware GPU, else the CPU), cpu, vulkan or vulkan:N; \"rlx "
-                           "devices\" lists them",
-                           "auto", GST_RLX_SETTING));
-  g_object_class_install_property (
-      object_class, PROP_PRECISION,
-      g_param_spec_enum ("precision", "Precision", "How the model's weights are held",
-                         register_precision (), RLX_PRECISION_AUTO, GST_RLX_SETTING));
-  g_object_class_install_property (object_class, PROP_THREADS,
-                                   g_param_spec_uint ("threads", "Threads",
-                                                      "Threads to use on the CPU; 0 chooses", 0,
-                                                      RLX_MAX_THREADS, 0, GST_RLX_SETTING));
-  g_object_class_install_property (
-      object_class, PROP_STATS,
+      G_OBJECT_CLASS (klass), PROP_STATS,
       g_param_spec_boxed ("stats", "Statistics",
                           "The device, kernels, precision, steps, tokens, dispatches of the last "
                           "step, recent step times, and the model's memory in bytes",

@@ -1,4 +1,4 @@
-/* What every rlx element has: a model on a device, the properties that choose them, and stats. */
+/* What every rlx element has: a model on a device, a job that runs it, settings, and stats. */
 #pragma once
 
 #include <gst/gst.h>
@@ -6,32 +6,46 @@
 #include "rlx.h"
 
 #define GST_RLX_SETTING (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#define GST_RLX_LIVE_SETTING                                                                       \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 
 G_DECLARE_DERIVABLE_TYPE (GstRlxElement, gst_rlx_element, GST_RLX, ELEMENT, GstElement)
 
 struct _GstRlxElementClass {
   GstElementClass parent_class;
-  const char *default_model;
 
-  /* On the way to PAUSED: starts the job, and returns its stream. */
-  RlxStream *(*start) (GstRlxElement *element, RlxModel *model, GError **error);
-  /* On the way back to READY, after streaming has stopped. */
+  /* Both run under the job lock: on the way to PAUSED, and back once streaming has stopped. */
+  gboolean (*start) (GstRlxElement *element, GError **error);
   void (*stop) (GstRlxElement *element);
 };
 
-/* Each element installs "model", since its default is the element's own, and passes it on to these
- * two. Its other properties start at GST_RLX_PROP_FIRST. */
-enum {
-  GST_RLX_PROP_FIRST = 1,
-  GST_RLX_PROP_MODEL = 100
-};
-void gst_rlx_element_class_install_model (GstRlxElementClass *klass, const char *default_model);
-void gst_rlx_element_set_property (GObject *object, guint id, const GValue *value,
-                                   GParamSpec *spec);
-void gst_rlx_element_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec);
+/* A setting is a property whose value the base class keeps; g_object_get () reads it. */
+void gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guint count);
+GParamSpec *gst_rlx_model_spec (const char *default_model);
+gboolean gst_rlx_element_was_set (GstRlxElement *element, const char *setting);
+/* Registers the type on first use. */
+GType gst_rlx_enum (const char *name, const GEnumValue *values);
 
+/* The arguments after the function are its return type, and its parameters' count and types. */
+#define GST_RLX_ADD_ACTION(klass, name, function, ...)                                             \
+  g_signal_new_class_handler (name, G_TYPE_FROM_CLASS (klass),                                     \
+                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (function), NULL,    \
+                              NULL, NULL, __VA_ARGS__)
+
+/* Guards the job to the end of the block. It is never held during a push, so a signal works while
+ * the pipeline is paused. Take it after the stream lock, and before the object lock. */
+#define GST_RLX_LOCK_JOB(element)                                                                  \
+  g_autoptr (GRecMutexLocker) job_locker = gst_rlx_element_lock_job (GST_RLX_ELEMENT (element))
+GRecMutexLocker *gst_rlx_element_lock_job (GstRlxElement *element);
+
+/* Opens the model that the settings name, or else the fallback. Options may give the rest. */
+RlxModel *gst_rlx_element_open_model (GstRlxElement *element, const char *fallback,
+                                      RlxOptions options, GError **error);
+/* Sets the job's stream, for stats and flushing; NULL before the job is freed. */
+void gst_rlx_element_set_stream (GstRlxElement *element, RlxStream *stream);
 /* While flushing, the job gives up any wait for the device. */
 void gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing);
 
 /* Posts the error, unless it only says that the job was cancelled. */
 GstFlowReturn gst_rlx_element_fail (GstRlxElement *element, const GError *error);
+void gst_rlx_element_warn (GstRlxElement *element, const GError *error);

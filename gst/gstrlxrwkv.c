@@ -5,34 +5,29 @@
  * location=out.srt
  *
  * A recurrent model reads each word once; its state stays on the device from buffer to buffer.
- * Only marks and letter case change. A word is held until "lookahead" more have come, or the text
- * ends. Each timed buffer comes out as one buffer, with its times and metas. A byte stream comes
- * out with its own white space.
+ * Only marks and letter case change. A word is held until "lookahead" more have come, "latency" has
+ * passed, or the text ends. Action signals, for any thread:
+ *
+ *   save-state () -> GBytes       the model's context and all held text; NULL if there is none
+ *   load-state (GBytes) -> bool   replaces both; before PAUSED, as soon as the element starts
+ *   reset ()                      drops both
  */
 #include "gstrlxrwkv.h"
 
-enum {
-  PROP_TASK = GST_RLX_PROP_FIRST,
-  PROP_LOOKAHEAD
-};
-
-typedef enum {
-  TASK_AUTO,
-  TASK_PUNCTUATE
-} Task;
+#include <glib/gstdio.h>
+#include <stdint.h>
+#include <unistd.h>
 
 #define MOST_LOOKAHEAD 64
 
 struct _GstRlxRwkv {
   GstRlxText parent;
 
-  /* Under the object lock. */
-  Task task;
-  guint lookahead;
-
-  /* The streaming thread's. */
+  /* Under the job lock. */
   RlxPunctuator *punctuator;
-  GQueue held; /* the buffers whose text is not yet final, and the events that came after them */
+  char *state_file;
+  GBytes *first_state;   /* loaded before the start */
+  char *spellings_stamp; /* the path, size and time of the file that was last read */
 };
 
 G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_text_get_type ())
@@ -40,165 +35,362 @@ G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_text_get_type ())
 static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE (
     "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) utf8"));
 
-static GType
-register_task (void)
+static RlxPunctuator *
+punctuator_of (GstRlxText *element)
 {
-  static const GEnumValue values[] = {
-    { TASK_AUTO, "What the model is made for", "auto" },
-    { TASK_PUNCTUATE, "Restore marks and capitals", "punctuate" },
-    { 0 },
-  };
-  return g_enum_register_static ("GstRlxTask", values);
+  return GST_RLX_RWKV (element)->punctuator;
 }
 
-/* Pushes what has become final, or reports why nothing has. A branch that is not linked, or has
- * ended, is no reason to let text pile up. */
-static GstFlowReturn
-push_final (GstRlxRwkv *self, const GError *error)
+static RlxPunctuateOptions
+read_options (gpointer element)
 {
-  GstRlxText *element = GST_RLX_TEXT (self);
-  GstFlowReturn flow = GST_FLOW_OK;
-  if (error)
-    return gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
-
-  for (char *text = NULL; (text = rlx_punctuator_pop (self->punctuator));) {
-    g_autoptr (GstBuffer) origin = g_queue_pop_head (&self->held);
-    GstFlowReturn pushed = gst_rlx_text_push (element, text, origin);
-    flow = MIN (flow, pushed);
-    while (self->held.length && GST_IS_EVENT (g_queue_peek_head (&self->held)))
-      gst_rlx_text_push_event (element, g_queue_pop_head (&self->held));
-  }
-  return flow;
+  RlxPunctuateOptions options = RLX_PUNCTUATE_DEFAULTS;
+  g_object_get (element, "unit", &options.unit, "lookahead", &options.lookahead, "latency",
+                &options.latency, "accumulate-time", &options.accumulate_time, "max-chars",
+                &options.max_chars, "extend-duration", &options.extend_duration, "boundary",
+                &options.boundary, "separator", &options.separator, NULL);
+  return options;
 }
 
-static GstFlowReturn
-unit (GstRlxText *element, const char *text, GstBuffer *buffer)
+static GstClockTime
+get_latency (GstRlxText *element)
 {
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_autoptr (GError) error = NULL;
-  g_queue_push_tail (&self->held, gst_buffer_ref (buffer));
-  rlx_punctuator_push_unit (self->punctuator, text, &error);
-  return push_final (self, error);
-}
-
-static GstFlowReturn
-running_text (GstRlxText *element, const char *text)
-{
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_autoptr (GError) error = NULL;
-  rlx_punctuator_push (self->punctuator, text, &error);
-  return push_final (self, error);
-}
-
-static GstFlowReturn
-drain (GstRlxText *element)
-{
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_autoptr (GError) error = NULL;
-  rlx_punctuator_finish (self->punctuator, &error);
-  return push_final (self, error);
+  RlxPunctuateOptions options = read_options (element);
+  return ((guint64) options.latency
+          + (options.unit == RLX_UNIT_SENTENCE ? options.accumulate_time : 0))
+         * GST_MSECOND;
 }
 
 static gboolean
-queue_event (GstRlxText *element, GstEvent *event)
+holds_sparse_cues (GstRlxText *element)
 {
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  if (!self->held.length)
-    return gst_rlx_text_push_event (element, event);
-  g_queue_push_tail (&self->held, event);
-  return TRUE;
+  return gst_rlx_element_was_set (GST_RLX_ELEMENT (element), "latency");
+}
+
+static gboolean
+refresh_spellings (GstRlxRwkv *self, GError **error)
+{
+  g_autofree char *path = NULL;
+  GStatBuf file = { 0 };
+  g_object_get (self, "spellings", &path, NULL);
+  gboolean is_set = path && *path;
+  if (is_set)
+    g_stat (path, &file);
+  g_autofree char *stamp =
+      is_set ? g_strdup_printf ("%s %jd %jd %jd %ld", path, (intmax_t) file.st_ino,
+                                (intmax_t) file.st_size, (intmax_t) file.st_mtim.tv_sec,
+                                file.st_mtim.tv_nsec)
+             : NULL;
+  if (g_strcmp0 (stamp, self->spellings_stamp) == 0)
+    return TRUE;
+  g_free (self->spellings_stamp);
+  self->spellings_stamp = g_steal_pointer (&stamp);
+  return rlx_punctuator_set_spellings (self->punctuator, is_set ? path : NULL, error);
+}
+
+/* Captions go on with the old list if the new one cannot be read. */
+static RlxPunctuator *
+refreshed (GstRlxText *element)
+{
+  g_autoptr (GError) error = NULL;
+  if (!refresh_spellings (GST_RLX_RWKV (element), &error))
+    gst_rlx_element_warn (GST_RLX_ELEMENT (element), error);
+  return punctuator_of (element);
+}
+
+static gboolean
+push (GstRlxText *element, const char *text, GError **error)
+{
+  return rlx_punctuator_push (refreshed (element), text, error);
+}
+
+static gboolean
+push_unit (GstRlxText *element, const RlxText *unit, GError **error)
+{
+  return rlx_punctuator_push_unit (refreshed (element), unit, error);
+}
+
+static gboolean
+advance (GstRlxText *element, gint64 now, gint64 heard, GError **error)
+{
+  return rlx_punctuator_advance (refreshed (element), now, heard, error);
+}
+
+static gboolean
+finish (GstRlxText *element, gboolean more_follows, GError **error)
+{
+  return rlx_punctuator_finish (refreshed (element), more_follows, error);
+}
+
+static GstBuffer *
+pop (GstRlxText *element, guint64 *source, G_GNUC_UNUSED GError **error)
+{
+  g_autoptr (RlxText) text = rlx_punctuator_pop (punctuator_of (element));
+  if (!text)
+    return NULL;
+  *source = text->source;
+  return gst_rlx_text_buffer_new (g_steal_pointer (&text->text), text->start, text->end);
 }
 
 static void
-flush (GstRlxText *element)
+put_back (GstRlxText *element, GstBuffer *buffer)
 {
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_queue_clear_full (&self->held, (GDestroyNotify) gst_mini_object_unref);
-  rlx_punctuator_reset (self->punctuator);
+  gsize size = gst_buffer_get_size (buffer);
+  g_autofree char *text = g_malloc0 (size + 1);
+  gst_buffer_extract (buffer, 0, text, size);
+  gint64 start = gst_rlx_time (GST_BUFFER_PTS (buffer));
+  rlx_punctuator_put_back (
+      punctuator_of (element),
+      &(RlxText){ text, start, start + gst_rlx_time (GST_BUFFER_DURATION (buffer)), 0 });
 }
 
-static RlxStream *
-start (GstRlxElement *element, RlxModel *model, GError **error)
+static RlxHeld
+get_held (GstRlxText *element)
+{
+  return rlx_punctuator_get_held (punctuator_of (element));
+}
+
+static void
+reset (GstRlxText *element)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
-  GST_OBJECT_LOCK (self);
-  guint lookahead = self->lookahead;
-  GST_OBJECT_UNLOCK (self);
-  self->punctuator = rlx_punctuator_new (model, lookahead, error);
-  return self->punctuator ? rlx_punctuator_get_stream (self->punctuator) : NULL;
+  GST_RLX_LOCK_JOB (self);
+  g_clear_pointer (&self->first_state, g_bytes_unref);
+  if (self->punctuator)
+    rlx_punctuator_reset (self->punctuator);
+}
+
+static RlxPunctuator *
+new_punctuator (GstRlxRwkv *self, GError **error)
+{
+  RlxPunctuateOptions options = read_options (self);
+  g_autoptr (RlxModel) model =
+      gst_rlx_element_open_model (GST_RLX_ELEMENT (self), NULL, (RlxOptions){ 0 }, error);
+  return model ? rlx_punctuator_new (model, &options, error) : NULL;
+}
+
+static gboolean
+resume (GstRlxRwkv *self, GBytes *state, GError **error)
+{
+  if (!rlx_punctuator_load (self->punctuator, gst_rlx_text_get_decoder (GST_RLX_TEXT (self)), state,
+                            error))
+    return FALSE;
+  gst_rlx_text_resume (GST_RLX_TEXT (self));
+  return TRUE;
+}
+
+static GBytes *
+save (GstRlxRwkv *self, GError **error)
+{
+  return rlx_punctuator_save (self->punctuator, gst_rlx_text_get_decoder (GST_RLX_TEXT (self)),
+                              error);
+}
+
+static GBytes *
+save_state (GstRlxRwkv *self)
+{
+  g_autoptr (GError) error = NULL;
+  GST_RLX_LOCK_JOB (self);
+  if (!self->punctuator)
+    return self->first_state ? g_bytes_ref (self->first_state) : NULL;
+  GBytes *state = save (self, &error);
+  if (error)
+    gst_rlx_element_warn (GST_RLX_ELEMENT (self), error);
+  return state;
+}
+
+static gboolean
+load_state (GstRlxRwkv *self, GBytes *given)
+{
+  g_autoptr (GBytes) state = given ? g_bytes_ref (given) : g_bytes_new (NULL, 0);
+  g_autoptr (GError) error = NULL;
+  GST_RLX_LOCK_JOB (self);
+  g_autoptr (RlxPunctuator) trial = self->punctuator ? NULL : new_punctuator (self, &error);
+  if (self->punctuator) {
+    resume (self, state, &error);
+  } else if (trial && rlx_punctuator_load (trial, NULL, state, &error)) {
+    g_clear_pointer (&self->first_state, g_bytes_unref);
+    self->first_state = g_steal_pointer (&state);
+  }
+  if (error)
+    gst_rlx_element_warn (GST_RLX_ELEMENT (self), error);
+  return !error;
+}
+
+static gboolean
+read_state_file (GstRlxRwkv *self, GError **error)
+{
+  const char *path = self->state_file;
+  g_autofree char *folder = g_path_get_dirname (path);
+  if (g_access (folder, W_OK) != 0) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+                 "state-file %s could not be saved: its folder is missing or read-only", path);
+    return FALSE;
+  }
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, error);
+  g_autoptr (GBytes) state = file ? g_mapped_file_get_bytes (file) : NULL;
+  if (state && resume (self, state, error))
+    return TRUE;
+  g_prefix_error (error, "state-file %s is left as it is; move it away to start afresh: ", path);
+  return FALSE;
+}
+
+static void
+write_state_file (GstRlxRwkv *self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) state = save (self, &error);
+  if (!state
+      || !g_file_set_contents_full (
+          self->state_file, g_bytes_get_data (state, NULL), (gssize) g_bytes_get_size (state),
+          G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, &error))
+    GST_ELEMENT_ERROR (self, RESOURCE, WRITE, ("state-file was not saved: %s", error->message),
+                       (NULL));
+}
+
+static void
+free_job (GstRlxRwkv *self)
+{
+  g_clear_pointer (&self->punctuator, rlx_punctuator_free);
+  g_clear_pointer (&self->state_file, g_free);
+  g_clear_pointer (&self->spellings_stamp, g_free);
+}
+
+static gboolean
+start (GstRlxElement *element, GError **error)
+{
+  GstRlxRwkv *self = GST_RLX_RWKV (element);
+  g_object_get (self, "state-file", &self->state_file, NULL);
+  if (self->state_file && !*self->state_file)
+    g_clear_pointer (&self->state_file, g_free);
+  self->punctuator = new_punctuator (self, error);
+  if (!self->punctuator || !refresh_spellings (self, error)
+      || (self->state_file && !read_state_file (self, error))
+      || (self->first_state && !resume (self, self->first_state, error))) {
+    free_job (self);
+    return FALSE;
+  }
+  g_clear_pointer (&self->first_state, g_bytes_unref);
+  gst_rlx_element_set_stream (element, rlx_punctuator_get_stream (self->punctuator));
+  return TRUE;
 }
 
 static void
 stop (GstRlxElement *element)
 {
-  flush (GST_RLX_TEXT (element));
-  g_clear_pointer (&GST_RLX_RWKV (element)->punctuator, rlx_punctuator_free);
+  GstRlxRwkv *self = GST_RLX_RWKV (element);
+  if (self->state_file)
+    write_state_file (self);
+  free_job (self);
 }
 
 static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+finalize (GObject *object)
 {
-  GstRlxRwkv *self = GST_RLX_RWKV (object);
-  if (id == GST_RLX_PROP_MODEL) {
-    gst_rlx_element_set_property (object, id, value, spec);
-    return;
-  }
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
-  if (id == PROP_TASK)
-    self->task = g_value_get_enum (value);
-  else if (id == PROP_LOOKAHEAD)
-    self->lookahead = g_value_get_uint (value);
+  g_clear_pointer (&GST_RLX_RWKV (object)->first_state, g_bytes_unref);
+  G_OBJECT_CLASS (gst_rlx_rwkv_parent_class)->finalize (object);
 }
 
 static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+gst_rlx_rwkv_init (G_GNUC_UNUSED GstRlxRwkv *self)
 {
-  const GstRlxRwkv *self = GST_RLX_RWKV (object);
-  if (id == GST_RLX_PROP_MODEL) {
-    gst_rlx_element_get_property (object, id, value, spec);
-    return;
-  }
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
-  if (id == PROP_TASK)
-    g_value_set_enum (value, (int) self->task);
-  else if (id == PROP_LOOKAHEAD)
-    g_value_set_uint (value, self->lookahead);
 }
 
 static void
-gst_rlx_rwkv_init (GstRlxRwkv *self)
+install_settings (GstRlxRwkvClass *klass)
 {
-  self->lookahead = RLX_DEFAULT_LOOKAHEAD;
+  static const GEnumValue tasks[] = {
+    { 0, "What the model is made for", "auto" },
+    { 1, "Restore marks and capitals", "punctuate" },
+    { 0 },
+  };
+  static const GEnumValue units[] = {
+    { RLX_UNIT_BUFFER, "The input's own buffers, lines and timestamps", "buffer" },
+    { RLX_UNIT_WORD, "One word", "word" },
+    { RLX_UNIT_SENTENCE, "One sentence, or part of a long one", "sentence" },
+    { RLX_UNIT_ROLLUP, "The caption so far, again for each word", "rollup" },
+    { 0 },
+  };
+  static const GEnumValue boundaries[] = {
+    { RLX_BOUNDARY_NONE, "A line end is kept, but ends no sentence", "none" },
+    { RLX_BOUNDARY_LINE, "Each line or timed buffer is a whole utterance", "line" },
+    { 0 },
+  };
+  static const GEnumValue separators[] = {
+    { RLX_SEPARATOR_AUTO, "What makes untimed text readable", "auto" },
+    { RLX_SEPARATOR_NONE, "Nothing", "none" },
+    { RLX_SEPARATOR_SPACE, "A space", "space" },
+    { RLX_SEPARATOR_NEWLINE, "A line end", "newline" },
+    { 0 },
+  };
+  const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
+  GParamSpec *settings[] = {
+    gst_rlx_model_spec (RLX_DEFAULT_PUNCTUATION_MODEL),
+    g_param_spec_enum ("task", "Task", "What to do with the text",
+                       gst_rlx_enum ("GstRlxTask", tasks), 0, GST_RLX_SETTING),
+    g_param_spec_enum ("unit", "Unit", "What an output buffer holds",
+                       gst_rlx_enum ("GstRlxRwkvUnit", units), (int) defaults.unit,
+                       GST_RLX_SETTING),
+    g_param_spec_uint ("lookahead", "Lookahead",
+                       "Words to see before a word is final; punctuate-en takes up to 6", 0,
+                       MOST_LOOKAHEAD, defaults.lookahead, GST_RLX_SETTING),
+    g_param_spec_uint ("latency", "Latency",
+                       "The longest that a word waits for its lookahead, in milliseconds. A "
+                       "demuxer's cues wait only if this is set",
+                       0, G_MAXUINT, defaults.latency, GST_RLX_SETTING),
+    g_param_spec_uint ("accumulate-time", "Accumulate time",
+                       "The longest that a sentence or roll-up gathers, in milliseconds", 0,
+                       G_MAXUINT, defaults.accumulate_time, GST_RLX_SETTING),
+    g_param_spec_uint ("max-chars", "Maximum characters",
+                       "The greatest length of a sentence or roll-up; 0 for no limit", 0, G_MAXUINT,
+                       defaults.max_chars, GST_RLX_SETTING),
+    g_param_spec_boolean ("extend-duration", "Extend duration",
+                          "Keep a sentence or roll-up up to 2 seconds into the silence after it",
+                          defaults.extend_duration, GST_RLX_SETTING),
+    g_param_spec_enum ("boundary", "Boundary", "What ends an utterance, besides the text's end",
+                       gst_rlx_enum ("GstRlxBoundary", boundaries), (int) defaults.boundary,
+                       GST_RLX_SETTING),
+    g_param_spec_enum ("separator", "Separator", "What to put after each output buffer's text",
+                       gst_rlx_enum ("GstRlxSeparator", separators), (int) defaults.separator,
+                       GST_RLX_SETTING),
+    g_param_spec_string ("spellings", "Spellings",
+                         "A file of names and terms, one a line, in the case that they should "
+                         "have. It is read again when it changes",
+                         NULL, GST_RLX_LIVE_SETTING),
+    g_param_spec_string ("state-file", "State file",
+                         "A file of the model's context and held text: read at the start if it "
+                         "exists, and written at the stop",
+                         NULL, GST_RLX_SETTING),
+  };
+  gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));
 }
 
 static void
 gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-  GstRlxElementClass *rlx_class = GST_RLX_ELEMENT_CLASS (klass);
   GstRlxTextClass *text_class = GST_RLX_TEXT_CLASS (klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  rlx_class->start = start;
-  rlx_class->stop = stop;
-  text_class->unit = unit;
-  text_class->running_text = running_text;
-  text_class->drain = drain;
-  text_class->flush = flush;
-  text_class->queue_event = queue_event;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  GST_RLX_ELEMENT_CLASS (klass)->start = start;
+  GST_RLX_ELEMENT_CLASS (klass)->stop = stop;
+  text_class->push = push;
+  text_class->push_unit = push_unit;
+  text_class->advance = advance;
+  text_class->finish = finish;
+  text_class->pop = pop;
+  text_class->put_back = put_back;
+  text_class->get_held = get_held;
+  text_class->reset = reset;
+  text_class->holds_sparse_cues = holds_sparse_cues;
+  text_class->get_latency = get_latency;
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
       "Restores a transcript's punctuation and capitals with a recurrent model", "The rlx authors");
-  gst_rlx_element_class_install_model (rlx_class, RLX_DEFAULT_PUNCTUATION_MODEL);
-  g_object_class_install_property (object_class, PROP_TASK,
-                                   g_param_spec_enum ("task", "Task", "What to do with the text",
-                                                      register_task (), TASK_AUTO,
-                                                      GST_RLX_SETTING));
-  g_object_class_install_property (
-      object_class, PROP_LOOKAHEAD,
-      g_param_spec_uint ("lookahead", "Lookahead",
-                         "Words to see before a word is final; punctuate-en takes up to 6", 0,
-                         MOST_LOOKAHEAD, RLX_DEFAULT_LOOKAHEAD, GST_RLX_SETTING));
+  install_settings (klass);
+  GST_RLX_ADD_ACTION (klass, "save-state", save_state, G_TYPE_BYTES, 0);
+  GST_RLX_ADD_ACTION (klass, "load-state", load_state, G_TYPE_BOOLEAN, 1, G_TYPE_BYTES);
+  GST_RLX_ADD_ACTION (klass, "reset", reset, G_TYPE_NONE, 0);
 }

@@ -1,30 +1,36 @@
-/* An element that reads text: its pads, its events, and the decoding of what comes in. */
+/* An element that feeds text to a job and pushes its results: pads, events, latency and deadlines.
+ */
 #pragma once
 
 #include "gstrlxelement.h"
+#include "gstrlxoutput.h"
 
 G_DECLARE_DERIVABLE_TYPE (GstRlxText, gst_rlx_text, GST_RLX, TEXT, GstRlxElement)
 
-/* A subclass adds a "src" template with fixed caps. These run in the streaming thread, and get
- * UTF-8. A drain comes between units and running text. */
+/* A subclass adds a "src" template with fixed caps. All but the last run under the job lock, and
+ * mean what they do for an RlxPunctuator. */
 struct _GstRlxTextClass {
   GstRlxElementClass parent_class;
 
-  /* The whole text of one buffer, whose times and metas belong to it. */
-  GstFlowReturn (*unit) (GstRlxText *element, const char *text, GstBuffer *buffer);
-  /* Part of a byte stream, in which words and lines straddle buffers. */
-  GstFlowReturn (*running_text) (GstRlxText *element, const char *text);
-  /* The text has ended: push all that is held. */
-  GstFlowReturn (*drain) (GstRlxText *element);
-  /* Drop all that is held. */
-  void (*flush) (GstRlxText *element);
-  /* Optional. Takes a serialized event, to forward once the text before it is out. */
-  gboolean (*queue_event) (GstRlxText *element, GstEvent *event);
+  gboolean (*push) (GstRlxText *element, const char *text, GError **error);
+  gboolean (*push_unit) (GstRlxText *element, const RlxText *unit, GError **error);
+  gboolean (*advance) (GstRlxText *element, gint64 now, gint64 heard, GError **error);
+  gboolean (*finish) (GstRlxText *element, gboolean more_follows, GError **error);
+  GstBuffer *(*pop) (GstRlxText *element, guint64 *source, GError **error);
+  void (*put_back) (GstRlxText *element, GstBuffer *buffer); /* optional */
+  RlxHeld (*get_held) (GstRlxText *element);
+  void (*reset) (GstRlxText *element);
+
+  /* Optional: whether a cue from a demuxer may be held for the next. */
+  gboolean (*holds_sparse_cues) (GstRlxText *element);
+  /* From any thread, in any state. */
+  GstClockTime (*get_latency) (GstRlxText *element);
 };
 
-/* Pushes text, which it takes, with the times and metas of the buffer that it came from, if any. */
-GstFlowReturn gst_rlx_text_push (GstRlxText *element, char *text, GstBuffer *origin);
-gboolean gst_rlx_text_push_event (GstRlxText *element, GstEvent *event);
+/* These need the job lock. */
+RlxDecoder *gst_rlx_text_get_decoder (GstRlxText *element);
+/* Says that the job now holds what a saved state did, which the next text continues. */
+void gst_rlx_text_resume (GstRlxText *element);
 
-/* Seconds of stream time, or -1 if there are none. */
-double gst_rlx_text_stream_seconds (GstRlxText *element, GstClockTime timestamp);
+/* In the streaming thread: seconds of stream time, or -1 if there are none. */
+double gst_rlx_text_stream_seconds (GstRlxText *element, gint64 timestamp);

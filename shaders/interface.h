@@ -152,7 +152,6 @@ RLX_STRUCT (RlxVkPoolPush)
   RlxVkView source, target;
   guint32 width;
   guint32 pooling;
-  guint32 normalize;
 };
 
 #endif

@@ -1,17 +1,14 @@
-// y = the mean, the first or the last of a sequence's rows, optionally scaled to length 1
+// y = the mean, the first or the last of a sequence's rows
 //
-// The source is [token][width] and y is [sequence][width]. A workgroup owns one sequence, and a
-// thread TURNS quads of it.
+// The source is [token][width] and y is [sequence][width]. A workgroup owns THREADS quads of one
+// sequence.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
 layout (push_constant) uniform Push { RlxVkPoolPush op; };
-layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 1;
 
 const uint ROWS_IN_FLIGHT = 16;
-
-shared float squares[THREADS];
 
 vec4
 sum_rows (uint first, uint count, uint quad)
@@ -33,25 +30,8 @@ main ()
     return;
   RlxVkSequence sequence = sequences[gl_WorkGroupID.x];
   uint first = sequence.start + (op.pooling == RLX_VK_POOL_LAST ? sequence.size - 1 : 0);
-  uint count = op.pooling == RLX_VK_POOL_MEAN ? sequence.size : 1, quads = op.width / 4;
-
-  vec4 sums[TURNS];
-  float square = 0;
-  for (uint turn = 0; turn < TURNS; turn++) {
-    uint quad = thread + turn * THREADS;
-    sums[turn] = quad < quads ? sum_rows (first, count, quad) : vec4 (0);
-    square += dot (sums[turn], sums[turn]);
-  }
-  squares[thread] = square;
-  barrier ();
-
-  vec4 total = vec4 (0);
-  [[unroll]] for (uint i = 0; i < THREADS; i++)
-    total[i % 4] += squares[i];
-  float divisor = op.normalize != 0 ? max (sqrt (sum4 (total)), 1e-12) : count;
-  for (uint turn = 0; turn < TURNS; turn++) {
-    uint quad = thread + turn * THREADS;
-    if (quad < quads)
-      target4[at4 (op.target, gl_WorkGroupID.x, quad)] = sums[turn] / divisor;
-  }
+  uint count = op.pooling == RLX_VK_POOL_MEAN ? sequence.size : 1;
+  uint quad = thread + gl_WorkGroupID.y * THREADS;
+  if (quad < op.width / 4)
+    target4[at4 (op.target, gl_WorkGroupID.x, quad)] = sum_rows (first, count, quad) / count;
 }

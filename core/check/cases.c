@@ -170,9 +170,8 @@ build_rwkv7 (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 static void
 build_pool (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
-  RlxPool pool = { check->size, check->size == RLX_POOL_MEAN && check->width > 100 };
-  RlxTensor x = rlx_plan_pool (plan, random_rows (plan, random, check->width), &pool);
-  if (pool.pooling == RLX_POOL_LAST)
+  RlxTensor x = rlx_plan_pool (plan, random_rows (plan, random, check->width), check->size);
+  if (check->size == RLX_POOL_LAST)
     rlx_plan_linear (plan, normed (plan, random, x),
                      &(RlxLinear){ .products = { rlx_read_product (random, "", 50, x.width) } });
 }
@@ -197,7 +196,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64 },
   { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128 },
   { "pool by mean", build_pool, ragged, 36, RLX_POOL_MEAN },
-  { "pool by mean, to length 1", build_pool, ragged, 772, RLX_POOL_MEAN },
+  { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN },
   { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST },
   { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST },
   { 0 },

@@ -1,5 +1,7 @@
 #include "cpu/cpu.h"
 
+#include <string.h>
+
 #include "common.h"
 #include "cpu/ops.h"
 
@@ -112,6 +114,18 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   return call.result;
 }
 
+static gboolean
+copy_slot (RlxProgram *parent, guint slot, float *host, gboolean to_host, GError **error)
+{
+  Program *program = (Program *) parent;
+  gsize size = parent->plan->slot_size;
+  if (!reserve (program, &program->state, size * (slot + 1), error))
+    return FALSE;
+  float *own = program->state.values + size * slot;
+  memcpy (to_host ? host : own, to_host ? own : host, size * sizeof (float));
+  return TRUE;
+}
+
 static void
 free_backend (RlxBackend *backend)
 {
@@ -152,6 +166,7 @@ rlx_cpu_backend_new (RlxFeatures allowed, guint threads)
     .best_precision = backend->kernels->f16_is_faster ? RLX_PRECISION_F16 : RLX_PRECISION_F32,
     .load = load,
     .run = run,
+    .copy_slot = copy_slot,
     .unload = unload,
     .free = free_backend,
   };

@@ -75,16 +75,14 @@ rlx_cpu_pool (const RlxCpuCall *call)
   guint width = op->input.width;
   for (guint s = 0; s < call->step->sequence_count; s++) {
     const RlxSequence *sequence = &call->step->sequences[s];
-    guint first = sequence->start + (op->pool.pooling == RLX_POOL_LAST ? sequence->length - 1 : 0);
-    guint count = op->pool.pooling == RLX_POOL_MEAN ? sequence->length : 1;
+    guint first = sequence->start + (op->pooling == RLX_POOL_LAST ? sequence->length - 1 : 0);
+    guint count = op->pooling == RLX_POOL_MEAN ? sequence->length : 1;
     float *y = rlx_cpu_row (call, op->output, s);
 
     memset (y, 0, width * sizeof (float));
     for (guint row = first; row < first + count; row++)
       add_row (y, rlx_cpu_row (call, op->input, row), width);
-    float divisor =
-        op->pool.normalize ? MAX (sqrtf (rlx_cpu_dot (y, y, width)), 1e-12F) : (float) count;
     for (guint i = 0; i < width; i++)
-      y[i] /= divisor;
+      y[i] /= (float) count;
   }
 }

@@ -4,6 +4,7 @@
 
 #include "common.h"
 #include "files/safetensors.h"
+#include "files/state.h"
 
 struct RlxCheckpoint {
   char *folder;
@@ -13,6 +14,7 @@ struct RlxCheckpoint {
   GPtrArray *owned;
   GRand *random;
   GError *fault;
+  guint8 *fingerprint;
 };
 
 RlxCheckpoint *
@@ -50,6 +52,7 @@ rlx_checkpoint_free (RlxCheckpoint *checkpoint)
   cJSON_Delete (checkpoint->config);
   g_free (checkpoint->scope);
   g_free (checkpoint->folder);
+  g_free (checkpoint->fingerprint);
   g_free (checkpoint);
 }
 
@@ -76,6 +79,17 @@ rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
   va_end (arguments);
   rlx_fail (first_fault (checkpoint), RLX_ERROR_UNSUPPORTED, "config.json in %s: %s",
             checkpoint->folder, reason);
+}
+
+const guint8 *
+rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint)
+{
+  if (g_once_init_enter (&checkpoint->fingerprint)) {
+    guint8 *digest = g_malloc (RLX_FINGERPRINT_BYTES);
+    rlx_safetensors_hash (checkpoint->weights, digest);
+    g_once_init_leave (&checkpoint->fingerprint, digest);
+  }
+  return checkpoint->fingerprint;
 }
 
 const cJSON *

@@ -28,6 +28,9 @@ gboolean rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error)
 void rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
     G_GNUC_PRINTF (2, 3);
 
+/* The SHA-256 of the weights' file, worked out on first use. Any thread may ask. */
+const guint8 *rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint);
+
 const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
 /* A setting that must be there, from least to most. */
 guint rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, guint most);

@@ -4,6 +4,7 @@
 
 #include "common.h"
 #include "files/json.h"
+#include "files/state.h"
 
 #define MAX_HEADER_BYTES 100000000 /* the format's own limit */
 #define MAX_OFFSET (G_GUINT64_CONSTANT (1) << 52)
@@ -149,4 +150,11 @@ rlx_safetensors_get (const RlxSafetensors *file, const char *name, RlxMatrix *ma
                      "%s: the bytes of tensor \"%s\" do not fit its shape", file->path, name);
   matrix->data = file->data + begin;
   return TRUE;
+}
+
+void
+rlx_safetensors_hash (const RlxSafetensors *file, guint8 *digest)
+{
+  rlx_sha256 (g_mapped_file_get_contents (file->mapping), g_mapped_file_get_length (file->mapping),
+              digest);
 }

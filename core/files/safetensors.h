@@ -15,3 +15,5 @@ gboolean rlx_safetensors_has (const RlxSafetensors *file, const char *name);
  * tensor of any shape with that many values. The data lasts as long as the file. */
 gboolean rlx_safetensors_get (const RlxSafetensors *file, const char *name, RlxMatrix *matrix,
                               GError **error);
+
+void rlx_safetensors_hash (const RlxSafetensors *file, guint8 *digest);

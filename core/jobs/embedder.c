@@ -1,9 +1,9 @@
 /* Tokenizes texts, cuts those that are too long, and runs them through an encoder in batches. */
-#include <math.h>
+
 #include <string.h>
 
 #include "common.h"
-#include "model.h"
+#include "jobs/vectors.h"
 #include "text/unicode.h"
 
 struct RlxEmbedder {
@@ -11,6 +11,7 @@ struct RlxEmbedder {
   RlxStream *stream;
   char *prefix;
   RlxOverflow overflow;
+  RlxVectorForm form;
   guint room;     /* tokens of a sequence, less the frame */
   GArray *tokens; /* of one text, prefix included */
 
@@ -63,7 +64,10 @@ rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **erro
     .lengths = g_array_new (FALSE, FALSE, sizeof (guint)),
     .vectors = g_array_new (FALSE, FALSE, sizeof (float)),
   };
-  return measure_room (embedder, error) ? g_steal_pointer (&embedder) : NULL;
+  return rlx_vector_form_init (&embedder->form, model, options, error)
+                 && measure_room (embedder, error)
+             ? g_steal_pointer (&embedder)
+             : NULL;
 }
 
 void
@@ -86,15 +90,6 @@ rlx_embedder_get_stream (RlxEmbedder *embedder)
 }
 
 static void
-free_embedding (gpointer data)
-{
-  RlxEmbedding *embedding = data;
-  g_free (embedding->text);
-  g_free (embedding->values);
-  g_free (embedding);
-}
-
-static void
 clear_batch (RlxEmbedder *embedder)
 {
   g_array_set_size (embedder->ids, 0);
@@ -104,32 +99,22 @@ clear_batch (RlxEmbedder *embedder)
 static gboolean
 run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
 {
-  guint count = embedder->lengths->len, width = rlx_plan_result (embedder->model->plan).width;
+  guint count = embedder->form.is_pooled ? embedder->lengths->len : embedder->ids->len,
+        width = rlx_plan_result (embedder->model->plan).width;
   if (!count)
     return TRUE;
   g_array_set_size (embedder->vectors, count * width);
   RlxWork work = {
     .ids = &g_array_index (embedder->ids, guint32, 0),
     .lengths = &g_array_index (embedder->lengths, guint, 0),
-    .sequence_count = count,
+    .sequence_count = embedder->lengths->len,
     .result = &g_array_index (embedder->vectors, float, 0),
   };
   if (!rlx_stream_run (embedder->stream, &work, error))
     return FALSE;
   clear_batch (embedder);
 
-  for (guint i = 0; i < count * width; i++)
-    if (!isfinite (work.result[i]))
-      return rlx_fail (
-          error, RLX_ERROR_DAMAGED,
-          "model \"%s\" gave a value that is not a number; check its weights, or try precision f32",
-          embedder->model->name);
-  for (gsize i = 0; i < count; i++) {
-    RlxEmbedding *embedding = results->pdata[results->len - count + i];
-    embedding->values = g_memdup2 (work.result + i * width, width * sizeof (float));
-    embedding->dimensions = width;
-  }
-  return TRUE;
+  return rlx_embeddings_fill (results, count, work.result, &embedder->form, error);
 }
 
 static const RlxToken *
@@ -173,6 +158,26 @@ find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limi
   return limit;
 }
 
+/* An embedding for each row of the last sequence, in which the text's tokens follow some others. */
+static void
+add_token_results (const RlxEmbedder *embedder, const char *text, guint source, guint others,
+                   guint first, guint end, GPtrArray *results)
+{
+  guint rows = g_array_index (embedder->lengths, guint, embedder->lengths->len - 1);
+  for (guint row = 0; row < rows; row++) {
+    guint index = first + row - others;
+    char *piece = NULL;
+    if (row >= others && index < end) {
+      const char *start = text + token_at (embedder, index)->offset;
+      gsize length = index + 1 < embedder->tokens->len
+                         ? (gsize) (text + token_at (embedder, index + 1)->offset - start)
+                         : strlen (start);
+      piece = g_strndup (start, rlx_trimmed_length (start, length));
+    }
+    rlx_embeddings_add (results, source, piece);
+  }
+}
+
 static gboolean
 add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray *results,
           GError **error)
@@ -201,12 +206,14 @@ add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray 
 
     gsize stop =
         is_last ? start + strlen (text + start) : MAX (start, token_at (embedder, end)->offset);
-    RlxEmbedding embedding = {
-      .source = source,
-      .text = g_strndup (text + start,
-                         is_last ? stop - start : rlx_trimmed_length (text + start, stop - start))
-    };
-    g_ptr_array_add (results, g_memdup2 (&embedding, sizeof embedding));
+    if (embedder->form.is_pooled)
+      rlx_embeddings_add (
+          results, source,
+          g_strndup (text + start,
+                     is_last ? stop - start : rlx_trimmed_length (text + start, stop - start)));
+    else
+      add_token_results (embedder, text, source, frame->before->len + prefix_count, first, end,
+                         results);
     if (is_last)
       return TRUE;
     start = stop;
@@ -216,7 +223,7 @@ add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray 
 GPtrArray *
 rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
 {
-  g_autoptr (GPtrArray) results = g_ptr_array_new_with_free_func (free_embedding);
+  g_autoptr (GPtrArray) results = rlx_embeddings_new ();
   clear_batch (embedder);
   for (guint i = 0; i < count; i++)
     if (!rlx_require_utf8 (texts[i], error) || !add_text (embedder, texts[i], i, results, error))

@@ -92,10 +92,10 @@ encoder_layer (RlxPlan *plan, const Bert *bert, RlxTensor x)
 }
 
 RlxTask
-rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint)
+rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options)
 {
   Bert bert = read_config (checkpoint);
-  guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS);
+  guint layers = rlx_read_layer_count (checkpoint, "num_hidden_layers", options);
   const char *root =
       rlx_checkpoint_has (checkpoint, "bert.embeddings.word_embeddings", ".weight") ? "bert." : "";
 

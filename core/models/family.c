@@ -69,3 +69,13 @@ rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fal
                          key, name);
   return RLX_ACTIVATION_NONE;
 }
+
+guint
+rlx_read_layer_count (RlxCheckpoint *checkpoint, const char *key, const RlxOptions *options)
+{
+  guint layers = rlx_checkpoint_size (checkpoint, key, 1, RLX_MAX_LAYERS);
+  if (options->layer > layers)
+    rlx_checkpoint_refuse (checkpoint, "there are %u layers, so none is layer %u", layers,
+                           options->layer);
+  return options->layer ? MIN (options->layer, layers) : layers;
+}

@@ -17,10 +17,14 @@ typedef enum {
 #define RLX_TAGGING_CASES 3
 #define RLX_TAGGING_LOGITS (RLX_TAGGING_MARKS + RLX_TAGGING_CASES)
 
-typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint);
+/* How many of the layers that a setting counts should be built. */
+guint rlx_read_layer_count (RlxCheckpoint *checkpoint, const char *key, const RlxOptions *options);
 
-RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint);
-RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint);
+typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint,
+                                  const RlxOptions *options);
+
+RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 
 /* The family that config.json names, or NULL. */
 RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);

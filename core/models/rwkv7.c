@@ -160,7 +160,7 @@ read_classifier (RlxCheckpoint *checkpoint, guint width)
 }
 
 RlxTask
-rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint)
+rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, G_GNUC_UNUSED const RlxOptions *options)
 {
   const cJSON *format = rlx_json_get (rlx_checkpoint_config (checkpoint), "punctuation_format");
   gboolean is_tagger = format != NULL;
@@ -187,7 +187,7 @@ rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint)
 
   rlx_checkpoint_enter (checkpoint, "%s", "");
   if (!is_tagger)
-    x = rlx_plan_pool (plan, x, &(RlxPool){ .pooling = RLX_POOL_LAST });
+    x = rlx_plan_pool (plan, x, RLX_POOL_LAST);
   x = norm (plan, &rwkv, "model.norm", x);
   RlxProduct head = is_tagger ? read_classifier (checkpoint, x.width)
                               : rlx_read_product (checkpoint, "lm_head", words, x.width);

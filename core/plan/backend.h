@@ -48,6 +48,9 @@ struct RlxBackend {
                        GError **error);
   /* Returns the result's rows, which last until the next run. */
   const float *(*run) (RlxProgram *program, const RlxStep *step, GError **error);
+  /* Copies a slot to the host, or from it. */
+  gboolean (*copy_slot) (RlxProgram *program, guint slot, float *host, gboolean to_host,
+                         GError **error);
   void (*unload) (RlxProgram *program);
   void (*free) (RlxBackend *backend);
 };

@@ -97,12 +97,6 @@ typedef struct {
 
 #define RLX_MAX_RWKV7_HEAD 128
 
-/* One row for each sequence, optionally scaled to length 1. */
-typedef struct {
-  RlxPooling pooling;
-  gboolean normalize;
-} RlxPool;
-
 typedef enum {
   RLX_OP_EMBED,
   RLX_OP_NORM,
@@ -122,6 +116,6 @@ typedef struct {
     RlxLinear linear;
     RlxAttention attention;
     RlxRwkv7 rwkv7;
-    RlxPool pool;
+    RlxPooling pooling; /* gives one row for each sequence */
   };
 } RlxOp;

@@ -124,9 +124,9 @@ rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7)
 }
 
 RlxTensor
-rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool)
+rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling)
 {
-  return append (plan, &(RlxOp){ .kind = RLX_OP_POOL, .input = x, .pool = *pool }, x.width);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_POOL, .input = x, .pooling = pooling }, x.width);
 }
 
 /* Storages are in order of birth, so an earlier one clashes if it is still alive. */

@@ -36,10 +36,17 @@ RlxTensor rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm);
 RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
 RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention);
 RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
-RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, const RlxPool *pool);
+RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling);
 
 /* Places the storages, so that those that are never alive together share memory. */
 void rlx_plan_finish (RlxPlan *plan);
+
+/* A stream's state as it is saved: each op's in turn, with only the current copy of a token shift.
+ * Unpacking makes that the first. */
+gsize rlx_plan_state_size (const RlxPlan *plan);
+void rlx_plan_pack_state (const RlxPlan *plan, const float *slot, gboolean second_copy,
+                          float *state);
+void rlx_plan_unpack_state (const RlxPlan *plan, const float *state, float *slot);
 
 static inline RlxTensor
 rlx_tensor_columns (RlxTensor x, guint first, guint count)

@@ -319,6 +319,40 @@ rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error)
   return rlx_stream_wait (stream, error);
 }
 
+static gboolean
+copy_slot (RlxStream *stream, float *slot, gboolean to_host, GError **error)
+{
+  RlxRunner *runner = stream->lane->runner;
+  claim_device (runner);
+  gboolean done =
+      runner->backend->copy_slot (stream->lane->program, stream->slot, slot, to_host, error);
+  release_device (runner);
+  return done;
+}
+
+gboolean
+rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
+{
+  const RlxPlan *plan = stream->lane->program->plan;
+  g_autofree float *slot = g_new0 (float, plan->slot_size);
+  if (!(stream->flags & RLX_SEQUENCE_RESET) && !copy_slot (stream, slot, TRUE, error))
+    return FALSE;
+  rlx_plan_pack_state (plan, slot, (stream->flags & RLX_SEQUENCE_ODD) != 0, state);
+  return TRUE;
+}
+
+gboolean
+rlx_stream_write_state (RlxStream *stream, const float *state, GError **error)
+{
+  const RlxPlan *plan = stream->lane->program->plan;
+  g_autofree float *slot = g_new0 (float, plan->slot_size);
+  rlx_plan_unpack_state (plan, state, slot);
+  if (!copy_slot (stream, slot, FALSE, error))
+    return FALSE;
+  stream->flags = 0;
+  return TRUE;
+}
+
 void
 rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 {

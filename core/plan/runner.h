@@ -49,3 +49,7 @@ void rlx_stream_reset (RlxStream *stream);
 void rlx_stream_submit (RlxStream *stream, const RlxWork *work);
 gboolean rlx_stream_wait (RlxStream *stream, GError **error);
 gboolean rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error);
+
+/* The stream's state, as rlx_plan_pack_state () has it. These work while it is cancelled. */
+gboolean rlx_stream_read_state (RlxStream *stream, float *state, GError **error);
+gboolean rlx_stream_write_state (RlxStream *stream, const float *state, GError **error);

@@ -1,5 +1,9 @@
 /* Bytes as people save them -> UTF-8. Each character is decided from its own bytes and the byte
  * order mark alone, so how the bytes were cut cannot matter. */
+#include "text/decoder.h"
+
+#include <string.h>
+
 #include "common.h"
 
 #define BYTE_ORDER_MARK 0xfeff
@@ -7,6 +11,7 @@
 #define DOS_END_OF_FILE 0x1a
 #define ESCAPE 0x1b
 
+/* State files hold these values. */
 typedef enum {
   UNDECIDED,
   EIGHT_BIT,
@@ -144,4 +149,42 @@ rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
   gboolean decoded = decode_held (decoder, TRUE, text, error);
   *decoder = (RlxDecoder){ 0 };
   return decoded;
+}
+
+char *
+rlx_read_text_file (const char *path, GError **error)
+{
+  g_autofree char *bytes = NULL;
+  gsize size = 0;
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (GString) text = g_string_new (NULL);
+  RlxDecoder decoder = { 0 };
+  if (!g_file_get_contents (path, &bytes, &size, &cause))
+    rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s", cause->message);
+  else if (!rlx_decoder_push (&decoder, (guint8 *) bytes, size, text, &cause)
+           || !rlx_decoder_finish (&decoder, text, &cause))
+    rlx_fail (error, RLX_ERROR_DAMAGED, "%s: %s", path, cause->message);
+  return cause ? NULL : g_string_free (g_steal_pointer (&text), FALSE);
+}
+
+GVariant *
+rlx_decoder_save (const RlxDecoder *decoder)
+{
+  GVariant *held =
+      g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, decoder->held, decoder->held_count, 1);
+  return g_variant_new ("(y@ayb)", decoder->encoding, held, decoder->after_return);
+}
+
+void
+rlx_decoder_load (RlxDecoder *decoder, GVariant *state)
+{
+  g_autoptr (GVariant) held = NULL;
+  guint8 encoding = 0;
+  *decoder = (RlxDecoder){ 0 };
+  if (!g_variant_lookup (state, "decoder", "(y@ayb)", &encoding, &held, &decoder->after_return))
+    return;
+  decoder->encoding = MIN (encoding, UTF16_BIG);
+  decoder->held_count = MIN (g_variant_get_size (held), sizeof decoder->held - 1);
+  if (decoder->held_count)
+    memcpy (decoder->held, g_variant_get_data (held), decoder->held_count);
 }

@@ -1,188 +1,221 @@
 #include "text/transcript.h"
 
-#include "text/unicode.h"
+#include <math.h>
+#include <string.h>
 
 /* Capitals are the writer's choice if a small letter stands at most this many words before. */
 #define CASE_MEMORY 12
+/* A bracket that is never closed mutes no more than this. */
+#define LONGEST_ANNOTATION 6
+#define LONGEST_TERM 8
 
-typedef struct {
-  RlxWord word; /* or white space, which is never speech */
-  gboolean ends_unit;
-  gboolean is_waiting;
-  gboolean mark_follows; /* as a word of its own */
-  guint64 last_lower;    /* the count of spoken words, at the last so far that has a small letter */
-  RlxMark mark;
-  RlxCasing casing;
-} Item;
+#define SAVED_FORMAT "(su@" RLX_RUNS_TYPE "uuubbdu)"
 
-struct RlxTranscript {
-  GHashTable *spellings;
-  GString *partial;
-  gboolean partial_is_space;
-  GQueue items;   /* all that is held, in order */
-  GQueue unasked; /* spoken words among them */
-  GQueue waiting;
-  Item *last_spoken; /* while it is held, and only white space has followed */
-  guint64 spoken_count, labelled_count, last_lower;
-  guint open_units;
-  GString *written;
-  gboolean mid_sentence;
-};
+void
+rlx_transcript_init (RlxTranscript *transcript)
+{
+  *transcript = (RlxTranscript){ .partial.text = g_string_new (NULL) };
+}
 
+void
+rlx_transcript_clear (RlxTranscript *transcript)
+{
+  g_queue_clear (&transcript->words);
+  rlx_runs_clear (&transcript->runs);
+  g_string_free (transcript->partial.text, TRUE);
+}
+
+/* Finds the words of an annotation such as "[door slams]". */
 static void
-free_item (gpointer data)
+follow_brackets (RlxTranscript *transcript, RlxRun *run)
 {
-  Item *item = data;
-  g_free (item->word.text);
-  g_free (item);
-}
-
-RlxTranscript *
-rlx_transcript_new (GHashTable *spellings)
-{
-  RlxTranscript *transcript = g_new0 (RlxTranscript, 1);
-  transcript->spellings = spellings;
-  transcript->partial = g_string_new (NULL);
-  transcript->written = g_string_new (NULL);
-  return transcript;
-}
-
-void
-rlx_transcript_free (RlxTranscript *transcript)
-{
-  g_queue_clear (&transcript->unasked);
-  g_queue_clear (&transcript->waiting);
-  g_queue_clear_full (&transcript->items, free_item);
-  g_string_free (transcript->partial, TRUE);
-  g_string_free (transcript->written, TRUE);
-  g_free (transcript);
-}
-
-static Item *
-add_item (RlxTranscript *transcript, const char *text)
-{
-  Item *item = g_new0 (Item, 1);
-  rlx_word_init (&item->word, g_strdup (text));
-  g_queue_push_tail (&transcript->items, item);
-  return item;
-}
-
-void
-rlx_transcript_end_word (RlxTranscript *transcript)
-{
-  if (!transcript->partial->len)
-    return;
-  Item *item = add_item (transcript, transcript->partial->str);
-  g_string_truncate (transcript->partial, 0);
-  if (transcript->partial_is_space)
-    return;
-
-  if (rlx_word_is_speech (&item->word)) {
-    transcript->spoken_count++;
-    if (item->word.has_lower)
-      transcript->last_lower = transcript->spoken_count;
-    item->last_lower = transcript->last_lower;
-    item->is_waiting = TRUE;
-    g_queue_push_tail (&transcript->unasked, item);
-    transcript->last_spoken = item;
-  } else if (transcript->last_spoken) {
-    transcript->last_spoken->mark_follows = item->word.own_mark != RLX_MARK_NONE;
-    transcript->last_spoken = NULL;
+  const char *text = run->word.text;
+  if (text[0] == '[')
+    transcript->bracket_words = LONGEST_ANNOTATION;
+  if (run->kind == RLX_RUN_WORD && transcript->bracket_words) {
+    run->flags |= RLX_RUN_ANNOTATION;
+    rlx_word_mute (&run->word);
+    transcript->bracket_words--;
   }
+  if (strchr (text, ']'))
+    transcript->bracket_words = 0;
 }
 
 void
-rlx_transcript_append (RlxTranscript *transcript, const char *text)
+rlx_transcript_add (RlxTranscript *transcript, RlxRun *run)
 {
-  for (const char *at = text; *at; at = g_utf8_next_char (at)) {
-    gboolean is_space = rlx_is_space (g_utf8_get_char (at));
-    if (is_space != transcript->partial_is_space)
-      rlx_transcript_end_word (transcript);
-    transcript->partial_is_space = is_space;
-    g_string_append_len (transcript->partial, at, g_utf8_next_char (at) - at);
-  }
-  if (transcript->partial_is_space)
-    rlx_transcript_end_word (transcript);
+  follow_brackets (transcript, run);
+  g_queue_push_tail (&transcript->runs, run);
+  if (rlx_word_is_speech (&run->word))
+    g_queue_push_tail (&transcript->words, run);
 }
 
-void
-rlx_transcript_end_unit (RlxTranscript *transcript)
+RlxMark
+rlx_likeliest_mark (const RlxLabels *labels, RlxMark least)
 {
-  rlx_transcript_end_word (transcript);
-  add_item (transcript, "")->ends_unit = TRUE;
-  transcript->open_units++;
-}
-
-char *
-rlx_transcript_next_key (RlxTranscript *transcript)
-{
-  Item *item = g_queue_pop_head (&transcript->unasked);
-  if (!item)
-    return NULL;
-  g_queue_push_tail (&transcript->waiting, item);
-  return rlx_word_key (&item->word);
-}
-
-guint
-rlx_transcript_waiting (const RlxTranscript *transcript)
-{
-  return transcript->waiting.length;
-}
-
-void
-rlx_transcript_label (RlxTranscript *transcript, RlxMark mark, RlxCase letter_case)
-{
-  /* One word ahead is the most that is there however the text was cut, with any lookahead but 0. */
-  const Item *next = g_queue_peek_nth (&transcript->waiting, 1);
-  Item *item = g_queue_pop_head (&transcript->waiting);
-  guint64 last_lower = (next ? next : item)->last_lower;
-
-  transcript->labelled_count++;
-  item->is_waiting = FALSE;
-  item->mark = mark;
-  item->casing = (RlxCasing){
-    .letter_case = letter_case,
-    .capitals_mean_nothing = !last_lower || last_lower + CASE_MEMORY < transcript->labelled_count,
-    .spellings = transcript->spellings,
-  };
+  RlxMark best = least;
+  for (RlxMark mark = least + 1; mark < RLX_MARKS; mark++)
+    best = labels->marks[mark] > labels->marks[best] ? mark : best;
+  return best;
 }
 
 static void
-write_item (RlxTranscript *transcript, Item *item)
+send (RlxTranscript *transcript, RlxRun *run, RlxMark mark, RlxComposer *composer)
 {
-  static const char *const marks[] = {
-    [RLX_MARK_NONE] = "", [RLX_MARK_COMMA] = ",", [RLX_MARK_STOP] = ".", [RLX_MARK_QUESTION] = "?"
-  };
-  RlxMark added = item->word.own_mark || item->mark_follows ? RLX_MARK_NONE : item->mark;
-  RlxMark mark = MAX (added, item->word.own_mark);
-
-  item->casing.opens_sentence = !transcript->mid_sentence;
-  rlx_word_write (&item->word, &item->casing, transcript->written);
-  g_string_append (transcript->written, marks[added]);
-  if (mark >= RLX_MARK_STOP || rlx_word_is_speech (&item->word))
+  gboolean is_speech = rlx_word_is_speech (&run->word);
+  if (mark >= RLX_MARK_STOP || is_speech)
     transcript->mid_sentence = mark < RLX_MARK_STOP;
-}
-
-static void
-take_written (RlxTranscript *transcript, GQueue *pieces)
-{
-  g_queue_push_tail (pieces, g_strdup (transcript->written->str));
-  g_string_truncate (transcript->written, 0);
+  run->flags |= mark >= RLX_MARK_STOP ? RLX_RUN_ENDS_SENTENCE
+                : !mark && is_speech  ? RLX_RUN_UNMARKED
+                                      : 0;
+  rlx_composer_add (composer, run);
 }
 
 void
-rlx_transcript_take (RlxTranscript *transcript, GQueue *pieces)
+rlx_transcript_pass (RlxTranscript *transcript, RlxComposer *composer)
 {
-  for (Item *item = NULL; (item = g_queue_peek_head (&transcript->items)) && !item->is_waiting;) {
-    write_item (transcript, item);
-    if (item->ends_unit) {
-      transcript->open_units--;
-      take_written (transcript, pieces);
-    }
-    if (item == transcript->last_spoken)
-      transcript->last_spoken = NULL;
-    free_item (g_queue_pop_head (&transcript->items));
+  while (g_queue_peek_head (&transcript->runs) != g_queue_peek_head (&transcript->words)) {
+    RlxRun *run = g_queue_pop_head (&transcript->runs);
+    /* The input's own mark came after a deadline had made us choose one. */
+    gboolean is_double = transcript->added_mark && rlx_word_is_mark (&run->word);
+    transcript->added_mark &= run->kind != RLX_RUN_WORD;
+    if (is_double)
+      rlx_run_free (run);
+    else
+      send (transcript, run, run->word.own_mark, composer);
   }
-  if (!transcript->open_units && transcript->written->len)
-    take_written (transcript, pieces);
+}
+
+/* Whether the input has a mark for the oldest word, as a word of its own. */
+static gboolean
+mark_follows (const RlxTranscript *transcript)
+{
+  for (const GList *link = transcript->runs.head->next; link; link = link->next) {
+    const RlxRun *run = link->data;
+    if (run->kind == RLX_RUN_WORD)
+      return !rlx_word_is_speech (&run->word) && run->word.own_mark
+             && !(run->flags & RLX_RUN_ANNOTATION);
+  }
+  return FALSE;
+}
+
+static void
+match_term (RlxTranscript *transcript)
+{
+  const RlxWord *words[LONGEST_TERM];
+  const char *spelled[LONGEST_TERM];
+  guint count = 0;
+  for (const GList *link = transcript->words.head; count < MIN (transcript->read, LONGEST_TERM);
+       link = link->next)
+    words[count++] = &((RlxRun *) link->data)->word;
+
+  count = rlx_spellings_match (transcript->user_spellings, words, count, spelled);
+  const GList *link = transcript->words.head;
+  for (guint i = 0; i < count; i++, link = link->next) {
+    RlxRun *run = link->data;
+    g_free (run->spelling);
+    run->spelling = g_strdup (spelled[i]);
+    run->flags |= i + 1 < count ? RLX_RUN_IN_TERM : 0;
+  }
+}
+
+static void
+recase (const RlxTranscript *transcript, RlxRun *run, RlxCase letter_case, const char *mark)
+{
+  RlxCasing casing = {
+    .letter_case = letter_case,
+    .opens_sentence = !transcript->mid_sentence,
+    .capitals_mean_nothing = !transcript->case_memory,
+    .spelling = run->spelling,
+  };
+  if (!casing.spelling && letter_case != RLX_CASE_LOWER && rlx_word_is_speech (&run->word))
+    rlx_spellings_match (transcript->usual_spellings, (const RlxWord *[]){ &run->word }, 1,
+                         &casing.spelling);
+  GString *text = g_string_new (NULL);
+  rlx_word_write (&run->word, &casing, text);
+  g_free (run->word.text);
+  rlx_word_init (&run->word, g_string_free (g_string_append (text, mark), FALSE));
+}
+
+void
+rlx_transcript_decide (RlxTranscript *transcript, RlxLabels labels, RlxComposer *composer)
+{
+  rlx_transcript_pass (transcript, composer);
+  RlxRun *run = g_queue_peek_head (&transcript->words);
+  /* Only what the tagger has read is there however the text was cut. */
+  const RlxRun *next = transcript->read > 1 ? g_queue_peek_nth (&transcript->words, 1) : NULL;
+  if (next)
+    rlx_pauses_weigh_gap (&transcript->pauses, run, next, labels.marks);
+  if (!run->spelling)
+    match_term (transcript);
+  if (run->word.has_lower || (next && next->word.has_lower))
+    transcript->case_memory = CASE_MEMORY;
+
+  RlxMark own = run->word.own_mark;
+  gboolean takes_mark = !own && !(run->flags & RLX_RUN_IN_TERM) && !mark_follows (transcript);
+  RlxMark added = takes_mark ? rlx_likeliest_mark (&labels, RLX_MARK_NONE) : RLX_MARK_NONE;
+  float margin =
+      labels.marks[rlx_likeliest_mark (&labels, RLX_MARK_COMMA)] - labels.marks[RLX_MARK_NONE];
+  run->cut_score = run->flags & RLX_RUN_IN_TERM ? -INFINITY : own ? INFINITY : margin;
+  run->cut_score = CLAMP (run->cut_score, -12, 1) + (own || added ? 3 : 0);
+  recase (transcript, run, labels.letter_case, rlx_mark_text (added));
+
+  transcript->case_memory -= transcript->case_memory > 0;
+  transcript->added_mark = added != RLX_MARK_NONE;
+  transcript->read--;
+  g_queue_pop_head (&transcript->words);
+  send (transcript, g_queue_pop_head (&transcript->runs), MAX (own, added), composer);
+  rlx_transcript_pass (transcript, composer);
+}
+
+void
+rlx_transcript_show_partial (RlxTranscript *transcript, RlxCase letter_case, RlxComposer *composer)
+{
+  RlxPartialWord *partial = &transcript->partial;
+  RlxRun *run = g_new (RlxRun, 1);
+  const char *spelling = NULL;
+  *run = (RlxRun){ .start = RLX_NO_TIME, .end = RLX_NO_TIME, .shown = partial->shown };
+  rlx_word_init (&run->word, g_strdup (partial->text->str));
+  if (transcript->bracket_words || run->word.text[0] == '[' || run->word.text[0] == '<')
+    rlx_word_mute (&run->word);
+  else if (rlx_word_is_speech (&run->word))
+    rlx_spellings_match (transcript->user_spellings, (const RlxWord *[]){ &run->word }, 1,
+                         &spelling);
+  run->spelling = g_strdup (spelling);
+  recase (transcript, run, letter_case, "");
+  partial->shown = g_utf8_strlen (partial->text->str, -1);
+  transcript->added_mark = FALSE;
+  rlx_composer_add (composer, run);
+}
+
+GVariant *
+rlx_transcript_save (const RlxTranscript *transcript)
+{
+  return g_variant_new (SAVED_FORMAT, transcript->partial.text->str, transcript->partial.shown,
+                        rlx_runs_save (&transcript->runs), transcript->read,
+                        transcript->bracket_words, transcript->case_memory,
+                        transcript->mid_sentence, transcript->added_mark,
+                        transcript->pauses.tightness, transcript->pauses.words_trusted);
+}
+
+gboolean
+rlx_transcript_load (RlxTranscript *transcript, GVariant *state, gint64 now)
+{
+  g_autofree char *partial = NULL;
+  g_autoptr (GVariant) runs = NULL;
+  if (!g_variant_lookup (state, "transcript", SAVED_FORMAT, &partial, &transcript->partial.shown,
+                         &runs, &transcript->read, &transcript->bracket_words,
+                         &transcript->case_memory, &transcript->mid_sentence,
+                         &transcript->added_mark, &transcript->pauses.tightness,
+                         &transcript->pauses.words_trusted))
+    return FALSE;
+  g_string_assign (transcript->partial.text, partial);
+  transcript->partial.arrival = now;
+  rlx_runs_load (&transcript->runs, runs, now);
+  for (const GList *link = transcript->runs.head; link; link = link->next)
+    if (rlx_word_is_speech (&((RlxRun *) link->data)->word))
+      g_queue_push_tail (&transcript->words, link->data);
+  return transcript->read <= transcript->words.length
+         && transcript->partial.shown <= g_utf8_strlen (partial, -1)
+         && isfinite (transcript->pauses.tightness);
 }

@@ -55,10 +55,26 @@ rlx_word_init (RlxWord *word, char *text)
     word->has_upper |= g_unichar_isupper (c);
   }
   /* A word that is broken off, as in "wh-", takes no other mark. */
-  if (g_str_has_suffix (text, "-") && word->core_end)
+  if (g_str_has_suffix (text, word->core_end ? "-" : "--"))
     word->own_mark = MAX (word->own_mark, RLX_MARK_COMMA);
   if (word->own_mark == RLX_MARK_STOP && text[word->core_end] == '.' && is_abbreviation (word))
     word->own_mark = RLX_MARK_COMMA;
+}
+
+void
+rlx_word_mute (RlxWord *word)
+{
+  *word = (RlxWord){ .text = word->text, .own_mark = word->own_mark };
+}
+
+gboolean
+rlx_word_is_mark (const RlxWord *word)
+{
+  const char *at = word->text;
+  while (*at && mark_kind (g_utf8_get_char (at))
+         && g_unichar_type (g_utf8_get_char (at)) != G_UNICODE_DASH_PUNCTUATION)
+    at = g_utf8_next_char (at);
+  return at > word->text && !*at;
 }
 
 /* Letters such as "ß" and "ı" stay, because their other case spells another word. */
@@ -103,23 +119,22 @@ void
 rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
 {
   if (!rlx_word_is_speech (word)
-      || (word->has_upper && (word->has_lower || !casing->capitals_mean_nothing))) {
+      || (word->has_upper
+          && (word->has_lower || !(casing->capitals_mean_nothing || casing->spelling)))) {
     g_string_append (text, word->text);
     return;
   }
 
   g_autofree char *key = rlx_word_key (word);
   RlxCase letter_case = casing->letter_case;
-  const char *spelling =
-      letter_case == RLX_CASE_LOWER ? NULL : g_hash_table_lookup (casing->spellings, key);
+  const char *spelling = casing->spelling;
   if (is_address (key)) {
     letter_case = RLX_CASE_LOWER;
-    spelling = NULL;
   } else if (is_first_person (key) || (letter_case == RLX_CASE_LOWER && casing->opens_sentence)) {
     letter_case = RLX_CASE_CAPITAL;
   }
 
-  /* A spelling has as many characters as its key. It lends only its case. */
+  /* A spelling lends only its case. What goes on past it is in lower case. */
   const char *start = word->text + word->core_start, *end = word->text + word->core_end;
   g_string_append_len (text, word->text, (gssize) word->core_start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
@@ -127,22 +142,18 @@ rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
         letter_case == RLX_CASE_UPPER || (letter_case == RLX_CASE_CAPITAL && at == start);
     if (spelling) {
       upper = g_unichar_isupper (g_utf8_get_char (spelling));
-      spelling = g_utf8_next_char (spelling);
+      spelling = *spelling ? g_utf8_next_char (spelling) : spelling;
     }
     g_string_append_unichar (text, with_case (g_utf8_get_char (at), upper));
   }
   g_string_append (text, end);
 }
 
-GHashTable *
-rlx_spellings_parse (const char *lines)
+const char *
+rlx_mark_text (RlxMark mark)
 {
-  GHashTable *spellings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  g_auto (GStrv) entries = g_strsplit (lines, "\n", -1);
-  for (char **entry = entries; *entry; entry++) {
-    const char *spelling = g_strstrip (*entry);
-    g_hash_table_insert (spellings, make_key (spelling, spelling + strlen (spelling)),
-                         g_strdup (spelling));
-  }
-  return spellings;
+  static const char *const marks[] = {
+    [RLX_MARK_NONE] = "", [RLX_MARK_COMMA] = ",", [RLX_MARK_STOP] = ".", [RLX_MARK_QUESTION] = "?"
+  };
+  return marks[mark];
 }

@@ -34,6 +34,11 @@ rlx_word_is_speech (const RlxWord *word)
   return word->core_end > 0;
 }
 
+/* Makes it pass through untouched. */
+void rlx_word_mute (RlxWord *word);
+/* Whether it is a mark that stands alone, and belongs to the word before it. */
+gboolean rlx_word_is_mark (const RlxWord *word);
+
 /* The core in lower case, with plain apostrophes. */
 char *rlx_word_key (const RlxWord *word);
 
@@ -41,11 +46,10 @@ typedef struct {
   RlxCase letter_case;
   gboolean opens_sentence;
   gboolean capitals_mean_nothing; /* as in a text that has only capitals */
-  GHashTable *spellings;          /* key -> how it is written, when not in lower case */
+  const char *spelling; /* whose capitals the core takes, in place of the above; or NULL */
 } RlxCasing;
 
 /* Appends the word. Only letter case changes, and only if the word has none of its own. */
 void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text);
 
-/* Reads one spelling a line into a table for RlxCasing. */
-GHashTable *rlx_spellings_parse (const char *lines);
+const char *rlx_mark_text (RlxMark mark);

@@ -20,6 +20,7 @@ rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError
     .best_precision = RLX_PRECISION_F16,
     .load = rlx_vk_program_load,
     .run = rlx_vk_program_run,
+    .copy_slot = rlx_vk_program_copy_slot,
     .unload = rlx_vk_program_unload,
     .free = free_backend,
   };

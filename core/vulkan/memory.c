@@ -78,13 +78,12 @@ rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
 
 gboolean
 rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
-                    const RlxVkBuffer *target, GError **error)
+                    const RlxVkBuffer *target, VkBufferCopy region, GError **error)
 {
   VkCommandBuffer commands = VK_NULL_HANDLE;
   gboolean done = rlx_vk_commands_begin (context, &commands, error);
   if (done) {
-    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1,
-                                &(VkBufferCopy){ .size = source->size });
+    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1, &region);
     done = rlx_vk_commands_end (context, commands, error)
            && rlx_vk_commands_run (context, commands, error);
   }
@@ -107,7 +106,8 @@ rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize si
   if (!rlx_vk_buffer_init (context, &staging, RLX_VK_MEMORY_HOST, size, error))
     return FALSE;
   fill (staging.mapped, data);
-  gboolean done = rlx_vk_buffer_copy (context, &staging, buffer, error);
+  gboolean done =
+      rlx_vk_buffer_copy (context, &staging, buffer, (VkBufferCopy){ .size = staging.size }, error);
   rlx_vk_buffer_clear (context, &staging);
   return done;
 }

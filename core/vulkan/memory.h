@@ -21,9 +21,9 @@ gboolean rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, R
                              gsize size, GError **error);
 void rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer);
 
-/* Copies all of the source to the start of the target, and waits. */
+/* Copies, and waits. */
 gboolean rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
-                             const RlxVkBuffer *target, GError **error);
+                             const RlxVkBuffer *target, VkBufferCopy region, GError **error);
 
 typedef void (*RlxVkFillFunc) (guint8 *bytes, gconstpointer data);
 

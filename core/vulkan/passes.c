@@ -214,9 +214,9 @@ lower_pool (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_POOL, op->output);
-  pass->variant.constants[RLX_VK_SPEC_TURNS] = rlx_divide_up (op->output.width / 4, RLX_VK_THREADS);
+  pass->groups[1] = rlx_divide_up (op->output.width / 4, RLX_VK_THREADS);
   pass->push.pool = (RlxVkPoolPush){ view (lowering, op->input), view (lowering, op->output),
-                                     op->output.width, op->pool.pooling, op->pool.normalize };
+                                     op->output.width, op->pooling };
 }
 
 GArray *

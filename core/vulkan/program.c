@@ -146,7 +146,8 @@ grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **er
   if (!rlx_vk_buffer_init (program->context, &larger, use, size, error))
     return FALSE;
   if (index == STATE && buffer->handle
-      && !rlx_vk_buffer_copy (program->context, buffer, &larger, error)) {
+      && !rlx_vk_buffer_copy (program->context, buffer, &larger,
+                              (VkBufferCopy){ .size = buffer->size }, error)) {
     rlx_vk_buffer_clear (program->context, &larger);
     return FALSE;
   }
@@ -163,17 +164,21 @@ power_of_two_from (guint count)
   return count <= 1 ? 1 : 1U << g_bit_storage (count - 1);
 }
 
+/* Slots double in number, as far as one binding allows. */
+static gboolean
+reserve_slots (Program *program, guint slots, GError **error)
+{
+  gsize bytes = program->parent.plan->slot_size * sizeof (float);
+  gsize ample = MIN (power_of_two_from (slots) * bytes, program->context->binding_size / 16 * 16);
+  return grow (program, STATE, RLX_VK_MEMORY_DEVICE, MAX (slots * bytes, ample), error);
+}
+
 static gboolean
 reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
 {
   const RlxPlan *plan = program->parent.plan;
   const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
   gsize tokens = size.rows[RLX_ROWS_TOKENS], sequences = size.rows[RLX_ROWS_SEQUENCES];
-  gsize slot_bytes = plan->slot_size * sizeof (float);
-  /* Slots double in number, as far as one binding allows. */
-  gsize state_bytes = MAX (slots * slot_bytes, MIN (power_of_two_from (slots) * slot_bytes,
-                                                    program->context->binding_size / 16 * 16));
-
   return grow (program, STEP, RLX_VK_MEMORY_INPUT,
                sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
          && grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error)
@@ -181,7 +186,7 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
                   tokens * plan->scratch_width * sizeof (float), error)
          && grow (program, RESULT, RLX_VK_MEMORY_HOST,
                   sizeof (float) * size.rows[result->rows] * result->stride, error)
-         && grow (program, STATE, RLX_VK_MEMORY_DEVICE, state_bytes, error);
+         && reserve_slots (program, slots, error);
 }
 
 static gboolean
@@ -278,4 +283,27 @@ rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
   return rlx_vk_commands_run (program->context, recording->commands, error)
              ? program->buffers[RESULT].mapped
              : NULL;
+}
+
+gboolean
+rlx_vk_program_copy_slot (RlxProgram *parent, guint slot, float *host, gboolean to_host,
+                          GError **error)
+{
+  Program *program = (Program *) parent;
+  const RlxVkBuffer *state = &program->buffers[STATE];
+  gsize size = parent->plan->slot_size * sizeof (float);
+  RlxVkBuffer staging;
+  if (!reserve_slots (program, slot + 1, error)
+      || !rlx_vk_buffer_init (program->context, &staging, RLX_VK_MEMORY_HOST, size, error))
+    return FALSE;
+
+  if (!to_host)
+    memcpy (staging.mapped, host, size);
+  VkBufferCopy region = { to_host ? slot * size : 0, to_host ? 0 : slot * size, size };
+  gboolean done = rlx_vk_buffer_copy (program->context, to_host ? state : &staging,
+                                      to_host ? &staging : state, region, error);
+  if (to_host)
+    memcpy (host, staging.mapped, size);
+  rlx_vk_buffer_clear (program->context, &staging);
+  return done;
 }

@@ -12,4 +12,6 @@ typedef struct {
 RlxProgram *rlx_vk_program_load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision,
                                  GError **error);
 const float *rlx_vk_program_run (RlxProgram *program, const RlxStep *step, GError **error);
+gboolean rlx_vk_program_copy_slot (RlxProgram *program, guint slot, float *host, gboolean to_host,
+                                   GError **error);
 void rlx_vk_program_unload (RlxProgram *program);

@@ -5,6 +5,8 @@
 /* A larger tile is worth it only if there are still about this many. */
 #define ENOUGH_TILES 128
 #define MOST_TURNS 6
+/* More do not fit in registers. */
+#define MOST_SUMS_A_THREAD 128
 
 typedef struct {
   guint rows, columns, depth;
@@ -62,9 +64,12 @@ rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shap
     return tiled (RLX_SHADER_LINEAR_TILES, shape, portable_tiles, G_N_ELEMENTS (portable_tiles));
 
   const RlxVkMatrixShape *matrix = &context->gpu->matrix;
-  RlxVkVariant variant =
-      tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles, G_N_ELEMENTS (matrix_tiles));
-  variant.constants[RLX_VK_SPEC_THREADS] = 4 * matrix->subgroup_size;
+  guint threads = 4 * matrix->subgroup_size, first = 0;
+  while (matrix_tiles[first].rows * matrix_tiles[first].columns > MOST_SUMS_A_THREAD * threads)
+    first++;
+  RlxVkVariant variant = tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles + first,
+                                G_N_ELEMENTS (matrix_tiles) - first);
+  variant.constants[RLX_VK_SPEC_THREADS] = threads;
   variant.constants[RLX_VK_SPEC_MATRIX_M] = matrix->m;
   variant.constants[RLX_VK_SPEC_MATRIX_N] = matrix->n;
   variant.constants[RLX_VK_SPEC_MATRIX_K] = matrix->k;

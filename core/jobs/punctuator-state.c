@@ -1,0 +1,83 @@
+/* All that a punctuator knows, as bytes. docs/state.md has the format. */
+
+#include <string.h>
+
+#include "common.h"
+#include "files/state.h"
+#include "jobs/punctuator.h"
+#include "text/decoder.h"
+
+static GVariant *
+save_floats (const float *values, gsize count)
+{
+  return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, values, count, sizeof (float));
+}
+
+static gboolean
+load_floats (GVariant *state, const char *key, float *values, gsize count)
+{
+  g_autoptr (GVariant) saved = g_variant_lookup_value (state, key, G_VARIANT_TYPE ("au"));
+  gsize found = 0;
+  const void *data = saved ? g_variant_get_fixed_array (saved, &found, sizeof (float)) : NULL;
+  if (!data || found != count)
+    return FALSE;
+  memcpy (values, data, count * sizeof (float));
+  return rlx_are_finite (values, count);
+}
+
+GBytes *
+rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder *decoder, GError **error)
+{
+  const RlxTagger *tagger = &punctuator->tagger;
+  gsize size = rlx_plan_state_size (tagger->model->plan);
+  g_autofree float *recurrent = g_new (float, size);
+  if (!rlx_stream_read_state (tagger->stream, recurrent, error))
+    return NULL;
+
+  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
+  g_variant_dict_insert_value (&state, "recurrent", save_floats (recurrent, size));
+  g_variant_dict_insert_value (&state, "logits", save_floats (tagger->last_row, tagger->row_width));
+  g_variant_dict_insert_value (&state, "transcript", rlx_transcript_save (&punctuator->transcript));
+  g_variant_dict_insert_value (&state, "composer", rlx_composer_save (&punctuator->composer));
+  if (decoder)
+    g_variant_dict_insert_value (&state, "decoder", rlx_decoder_save (decoder));
+  return rlx_state_pack (g_variant_dict_end (&state),
+                         rlx_checkpoint_fingerprint (tagger->model->checkpoint));
+}
+
+gboolean
+rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *bytes, GError **error)
+{
+  RlxTagger *tagger = &punctuator->tagger;
+  g_autoptr (GVariant) state =
+      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (tagger->model->checkpoint), error);
+  if (!state)
+    return FALSE;
+
+  gsize size = rlx_plan_state_size (tagger->model->plan);
+  g_autofree float *recurrent = g_new (float, size);
+  g_autofree float *row = g_new (float, tagger->row_width);
+  RlxTranscript transcript;
+  RlxComposer composer;
+  rlx_transcript_init (&transcript);
+  rlx_composer_init (&composer, &punctuator->options);
+  gboolean is_sound = load_floats (state, "recurrent", recurrent, size)
+                      && load_floats (state, "logits", row, tagger->row_width)
+                      && rlx_transcript_load (&transcript, state, punctuator->moment.now)
+                      && transcript.read <= tagger->most_lookahead
+                      && rlx_composer_load (&composer, state, punctuator->moment.now);
+  if (!is_sound)
+    rlx_fail (error, RLX_ERROR_DAMAGED, "the state is not a punctuator's, or contradicts itself");
+  if (!is_sound || !rlx_stream_write_state (tagger->stream, recurrent, error)) {
+    rlx_transcript_clear (&transcript);
+    rlx_composer_clear (&composer);
+    return FALSE;
+  }
+
+  memcpy (tagger->last_row, row, tagger->row_width * sizeof (float));
+  rlx_punctuator_adopt (punctuator, &transcript, &composer);
+  punctuator->was_loaded = TRUE;
+  if (decoder)
+    rlx_decoder_load (decoder, state);
+  return TRUE;
+}

@@ -1,0 +1,200 @@
+#include "text/runs.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "text/unicode.h"
+
+void
+rlx_run_free (RlxRun *run)
+{
+  g_free (run->word.text);
+  g_free (run->spelling);
+  g_free (run);
+}
+
+void
+rlx_runs_clear (GQueue *runs)
+{
+  rlx_runs_drop (runs, runs->length);
+}
+
+static RlxRun *
+add_run (GQueue *runs, RlxRunKind kind, const char *text, gsize length, gint64 arrival)
+{
+  RlxRun *run = g_new (RlxRun, 1);
+  *run = (RlxRun){ .kind = kind, .start = RLX_NO_TIME, .end = RLX_NO_TIME, .arrival = arrival };
+  rlx_word_init (&run->word, g_strndup (text, length));
+  g_queue_push_tail (runs, run);
+  return run;
+}
+
+static const char *
+skip_word (const char *text)
+{
+  while (*text && !rlx_is_space (g_utf8_get_char (text)))
+    text = g_utf8_next_char (text);
+  return text;
+}
+
+void
+rlx_runs_end_word (GQueue *runs, RlxPartialWord *partial)
+{
+  if (partial->text->len)
+    add_run (runs, RLX_RUN_WORD, partial->text->str, partial->text->len, partial->arrival)->shown =
+        partial->shown;
+  g_string_truncate (partial->text, 0);
+  partial->shown = 0;
+}
+
+void
+rlx_runs_add_text (GQueue *runs, RlxPartialWord *partial, const char *text, gint64 now)
+{
+  while (*text) {
+    const char *space = skip_word (text), *next = rlx_skip_space (space);
+    g_string_append_len (partial->text, text, space - text);
+    if (space > text || partial->shown)
+      partial->arrival = now;
+    if (next > space) {
+      rlx_runs_end_word (runs, partial);
+      add_run (runs, RLX_RUN_SPACE, space, next - space, now);
+    }
+    text = next;
+  }
+}
+
+void
+rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_one)
+{
+  gboolean is_timed = unit->start >= 0;
+  gint64 start = is_timed ? unit->start : RLX_NO_TIME,
+         end = is_timed ? MAX (unit->end, start) : RLX_NO_TIME;
+  gsize words = 0, total = 0, done = 0;
+  for (const char *at = rlx_skip_space (unit->text); *at;
+       at = rlx_skip_space (skip_word (at)), words++)
+    total += skip_word (at) - at;
+
+  gint64 position = start;
+  for (const char *at = unit->text;;) {
+    const char *next = MAX (skip_word (at), rlx_skip_space (at));
+    RlxRunKind kind = !*at                                  ? RLX_RUN_UNIT_END
+                      : rlx_is_space (g_utf8_get_char (at)) ? RLX_RUN_SPACE
+                                                            : RLX_RUN_WORD;
+    RlxRun *run = add_run (runs, kind, at, next - at, !is_timed ? now : as_one ? start : position);
+    run->flags = RLX_RUN_IN_UNIT | (words == 1 ? RLX_RUN_ALONE : 0);
+    run->source = unit->source;
+    run->start = *at ? position : start;
+    done += kind == RLX_RUN_WORD ? next - at : 0;
+    if (kind == RLX_RUN_WORD)
+      position = done == total
+                     ? end
+                     : start + (gint64) ((double) (end - start) * (double) done / (double) total);
+    run->end = *at ? position : end;
+    if (!*at)
+      return;
+    at = next;
+  }
+}
+
+RlxText *
+rlx_runs_join (const GQueue *runs, guint count)
+{
+  const RlxRun *first = runs->head->data;
+  g_autoptr (GString) text = g_string_new (NULL);
+  gint64 end = first->end;
+  for (const GList *link = runs->head; count--; link = link->next) {
+    const RlxRun *run = link->data;
+    if (run != first && !rlx_word_is_mark (&run->word))
+      g_string_append_c (text, ' ');
+    g_string_append (text, run->word.text);
+    end = MAX (end, run->end);
+  }
+  return rlx_text_new (text->str, first->start, end, first->source);
+}
+
+void
+rlx_runs_drop (GQueue *runs, guint count)
+{
+  while (count--)
+    rlx_run_free (g_queue_pop_head (runs));
+}
+
+void
+rlx_runs_clamp (GQueue *runs, gint64 time, gboolean is_timed)
+{
+  for (GList *link = runs->head; link; link = link->next) {
+    RlxRun *run = link->data;
+    run->arrival = MIN (run->arrival, time);
+    if (is_timed && run->start > time)
+      run->start = run->end = time;
+  }
+}
+
+GVariant *
+rlx_runs_save (const GQueue *runs)
+{
+  GVariantBuilder saved;
+  g_variant_builder_init (&saved, G_VARIANT_TYPE (RLX_RUNS_TYPE));
+  for (const GList *link = runs->head; link; link = link->next) {
+    const RlxRun *run = link->data;
+    g_variant_builder_add (&saved, RLX_RUNS_TYPE + 1, run->word.text, run->kind, run->flags,
+                           run->start, run->end, run->start < 0 ? 0 : run->arrival, run->shown,
+                           run->spelling ? run->spelling : "", run->cut_score);
+  }
+  return g_variant_builder_end (&saved);
+}
+
+void
+rlx_runs_load (GQueue *runs, GVariant *saved, gint64 now)
+{
+  for (gsize i = 0; i < g_variant_n_children (saved); i++) {
+    const char *text = NULL, *spelling = NULL;
+    guint8 kind = 0;
+    RlxRun read = { 0 };
+    g_variant_get_child (saved, i, "(&syuxxxu&sd)", &text, &kind, &read.flags, &read.start,
+                         &read.end, &read.arrival, &read.shown, &spelling, &read.cut_score);
+    RlxRun *run = add_run (runs, MIN (kind, RLX_RUN_UNIT_END), text, strlen (text),
+                           read.start < 0 ? now : CLAMP (read.arrival, 0, RLX_FOREVER));
+    run->flags = read.flags;
+    run->start = CLAMP (read.start, RLX_NO_TIME, RLX_FOREVER);
+    run->end = CLAMP (read.end, run->start, RLX_FOREVER);
+    run->shown = MIN (read.shown, g_utf8_strlen (text, -1));
+    run->spelling = *spelling ? g_strdup (spelling) : NULL;
+    run->cut_score = isfinite (read.cut_score) ? read.cut_score : 0;
+    if (run->flags & RLX_RUN_ANNOTATION)
+      rlx_word_mute (&run->word);
+  }
+}
+
+RlxText *
+rlx_text_new (const char *text, gint64 start, gint64 end, guint64 source)
+{
+  RlxText made = { g_strdup (text), start, start < 0 ? RLX_NO_TIME : MAX (start, end), source };
+  return g_memdup2 (&made, sizeof made);
+}
+
+void
+rlx_text_free (RlxText *text)
+{
+  g_free (text->text);
+  g_free (text);
+}
+
+void
+rlx_texts_clear (GQueue *texts)
+{
+  g_queue_clear_full (texts, (GDestroyNotify) rlx_text_free);
+}
+
+static gint64
+earlier (gint64 a, gint64 b)
+{
+  return a < 0 || (b >= 0 && b < a) ? b : a;
+}
+
+void
+rlx_held_include (RlxHeld *held, gint64 start, guint64 source, gint64 deadline)
+{
+  *held = (RlxHeld){ earlier (held->start, start), MIN (held->source, source),
+                     earlier (held->deadline, deadline) };
+}

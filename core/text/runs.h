@@ -1,0 +1,71 @@
+/* Text as a queue of runs: words, the white space between them, and the ends of units. */
+#pragma once
+
+#include "rlx.h"
+#include "text/word.h"
+
+#define RLX_MILLISECOND G_GINT64_CONSTANT (1000000)
+#define RLX_NOTHING_HELD ((RlxHeld){ RLX_NO_TIME, G_MAXUINT64, RLX_NO_TIME })
+
+/* State files hold these values. */
+typedef enum {
+  RLX_RUN_WORD,
+  RLX_RUN_SPACE,
+  RLX_RUN_UNIT_END
+} RlxRunKind;
+
+typedef enum {
+  RLX_RUN_IN_UNIT = 1 << 0,
+  RLX_RUN_ALONE = 1 << 1, /* its unit's only word, so its times were measured, not shared out */
+  RLX_RUN_ANNOTATION = 1 << 2, /* inside brackets that an earlier word opened */
+  RLX_RUN_ENDS_TEXT = 1 << 3,
+  RLX_RUN_IN_TERM = 1 << 4, /* the next word belongs to the same name */
+  RLX_RUN_ENDS_SENTENCE = 1 << 5,
+  RLX_RUN_UNMARKED = 1 << 6, /* a spoken word that is final, with no mark */
+} RlxRunFlags;
+
+typedef struct {
+  RlxWord word;
+  RlxRunKind kind;
+  RlxRunFlags flags;
+  gint64 start, end; /* a unit's end has the unit's */
+  gint64 arrival;    /* from which its deadlines count */
+  guint64 source;
+  guint shown;      /* characters that are already out */
+  char *spelling;   /* of its core, from the user's list */
+  double cut_score; /* higher where a caption reads better if it ends after this */
+} RlxRun;
+
+void rlx_run_free (RlxRun *run);
+void rlx_runs_clear (GQueue *runs);
+
+/* Running text's last word is not complete until white space or an end follows. */
+typedef struct {
+  GString *text;
+  gint64 arrival;
+  guint shown;
+} RlxPartialWord;
+
+void rlx_runs_add_text (GQueue *runs, RlxPartialWord *partial, const char *text, gint64 now);
+void rlx_runs_end_word (GQueue *runs, RlxPartialWord *partial);
+/* The unit's time is shared among its words by their lengths. A timed word arrives at its start, or
+ * if as_one at the unit's; an untimed one now. */
+void rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_one);
+
+/* The first count runs, all words, with spaces between them; their times, and the first's source.
+ */
+RlxText *rlx_runs_join (const GQueue *runs, guint count);
+void rlx_runs_drop (GQueue *runs, guint count);
+/* Moves what lies later than a time back to it. */
+void rlx_runs_clamp (GQueue *runs, gint64 time, gboolean is_timed);
+
+#define RLX_RUNS_TYPE "a(syuxxxusd)"
+GVariant *rlx_runs_save (const GQueue *runs);
+/* Untimed runs arrive now. */
+void rlx_runs_load (GQueue *runs, GVariant *saved, gint64 now);
+
+RlxText *rlx_text_new (const char *text, gint64 start, gint64 end, guint64 source);
+void rlx_texts_clear (GQueue *texts);
+
+/* Lowers each field to the given one's, where there is one. */
+void rlx_held_include (RlxHeld *held, gint64 start, guint64 source, gint64 deadline);

@@ -1,0 +1,15 @@
+/* Names and terms, one a line, in the case that they should have. Read-only once made. */
+#pragma once
+
+#include "text/word.h"
+
+typedef struct RlxSpellings RlxSpellings;
+
+RlxSpellings *rlx_spellings_read (const char *path, GError **error);
+void rlx_spellings_free (RlxSpellings *spellings);
+
+/* How many of the words, from the first on, the longest term takes. Each gets its spelling, which
+ * lasts as long as the list. An ending such as "'s" or "-based" is not part of it. A NULL list has
+ * no terms. */
+guint rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words, guint count,
+                           const char **spelled);

@@ -1,0 +1,116 @@
+#include "gstrlxoutput.h"
+
+#include <string.h>
+
+typedef struct {
+  GstMiniObject *object;
+  guint64 source; /* an event has that of the buffer before it */
+  gboolean was_used;
+} Waiting;
+
+static void
+free_waiting (gpointer data)
+{
+  gst_mini_object_unref (((Waiting *) data)->object);
+  g_free (data);
+}
+
+void
+gst_rlx_output_reset (GstRlxOutput *output)
+{
+  g_queue_clear_full (&output->waiting, free_waiting);
+  output->position = RLX_NO_TIME;
+}
+
+static void
+add_waiting (GstRlxOutput *output, gpointer object)
+{
+  g_queue_push_tail (&output->waiting,
+                     g_memdup2 (&(Waiting){ object, output->sources, FALSE }, sizeof (Waiting)));
+}
+
+guint64
+gst_rlx_output_add_source (GstRlxOutput *output, GstBuffer *buffer)
+{
+  output->sources++;
+  add_waiting (output, gst_buffer_ref (buffer));
+  return output->sources;
+}
+
+gboolean
+gst_rlx_output_add_event (GstRlxOutput *output, GstEvent *event)
+{
+  if (!output->waiting.length)
+    return gst_pad_push_event (output->pad, event);
+  add_waiting (output, event);
+  return TRUE;
+}
+
+static void
+release_before (GstRlxOutput *output, guint64 source)
+{
+  while (output->waiting.length
+         && ((Waiting *) g_queue_peek_head (&output->waiting))->source < source) {
+    Waiting *oldest = g_queue_pop_head (&output->waiting);
+    if (GST_IS_EVENT (oldest->object))
+      gst_pad_push_event (output->pad, gst_event_ref (GST_EVENT (oldest->object)));
+    free_waiting (oldest);
+  }
+}
+
+/* The first GAP has no length. It lets a sink preroll while the first result is held. */
+static void
+fill_gap (GstRlxOutput *output, gint64 until)
+{
+  if (until <= output->position)
+    return;
+  gint64 from = output->position < 0 ? until : output->position;
+  output->position = until;
+  gst_pad_push_event (output->pad, gst_event_new_gap (from, until - from));
+}
+
+GstFlowReturn
+gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guint64 source)
+{
+  release_before (output, source);
+  Waiting *origin = g_queue_peek_head (&output->waiting);
+  if (origin && origin->source == source && GST_IS_BUFFER (origin->object)) {
+    gst_buffer_copy_into (buffer, GST_BUFFER (origin->object),
+                          GST_BUFFER_COPY_META | (origin->was_used ? 0 : GST_BUFFER_COPY_FLAGS), 0,
+                          -1);
+    origin->was_used = TRUE;
+  }
+  if (GST_BUFFER_PTS_IS_VALID (buffer)) {
+    if (output->position >= 0)
+      fill_gap (output, gst_rlx_time (GST_BUFFER_PTS (buffer)));
+    output->position = MAX (output->position,
+                            gst_rlx_time (GST_BUFFER_PTS (buffer) + GST_BUFFER_DURATION (buffer)));
+  }
+  return gst_pad_push (output->pad, buffer);
+}
+
+void
+gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_position)
+{
+  release_before (output, held.source);
+  fill_gap (output, held.start < 0 ? input_position : MIN (held.start, input_position));
+}
+
+GstBuffer *
+gst_rlx_text_buffer_new (char *text, gint64 start, gint64 end)
+{
+  gsize length = strlen (text);
+  /* The terminator stays behind the data, for elements that read text as a C string. */
+  GstBuffer *buffer = gst_buffer_new_wrapped_full (0, text, length + 1, 0, length, text, g_free);
+  if (start >= 0) {
+    GST_BUFFER_PTS (buffer) = start;
+    GST_BUFFER_DURATION (buffer) = end - start;
+  }
+  return buffer;
+}
+
+gint64
+gst_rlx_time (GstClockTime time)
+{
+  return GST_CLOCK_TIME_IS_VALID (time) ? (gint64) MIN (time, RLX_FOREVER) : RLX_NO_TIME;
+}
