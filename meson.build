@@ -39,6 +39,7 @@ subdir('weights')
 subdir('core')
 subdir('gst')
 subdir('tools')
+subdir('pipelines')
 if get_option('tests')
   subdir('tests')
 endif

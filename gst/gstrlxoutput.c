@@ -20,6 +20,7 @@ gst_rlx_output_reset (GstRlxOutput *output)
 {
   g_queue_clear_full (&output->waiting, free_waiting);
   output->position = RLX_NO_TIME;
+  output->ends_in_buffer = FALSE;
 }
 
 static void
@@ -66,6 +67,7 @@ fill_gap (GstRlxOutput *output, gint64 until)
     return;
   gint64 from = output->position < 0 ? until : output->position;
   output->position = until;
+  output->ends_in_buffer = FALSE;
   gst_pad_push_event (output->pad, gst_event_new_gap (from, until - from));
 }
 
@@ -85,6 +87,7 @@ gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guint64 source)
       fill_gap (output, gst_rlx_time (GST_BUFFER_PTS (buffer)));
     output->position = MAX (output->position,
                             gst_rlx_time (GST_BUFFER_PTS (buffer) + GST_BUFFER_DURATION (buffer)));
+    output->ends_in_buffer = TRUE;
   }
   return gst_pad_push (output->pad, buffer);
 }
@@ -93,7 +96,13 @@ void
 gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_position)
 {
   release_before (output, held.source);
-  fill_gap (output, held.start < 0 ? input_position : MIN (held.start, input_position));
+  gint64 known = held.start < 0 ? input_position : MIN (held.start, input_position);
+  fill_gap (output, known);
+  /* A muxer reads only a cue's start, and would wait for more while the demuxer waits for it. */
+  if (output->is_sparse && output->ends_in_buffer && known >= output->position) {
+    output->ends_in_buffer = FALSE;
+    gst_pad_push_event (output->pad, gst_event_new_gap (output->position, 0));
+  }
 }
 
 GstBuffer *

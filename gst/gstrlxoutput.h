@@ -9,9 +9,11 @@
 
 typedef struct {
   GstPad *pad;
-  GQueue waiting;  /* input buffers and events, oldest first */
-  guint64 sources; /* input buffers so far */
-  gint64 position; /* up to which downstream knows all; RLX_NO_TIME before it knows anything */
+  GQueue waiting;     /* input buffers and events, oldest first */
+  guint64 sources;    /* input buffers so far */
+  gint64 position;    /* up to which downstream knows all; RLX_NO_TIME before it knows anything */
+  gboolean is_sparse; /* as the input's stream-start says */
+  gboolean ends_in_buffer; /* whether a buffer, not a GAP, set the position */
 } GstRlxOutput;
 
 /* Drops what is waiting. */

@@ -17,7 +17,7 @@ typedef struct {
   GstRlxOutput output;
   GstRlxTimer timer;
   GstSegment segment;
-  gboolean has_segment, is_sparse;
+  gboolean has_segment;
   GstRlxInputKind kind; /* of the text since the job was last reset */
   gint64 position;      /* of timed input */
   gint64 waited_at_input;
@@ -229,7 +229,7 @@ static gboolean
 must_release_at_once (GstRlxText *self)
 {
   const GstRlxTextClass *klass = GST_RLX_TEXT_GET_CLASS (self);
-  return private_of (self)->is_sparse && klass->holds_sparse_cues
+  return private_of (self)->output.is_sparse && klass->holds_sparse_cues
          && !klass->holds_sparse_cues (self) && !gst_rlx_timer_is_live (&private_of (self)->timer);
 }
 
@@ -373,7 +373,7 @@ sink_event (GstPad *pad, GstObject *parent, GstEvent *event)
   case GST_EVENT_STREAM_START:
     end_stream (self);
     gst_event_parse_stream_flags (event, &flags);
-    priv->is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
+    priv->output.is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
     break;
   case GST_EVENT_SEGMENT_DONE:
   case GST_EVENT_STREAM_GROUP_DONE:

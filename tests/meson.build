@@ -8,12 +8,29 @@ internals = declare_dependency(
 executable('probe', 'support/probe.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)
 
+gstreamer_check = dependency('gstreamer-check-1.0')
+harness = declare_dependency(
+  link_with: static_library(
+    'harness',
+    'support/harness.c',
+    dependencies: [gstreamer_check, cjson],
+  ),
+  dependencies: [gstreamer_check, cjson],
+)
+
+# test_c.py runs these.
 foreach source : [
   'core/files/matrix',
+  'core/jobs/punctuator',
   'core/plan/runner',
   'core/text/decoder',
   'core/text/markup',
+  'gst/embed',
+  'gst/rwkv',
 ]
-  name = 'test-' + source.underscorify()
-  test(name, executable(name, source + '.c', dependencies: internals), protocol: 'tap')
+  executable(
+    'test-' + source.underscorify(),
+    source + '.c',
+    dependencies: source.startswith('gst') ? harness : internals,
+  )
 endforeach

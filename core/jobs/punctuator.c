@@ -214,7 +214,8 @@ release_due_words (RlxPunctuator *punctuator, GError **error)
   }
 
   RlxLabels last = rlx_tagger_labels (row, 0);
-  rlx_pauses_weigh_silence (newest, punctuator->moment.heard, last.marks);
+  rlx_pauses_weigh_silence (newest, punctuator->moment.heard, punctuator->moment.now == RLX_FOREVER,
+                            last.marks);
   if ((newest->word.own_mark ? newest->word.own_mark : rlx_likeliest_mark (&last, RLX_MARK_NONE))
       >= RLX_MARK_STOP)
     return close_utterance (punctuator, error);

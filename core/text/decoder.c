@@ -1,5 +1,5 @@
-/* Bytes as people save them -> UTF-8. Each character is decided from its own bytes and the byte
- * order mark alone, so how the bytes were cut cannot matter. */
+/* Bytes as people save them -> UTF-8. Each character is decided from its own bytes and those before
+ * it, so how the bytes were cut cannot matter. */
 #include "text/decoder.h"
 
 #include <string.h>
@@ -16,7 +16,9 @@ typedef enum {
   UNDECIDED,
   EIGHT_BIT,
   UTF16_LITTLE,
-  UTF16_BIG
+  UTF16_BIG,
+  LIKELY_UTF8,
+  LIKELY_1252
 } Encoding;
 
 struct RlxDecoder {
@@ -50,16 +52,24 @@ from_windows_1252 (guint8 byte)
 /* These return how many held bytes the character takes, or 0 if it needs more. */
 
 static guint
-decode_eight_bit (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+decode_eight_bit (RlxDecoder *decoder, gboolean at_end, gunichar *c)
 {
   const char *bytes = (const char *) decoder->held;
-  *c = decoder->held[0] < 0x80 ? decoder->held[0]
-                               : g_utf8_get_char_validated (bytes, decoder->held_count);
-  if (*c <= 0x10ffff)
-    return g_utf8_next_char (bytes) - bytes;
+  guint8 first = decoder->held[0];
+  *c = first < 0x80 ? first : g_utf8_get_char_validated (bytes, decoder->held_count);
   if (*c == (gunichar) -2 && !at_end && decoder->held_count < sizeof decoder->held)
     return 0;
-  *c = from_windows_1252 (decoder->held[0]);
+  /* An accent before a no-break space or a quotation mark can happen to be valid UTF-8. These first
+   * bytes start nearly all UTF-8 in western text, and end no word. */
+  gboolean may_be_utf8 = decoder->encoding != LIKELY_1252 || first < 0x80 || first == 0xc2
+                         || first == 0xc3 || first == 0xe2 || first == 0xf0;
+  if (*c <= 0x10ffff && may_be_utf8) {
+    decoder->encoding = first < 0x80 ? decoder->encoding : LIKELY_UTF8;
+    return g_utf8_next_char (bytes) - bytes;
+  }
+  if (decoder->encoding == EIGHT_BIT && first >= 0xc0)
+    decoder->encoding = LIKELY_1252;
+  *c = from_windows_1252 (first);
   return 1;
 }
 
@@ -115,8 +125,9 @@ decode_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error
 
   while (decoder->held_count) {
     gunichar c = 0;
+    gboolean is_utf16 = decoder->encoding == UTF16_LITTLE || decoder->encoding == UTF16_BIG;
     guint used =
-        (decoder->encoding == EIGHT_BIT ? decode_eight_bit : decode_utf16) (decoder, at_end, &c);
+        is_utf16 ? decode_utf16 (decoder, at_end, &c) : decode_eight_bit (decoder, at_end, &c);
     if (!used)
       break;
     if (!emit (decoder, c, text, error))
@@ -183,7 +194,7 @@ rlx_decoder_load (RlxDecoder *decoder, GVariant *state)
   *decoder = (RlxDecoder){ 0 };
   if (!g_variant_lookup (state, "decoder", "(y@ayb)", &encoding, &held, &decoder->after_return))
     return;
-  decoder->encoding = MIN (encoding, UTF16_BIG);
+  decoder->encoding = MIN (encoding, LIKELY_1252);
   decoder->held_count = MIN (g_variant_get_size (held), sizeof decoder->held - 1);
   if (decoder->held_count)
     memcpy (decoder->held, g_variant_get_data (held), decoder->held_count);

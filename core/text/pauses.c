@@ -58,9 +58,10 @@ rlx_pauses_weigh_gap (RlxPauses *pauses, const RlxRun *word, const RlxRun *next,
 }
 
 void
-rlx_pauses_weigh_silence (const RlxRun *word, gint64 heard, float *marks)
+rlx_pauses_weigh_silence (const RlxRun *word, gint64 heard, gboolean is_forced, float *marks)
 {
-  gboolean ends_cue = (word->flags & (RLX_RUN_IN_UNIT | RLX_RUN_ALONE)) == RLX_RUN_IN_UNIT;
+  gboolean ends_cue =
+      is_forced || (word->flags & (RLX_RUN_IN_UNIT | RLX_RUN_ALONE)) == RLX_RUN_IN_UNIT;
   /* A silence that has not ended will likely last as long again. */
   weigh (MAX (2 * seconds_after (word, heard), ends_cue ? CUE_END_SECONDS : 0), FALSE, marks);
 }

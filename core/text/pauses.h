@@ -11,5 +11,6 @@ typedef struct {
 
 /* These add to the logits of the four marks. */
 void rlx_pauses_weigh_gap (RlxPauses *pauses, const RlxRun *word, const RlxRun *next, float *marks);
-/* For a word after which nothing has come, up to the time heard. */
-void rlx_pauses_weigh_silence (const RlxRun *word, gint64 heard, float *marks);
+/* For a word after which nothing has come, up to the time heard. It is forced out if nothing more
+ * can come until it has gone, as with a demuxer's cue. */
+void rlx_pauses_weigh_silence (const RlxRun *word, gint64 heard, gboolean is_forced, float *marks);

@@ -1,7 +1,10 @@
+import difflib
+import sys
+
 import pytest
 
-from support import data, punctuate
-from support.scoring import bare_words, f1_scores
+from support import ROOT, data, json_lines, launch, punctuate, run
+from support.scoring import bare_words, f1_scores, labelled
 
 
 @pytest.mark.parametrize(
@@ -13,3 +16,37 @@ def test_real_transcripts_are_punctuated_well(kind, least_marks):
     marks, cases = f1_scores("\n".join(truths), "\n".join(restored))
     assert marks >= least_marks
     assert cases >= 80
+
+
+def marks_against(truth, restored):
+    """The F1 of marks, on the words that the recogniser got right."""
+    true, guessed = list(labelled(truth)), list(labelled(restored))
+    matcher = difflib.SequenceMatcher(None, bare_words(truth), bare_words(restored), False)
+    blocks = matcher.get_matching_blocks()
+    pairs = [(true[a + i][1], guessed[b + i][1]) for a, b, size in blocks for i in range(size)]
+    return 200 * sum(a == b != "" for a, b in pairs) / sum(bool(a) + bool(b) for a, b in pairs)
+
+
+def test_a_recognisers_pauses_raise_the_score(tmp_path):
+    def clock(seconds):
+        return f"00:{int(float(seconds) // 60):02}:{float(seconds) % 60:06.3f}".replace(".", ",")
+
+    table = data("punctuation/earnings21-4386541.asr.tsv").read_text()
+    rows = [line.split("\t") for line in table.splitlines() if "<" not in line]
+    cues = (f"{i}\n{clock(a)} --> {clock(b)}\n{w}\n\n" for i, (a, b, w) in enumerate(rows, 1))
+    (tmp_path / "words.srt").write_text("".join(cues))
+    source = f"filesrc location={tmp_path}/words.srt ! subparse"
+    timed = launch(f"{source} ! rlxrwkv separator=space ! fdsink sync=false")
+    untimed = punctuate(" ".join(word for _, _, word in rows))
+
+    truth = data("punctuation/earnings21-4386541.txt").read_text()
+    print(scores := (marks_against(truth, untimed), marks_against(truth, timed)))
+    assert scores[1] >= scores[0] + 3
+
+
+@pytest.mark.slow
+def test_a_long_line_ends_as_accurately_as_it_starts():
+    paths = data("punctuation").glob("podcast*.txt")
+    tenths = json_lines(run(sys.executable, ROOT / "tests/support/soak.py", 400000, *paths).stdout)
+    assert tenths[-1]["marks"] >= tenths[0]["marks"] - 0.2
+    assert tenths[-1]["case"] >= tenths[0]["case"] - 0.2

@@ -93,3 +93,20 @@ def test_random_checkpoints_match_transformers(tmp_path, device, dtype, activati
         rows = model(torch.tensor([tokenizer.encode(line).ids]))[0][0].detach().numpy()
         expected = {"mean_tokens": rows.mean(0), "cls_token": rows[0], "lasttoken": rows[-1]}
         assert vector == pytest.approx(expected[pooling], abs=5e-5)
+
+
+def test_pooling_layer_dimensions_and_normalisation_can_be_chosen(tmp_path):
+    model, tokenizer = random_bert(tmp_path)
+    ids = torch.tensor([tokenizer.encode("ab c").ids])
+    _, first, last = (x[0].detach().numpy() for x in model(ids, output_hidden_states=True)[2])
+    expected = {
+        "pooling=cls": [last[0]],
+        "pooling=last layer=1": [first[-1]],
+        "pooling=mean dimensions=5 normalize=off": [last.mean(0)[:5]],
+        "pooling=cls dimensions=5 normalize=on": [last[0, :5] / np.linalg.norm(last[0, :5])],
+        "pooling=none": last,
+    }
+    for settings, rows in expected.items():
+        ours = embed(["ab c"], f"model={tmp_path} precision=f32 {settings}")
+        assert vectors(ours) == pytest.approx(np.array(rows), abs=5e-5), settings
+    assert [result.get("text") for result in ours] == [None, "a", "b", "c", None]

@@ -22,9 +22,8 @@ decode_in_cuts (const char *bytes, gsize size, GRand *random, GError **error)
 static void
 any_encoding_line_end_and_cut_gives_the_same_text (void)
 {
-  static const char *const western[] = {
-    "word ", "é ", "it’s ", "€5 ", "ñu ", "“a” ", "x\n", "\t"
-  };
+  static const char *const western[] = { "word ", "é ",  "it’s ",       "€5 ", "ñu ",
+                                         "“a” ",  "x\n", "été\u00a0» ", "\t" };
   static const char *const others[] = { "日本語", "🙂", "Ж", "\U0010ffff" };
   static const char *const line_ends[] = { "\n", "\r\n", "\r" };
   static const struct {

@@ -1,0 +1,1 @@
+executable('search', 'search.c', dependencies: [gstreamer, cjson])
