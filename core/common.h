@@ -3,6 +3,9 @@
 
 #include "rlx.h"
 
+/* Holds a mutex to the end of the block. */
+#define RLX_LOCK(mutex) G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (mutex)
+
 /* Sets an error in the RLX_ERROR domain, and returns FALSE. */
 gboolean rlx_fail (GError **error, RlxError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
 

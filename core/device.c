@@ -164,7 +164,7 @@ rlx_device_acquire_runner (const RlxOptions *options, GError **error)
   if (!rlx_features_allowed (&allowed, error))
     return NULL;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared_lock);
+  RLX_LOCK (&shared_lock);
   g_autofree char *request = g_strdup_printf ("request %s %u %x", name, threads, allowed);
   Shared *shared = find_shared (request);
   if (!shared && !(shared = open_shared (name, allowed, threads, error)))
@@ -177,7 +177,7 @@ rlx_device_acquire_runner (const RlxOptions *options, GError **error)
 void
 rlx_device_release_runner (RlxRunner *runner)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&shared_lock);
+  RLX_LOCK (&shared_lock);
   GSList *link = shared_runners;
   while (((Shared *) link->data)->runner != runner)
     link = link->next;

@@ -104,7 +104,7 @@ rlx_model_open (const char *name, const RlxOptions *options, GError **error)
   };
   model->key = sharing_key (model, options);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
+  RLX_LOCK (&open_lock);
   for (GSList *link = open_models; link; link = link->next) {
     RlxModel *same = link->data;
     if (g_str_equal (same->key, model->key)) {
@@ -125,7 +125,7 @@ rlx_model_open (const char *name, const RlxOptions *options, GError **error)
 RlxModel *
 rlx_model_ref (RlxModel *model)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
+  RLX_LOCK (&open_lock);
   model->users++;
   return model;
 }
@@ -133,7 +133,7 @@ rlx_model_ref (RlxModel *model)
 void
 rlx_model_unref (RlxModel *model)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
+  RLX_LOCK (&open_lock);
   if (--model->users)
     return;
   open_models = g_slist_remove (open_models, model);

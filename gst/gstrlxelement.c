@@ -61,7 +61,7 @@ set_property (GObject *object, G_GNUC_UNUSED guint id, const GValue *value, GPar
 {
   GValue *copy = g_value_init (g_new0 (GValue, 1), spec->value_type);
   g_value_copy (value, copy);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
+  GST_RLX_LOCK_OBJECT (object);
   g_hash_table_insert (private_of (object)->settings, (gpointer) spec->name, copy);
   if (G_VALUE_HOLDS_STRING (value) && !g_value_get_string (value))
     g_hash_table_remove (private_of (object)->settings, spec->name);
@@ -71,7 +71,7 @@ static void
 get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   const GstRlxElementPrivate *priv = private_of (object);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (object));
+  GST_RLX_LOCK_OBJECT (object);
   const GValue *setting = g_hash_table_lookup (priv->settings, spec->name);
   if (id == PROP_STATS)
     g_value_take_boxed (value, priv->stream ? make_stats (priv->stream)
@@ -101,7 +101,7 @@ gst_rlx_model_spec (const char *default_model)
 gboolean
 gst_rlx_element_was_set (GstRlxElement *element, const char *setting)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+  GST_RLX_LOCK_OBJECT (element);
   return g_hash_table_contains (private_of (element)->settings, setting);
 }
 
@@ -146,7 +146,7 @@ void
 gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
 {
   GstRlxElementPrivate *priv = private_of (element);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+  GST_RLX_LOCK_OBJECT (element);
   priv->is_flushing = flushing;
   if (priv->stream)
     rlx_stream_set_cancelled (priv->stream, flushing);

@@ -32,10 +32,17 @@ GType gst_rlx_enum (const char *name, const GEnumValue *values);
                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (function), NULL,    \
                               NULL, NULL, __VA_ARGS__)
 
-/* Guards the job to the end of the block. It is never held during a push, so a signal works while
- * the pipeline is paused. Take it after the stream lock, and before the object lock. */
+/* These hold a lock to the end of the block. Take them in this order. The job's is never held
+ * during a push, so a signal works while the pipeline is paused. */
+#define GST_RLX_LOCK_STREAM(pad)                                                                   \
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) stream_locker =                                        \
+      g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (pad))
 #define GST_RLX_LOCK_JOB(element)                                                                  \
-  g_autoptr (GRecMutexLocker) job_locker = gst_rlx_element_lock_job (GST_RLX_ELEMENT (element))
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) job_locker =                                           \
+      gst_rlx_element_lock_job (GST_RLX_ELEMENT (element))
+#define GST_RLX_LOCK_OBJECT(object)                                                                \
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) object_locker =                                           \
+      g_mutex_locker_new (GST_OBJECT_GET_LOCK (object))
 GRecMutexLocker *gst_rlx_element_lock_job (GstRlxElement *element);
 
 /* Opens the model that the settings name, or else the fallback. Options may give the rest. */

@@ -72,7 +72,7 @@ static GstClockTime
 get_latency (GstRlxText *element)
 {
   g_autoptr (RlxSegmenter) as_set = new_segmenter (element, NULL);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+  GST_RLX_LOCK_OBJECT (element);
   return MAX (GST_RLX_EMBED (element)->latency,
               as_set ? (GstClockTime) rlx_segmenter_get_latency (as_set) : 0);
 }

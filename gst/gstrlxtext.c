@@ -135,8 +135,7 @@ wake (GstElement *element, G_GNUC_UNUSED gpointer data)
 {
   GstRlxText *self = GST_RLX_TEXT (element);
   GstRlxTextPrivate *priv = private_of (self);
-  g_autoptr (GRecMutexLocker) streaming =
-      g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (priv->sink_pad));
+  GST_RLX_LOCK_STREAM (priv->sink_pad);
   gst_rlx_timer_stop (&priv->timer);
   if (priv->kind == GST_RLX_INPUT_NONE || GST_PAD_IS_FLUSHING (priv->sink_pad)
       || GST_PAD_IS_EOS (priv->output.pad) || priv->timer_flow != GST_FLOW_OK)
@@ -430,8 +429,7 @@ change_state (GstElement *element, GstStateChange transition)
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_rlx_text_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    g_autoptr (GRecMutexLocker) streaming =
-        g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (priv->sink_pad));
+    GST_RLX_LOCK_STREAM (priv->sink_pad);
     GST_RLX_LOCK_JOB (element);
     start_timeline (priv);
     rlx_decoder_free (priv->input.decoder);

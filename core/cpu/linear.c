@@ -71,14 +71,16 @@ shift_sequence (const RlxCpuCall *call, const RlxSequence *sequence)
   gsize width = linear->normed.width;
   float *copies = rlx_cpu_slot (call, sequence) + linear->shift_state;
   gsize current = sequence->flags & RLX_SEQUENCE_ODD ? width : 0;
-  const float *previous = sequence->flags & RLX_SEQUENCE_RESET ? NULL : copies + current;
+  const float *previous = copies + current;
+  if (sequence->flags & RLX_SEQUENCE_RESET)
+    memset (copies + current, 0, width * sizeof (float));
 
   for (guint row = sequence->start; row < sequence->start + sequence->length; row++) {
     const float *x = rlx_cpu_row (call, linear->normed, row);
     float *shifted = rlx_cpu_row (call, linear->shifted, row);
     for (guint p = 0; p < linear->product_count; p++, shifted += width)
       for (gsize i = 0; i < width; i++)
-        shifted[i] = x[i] + ((previous ? previous[i] : 0) - x[i]) * linear->products[p].mix[i];
+        shifted[i] = x[i] + (previous[i] - x[i]) * linear->products[p].mix[i];
     previous = x;
   }
   /* This copy becomes the current one only if the runner commits the step. */

@@ -84,7 +84,7 @@ rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested)
 static void
 claim_device (RlxRunner *runner)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  RLX_LOCK (&runner->lock);
   while (runner->busy)
     g_cond_wait (&runner->changed, &runner->lock);
   runner->busy = TRUE;
@@ -93,7 +93,7 @@ claim_device (RlxRunner *runner)
 static void
 release_device (RlxRunner *runner)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  RLX_LOCK (&runner->lock);
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);
 }
@@ -131,7 +131,7 @@ rlx_stream_new (RlxLane *lane)
   stream->flags = RLX_SEQUENCE_RESET;
   stream->link.data = stream;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lane->runner->lock);
+  RLX_LOCK (&lane->runner->lock);
   if (!g_ptr_array_find (lane->slots, NULL, &stream->slot)) {
     stream->slot = lane->slots->len;
     g_ptr_array_add (lane->slots, NULL);
@@ -143,7 +143,7 @@ rlx_stream_new (RlxLane *lane)
 void
 rlx_stream_free (RlxStream *stream)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stream->lane->runner->lock);
+  RLX_LOCK (&stream->lane->runner->lock);
   stream->lane->slots->pdata[stream->slot] = NULL;
   g_free (stream);
 }
@@ -193,7 +193,7 @@ rlx_stream_submit (RlxStream *stream, const RlxWork *work)
   if (!validate_work (stream, &stream->error))
     return;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  RLX_LOCK (&runner->lock);
   stream->phase = QUEUED;
   g_queue_push_tail_link (&runner->queue, &stream->link);
 }
@@ -294,7 +294,7 @@ gboolean
 rlx_stream_wait (RlxStream *stream, GError **error)
 {
   RlxRunner *runner = stream->lane->runner;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  RLX_LOCK (&runner->lock);
   while (stream->phase != IDLE) {
     if (stream->phase == QUEUED && stream->cancelled) {
       g_queue_unlink (&runner->queue, &stream->link);
@@ -357,7 +357,7 @@ void
 rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 {
   RlxRunner *runner = stream->lane->runner;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&runner->lock);
+  RLX_LOCK (&runner->lock);
   stream->cancelled = cancelled;
   g_cond_broadcast (&runner->changed);
 }
@@ -366,7 +366,7 @@ void
 rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
   const RlxLane *lane = stream->lane;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lane->runner->lock);
+  RLX_LOCK (&lane->runner->lock);
   *stats = (RlxStats){
     .device = lane->runner->backend->name,
     .kernels = lane->program->kernels,

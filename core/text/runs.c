@@ -137,8 +137,8 @@ rlx_runs_save (const GQueue *runs)
   g_variant_builder_init (&saved, G_VARIANT_TYPE (RLX_RUNS_TYPE));
   for (const GList *link = runs->head; link; link = link->next) {
     const RlxRun *run = link->data;
-    g_variant_builder_add (&saved, RLX_RUNS_TYPE + 1, run->word.text, run->kind, run->flags,
-                           run->start, run->end, run->start < 0 ? 0 : run->arrival, run->shown,
+    g_variant_builder_add (&saved, "(syuxxxusd)", run->word.text, run->kind, run->flags, run->start,
+                           run->end, run->start < 0 ? 0 : run->arrival, run->shown,
                            run->spelling ? run->spelling : "", run->cut_score);
   }
   return g_variant_builder_end (&saved);

@@ -59,15 +59,15 @@ open_cache (RlxVkPipelines *pipelines, GError **error)
 {
   const RlxVkApi *vk = pipelines->context->vk;
   g_autofree char *path = cache_path (pipelines->context);
-  g_autofree char *file = NULL;
+  g_autofree char *contents = NULL;
   gsize size = 0;
   VkPipelineCacheCreateInfo info = { RLX_VK_TYPE (PIPELINE_CACHE_CREATE_INFO) };
 
-  if (g_file_get_contents (path, &file, &size, NULL) && size > CHECKSUM_LENGTH) {
+  if (g_file_get_contents (path, &contents, &size, NULL) && size > CHECKSUM_LENGTH) {
     g_autofree char *checksum = g_compute_checksum_for_data (
-        G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
-    if (!memcmp (file, checksum, CHECKSUM_LENGTH)) {
-      info.pInitialData = file + CHECKSUM_LENGTH;
+        G_CHECKSUM_MD5, (guchar *) contents + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
+    if (!memcmp (contents, checksum, CHECKSUM_LENGTH)) {
+      info.pInitialData = contents + CHECKSUM_LENGTH;
       info.initialDataSize = pipelines->saved_size = size - CHECKSUM_LENGTH;
     }
   }
@@ -85,19 +85,19 @@ save_cache (const RlxVkPipelines *pipelines)
           != VK_SUCCESS
       || size == pipelines->saved_size)
     return;
-  g_autofree char *file = g_malloc (CHECKSUM_LENGTH + size);
+  g_autofree char *contents = g_malloc (CHECKSUM_LENGTH + size);
   if (context->vk->GetPipelineCacheData (context->device, pipelines->cache, &size,
-                                         file + CHECKSUM_LENGTH)
+                                         contents + CHECKSUM_LENGTH)
       != VK_SUCCESS)
     return;
 
   g_autofree char *checksum =
-      g_compute_checksum_for_data (G_CHECKSUM_MD5, (guchar *) file + CHECKSUM_LENGTH, size);
+      g_compute_checksum_for_data (G_CHECKSUM_MD5, (guchar *) contents + CHECKSUM_LENGTH, size);
   g_autofree char *path = cache_path (context);
   g_autofree char *folder = g_path_get_dirname (path);
-  memcpy (file, checksum, CHECKSUM_LENGTH);
+  memcpy (contents, checksum, CHECKSUM_LENGTH);
   g_mkdir_with_parents (folder, 0700);
-  g_file_set_contents (path, file, (gssize) (CHECKSUM_LENGTH + size), NULL);
+  g_file_set_contents (path, contents, (gssize) (CHECKSUM_LENGTH + size), NULL);
 }
 
 gboolean

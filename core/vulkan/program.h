@@ -9,9 +9,9 @@ typedef struct {
   RlxVkPipelines pipelines;
 } RlxVkBackend;
 
-RlxProgram *rlx_vk_program_load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision,
+RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision precision,
                                  GError **error);
-const float *rlx_vk_program_run (RlxProgram *program, const RlxStep *step, GError **error);
-gboolean rlx_vk_program_copy_slot (RlxProgram *program, guint slot, float *host, gboolean to_host,
+const float *rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error);
+gboolean rlx_vk_program_copy_slot (RlxProgram *parent, guint slot, float *host, gboolean to_host,
                                    GError **error);
-void rlx_vk_program_unload (RlxProgram *program);
+void rlx_vk_program_unload (RlxProgram *parent);

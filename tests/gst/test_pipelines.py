@@ -5,11 +5,14 @@ import subprocess
 
 import pytest
 
-from support import ROOT, data, json_lines, launch, launch_error, punctuate, run
+from support import ROOT, data, json_lines, launch, launch_error, punctuate, run, write_word_cues
 from support.scoring import bare_words
 
 SUBTITLES = ROOT / "pipelines/samples/words.srt"
-VIDEO = "videotestsrc num-buffers=200 pattern=black ! video/x-raw,format=I420,width=160,height=96,framerate=10/1"
+VIDEO = (
+    "videotestsrc num-buffers=200 pattern=black"
+    " ! video/x-raw,format=I420,width=160,height=96,framerate=10/1"
+)
 FRAME_BYTES = 160 * 96 * 3 // 2
 
 
@@ -80,15 +83,10 @@ def test_a_films_subtitles_go_back_into_a_muxer(film, tmp_path):
 
 def test_a_roll_up_never_flickers(tmp_path):
     words = "i moved our captions to a small board it was cheap".split()
-    (tmp_path / "words.srt").write_text(
-        "".join(
-            f"{i + 1}\n00:00:{i // 2:02},{i % 2 * 5}00 --> 00:00:{i // 2:02},{i % 2 * 5 + 2}00\n{word}\n\n"
-            for i, word in enumerate(words)
-        )
-    )
+    write_word_cues(tmp_path / "words.srt", [(i / 2, i / 2 + 0.2, w) for i, w in enumerate(words)])
     lit = lit_frames(
-        f"{VIDEO} ! textoverlay name=overlay ! fdsink sync=false filesrc location={tmp_path}/words.srt"
-        " ! subparse ! rlxrwkv unit=rollup ! overlay.text_sink"
+        f"{VIDEO} ! textoverlay name=overlay ! fdsink sync=false"
+        f" filesrc location={tmp_path}/words.srt ! subparse ! rlxrwkv unit=rollup ! overlay."
     )
     assert all(lit[1:52]) and not any(lit[53:])
 

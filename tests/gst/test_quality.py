@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support import ROOT, data, json_lines, launch, punctuate, run
+from support import ROOT, data, json_lines, launch, punctuate, run, write_word_cues
 from support.scoring import bare_words, f1_scores, labelled
 
 
@@ -28,13 +28,9 @@ def marks_against(truth, restored):
 
 
 def test_a_recognisers_pauses_raise_the_score(tmp_path):
-    def clock(seconds):
-        return f"00:{int(float(seconds) // 60):02}:{float(seconds) % 60:06.3f}".replace(".", ",")
-
     table = data("punctuation/earnings21-4386541.asr.tsv").read_text()
     rows = [line.split("\t") for line in table.splitlines() if "<" not in line]
-    cues = (f"{i}\n{clock(a)} --> {clock(b)}\n{w}\n\n" for i, (a, b, w) in enumerate(rows, 1))
-    (tmp_path / "words.srt").write_text("".join(cues))
+    write_word_cues(tmp_path / "words.srt", rows)
     source = f"filesrc location={tmp_path}/words.srt ! subparse"
     timed = launch(f"{source} ! rlxrwkv separator=space ! fdsink sync=false")
     untimed = punctuate(" ".join(word for _, _, word in rows))

@@ -76,6 +76,16 @@ def run_ids(model, ids, device, step, precision="f32"):
     return np.frombuffer(done.stdout, "<f4")
 
 
+def write_word_cues(path, words):
+    """A subtitle file that gives what a transcriber does: (start, end, word) a buffer."""
+
+    def clock(seconds):
+        return f"00:{int(float(seconds) // 60):02}:{float(seconds) % 60:06.3f}".replace(".", ",")
+
+    cues = (f"{i}\n{clock(a)} --> {clock(b)}\n{w}\n\n" for i, (a, b, w) in enumerate(words, 1))
+    path.write_text("".join(cues))
+
+
 def data(path):
     if "RLX_TEST_DATA" not in os.environ:
         pytest.skip("RLX_TEST_DATA is not set")

@@ -94,7 +94,7 @@ rlx_command_bench (char ***arguments, GError **error)
     { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights,
       "Read only the model's config.json", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each shape", NULL },
-    { NULL },
+    { 0 },
   };
   RlxUsage usage = {
     "MODEL SHAPE...",

@@ -48,7 +48,7 @@ rlx_command_check (char ***arguments, GError **error)
     { "device", 0, 0, G_OPTION_ARG_STRING, &device,
       "Check only auto, cpu, vulkan or vulkan:N (default: all)", "DEVICE" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &report.json, "Print a line of JSON for each check", NULL },
-    { NULL },
+    { 0 },
   };
   RlxUsage usage = {
     .summary =

@@ -18,7 +18,7 @@ rlx_command_devices (char ***arguments, GError **error)
   gboolean json = FALSE;
   const GOptionEntry options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each device", NULL },
-    { NULL },
+    { 0 },
   };
   RlxUsage usage = {
     .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.",

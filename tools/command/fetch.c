@@ -213,7 +213,7 @@ rlx_command_fetch (char ***arguments, GError **error)
   const GOptionEntry options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the id, the commit and the folder as JSON",
       NULL },
-    { NULL },
+    { 0 },
   };
   RlxUsage usage = {
     "ID",

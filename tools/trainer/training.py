@@ -39,7 +39,7 @@ def _optimizers(model: nn.Module, fused: bool) -> list[torch.optim.Optimizer]:
 
 
 def _label_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    marks, cases = logits.view(-1, MARKS + CASES).float().split([MARKS, CASES], dim=1)
+    marks, cases = torch.split(logits.view(-1, MARKS + CASES).float(), [MARKS, CASES], dim=1)
     true_marks, true_cases = labels.view(-1, 2).unbind(1)
     mark_loss = cross_entropy(marks, true_marks, ignore_index=UNKNOWN)
     return mark_loss + cross_entropy(cases, true_cases, ignore_index=UNKNOWN)
