@@ -17,6 +17,7 @@ add_project_arguments(
 glib = dependency('glib-2.0', version: '>= 2.68')
 gmodule = dependency('gmodule-no-export-2.0')
 cjson = dependency('libcjson')
+audio_libraries = [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
 curl = dependency('libcurl', version: '>= 7.62')
 gstreamer = dependency('gstreamer-1.0', version: '>= 1.20')
 system_libraries = [cc.find_library('m'), dependency('threads'), cc.find_library('dl')]

@@ -38,3 +38,14 @@ rlx_are_finite (const float *values, gsize count)
     all &= fabsf (values[i]) <= G_MAXFLOAT;
   return all;
 }
+
+void
+rlx_normalize_vector (float *values, guint count)
+{
+  double squares = 0;
+  for (guint i = 0; i < count; i++)
+    squares += (double) values[i] * values[i];
+  float scale = (float) (1 / MAX (sqrt (squares), 1e-12));
+  for (guint i = 0; i < count; i++)
+    values[i] *= scale;
+}

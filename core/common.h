@@ -25,3 +25,19 @@ rlx_round_up (gsize value, gsize unit)
 }
 
 gboolean rlx_are_finite (const float *values, gsize count);
+/* Scales a vector to length 1, unless it is 0. */
+void rlx_normalize_vector (float *values, guint count);
+
+/* Four sums apart, so that the compiler may use vectors. */
+static inline float
+rlx_dot (const float *a, const float *b, gsize size)
+{
+  float sums[4] = { 0 };
+  gsize whole = size / 4 * 4;
+  for (gsize i = 0; i < whole; i += 4)
+    for (gsize lane = 0; lane < 4; lane++)
+      sums[lane] += a[i + lane] * b[i + lane];
+  for (gsize i = whole; i < size; i++)
+    sums[0] += a[i] * b[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}

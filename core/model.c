@@ -19,6 +19,8 @@ free_model (RlxModel *model)
   g_clear_pointer (&model->tokenizer, rlx_tokenizer_free);
   g_clear_pointer (&model->checkpoint, rlx_checkpoint_free);
   g_clear_pointer (&model->spellings, rlx_spellings_free);
+  g_clear_pointer (&model->ctc, rlx_ctc_free);
+  rlx_front_end_clear (&model->front_end);
   g_free (model->sentences.prompt);
   g_free (model->key);
   g_free (model->folder);
@@ -43,13 +45,13 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;
 
-  if (model->task == RLX_TASK_EMBED) {
-    if (!random_weights && !rlx_sentence_config_read (&model->sentences, model->folder, error))
-      return FALSE;
-    if (options->pooling < RLX_POOLING_NONE)
-      rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
-                     options->pooling ? poolings[options->pooling] : model->sentences.pooling);
-  }
+  if (model->task == RLX_TASK_EMBED && !random_weights
+      && !rlx_sentence_config_read (&model->sentences, model->folder, error))
+    return FALSE;
+  if ((model->task == RLX_TASK_EMBED || model->task == RLX_TASK_EMBED_AUDIO)
+      && options->pooling < RLX_POOLING_NONE)
+    rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
+                   options->pooling ? poolings[options->pooling] : model->sentences.pooling);
   rlx_plan_finish (model->plan);
   return TRUE;
 }
@@ -60,7 +62,16 @@ load (RlxModel *model, const RlxOptions *options, GError **error)
   model->checkpoint = rlx_checkpoint_new (model->folder, error);
   if (!model->checkpoint || !build_plan (model, options, error))
     return FALSE;
-  if (!options->random_weights && model->task != RLX_TASK_GENERATE) {
+  model->has_random_weights = options->random_weights;
+  if (rlx_model_reads_audio (model)) {
+    guint mel_bins = model->plan->margin ? 0 : rlx_plan_op (model->plan, 0)->output.width;
+    if (!rlx_front_end_init (&model->front_end, options->random_weights ? NULL : model->folder,
+                             mel_bins, error))
+      return FALSE;
+    if (model->task == RLX_TASK_TRANSCRIBE && !options->random_weights
+        && !(model->ctc = rlx_ctc_load (model->folder, rlx_plan_result (model->plan).width, error)))
+      return FALSE;
+  } else if (!options->random_weights && model->task != RLX_TASK_GENERATE) {
     model->tokenizer =
         rlx_tokenizer_load (model->folder, rlx_plan_input (model->plan)->table.rows, error);
     if (!model->tokenizer)
@@ -82,10 +93,10 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf ("%ju %ju %p %d %d %d %u", (uintmax_t) folder.st_dev,
-                          (uintmax_t) folder.st_ino, (void *) model->runner,
-                          rlx_runner_precision (model->runner, options->precision),
-                          !!options->random_weights, options->pooling, options->layer);
+  return g_strdup_printf (
+      "%ju %ju %p %d %d %d %u %d", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino,
+      (void *) model->runner, rlx_runner_precision (model->runner, options->precision),
+      !!options->random_weights, options->pooling, options->layer, !!options->transcribe);
 }
 
 RlxModel *
@@ -141,18 +152,28 @@ rlx_model_unref (RlxModel *model)
 }
 
 gboolean
+rlx_model_reads_audio (const RlxModel *model)
+{
+  return !rlx_plan_reads_ids (model->plan);
+}
+
+gboolean
 rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
 {
-  static const char *const verbs[] = { [RLX_TASK_EMBED] = "embeds",
-                                       [RLX_TASK_PUNCTUATE] = "punctuates",
-                                       [RLX_TASK_GENERATE] = "generates" };
-  const char *example =
-      task == RLX_TASK_EMBED ? RLX_DEFAULT_TEXT_EMBEDDING_MODEL : RLX_DEFAULT_PUNCTUATION_MODEL;
+  static const struct {
+    const char *work, *example;
+  } tasks[] = {
+    [RLX_TASK_EMBED] = { "embeds text", RLX_DEFAULT_TEXT_EMBEDDING_MODEL },
+    [RLX_TASK_PUNCTUATE] = { "punctuates text", RLX_DEFAULT_PUNCTUATION_MODEL },
+    [RLX_TASK_GENERATE] = { "generates text", "" },
+    [RLX_TASK_EMBED_AUDIO] = { "embeds sound", RLX_DEFAULT_AUDIO_EMBEDDING_MODEL },
+    [RLX_TASK_TRANSCRIBE] = { "transcribes speech by CTC", RLX_DEFAULT_TRANSCRIPTION_MODEL },
+  };
   if (model->task != task)
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                     "model \"%s\" %s text; choose one that %s it, such as %s", model->name,
-                     verbs[model->task], verbs[task], example);
-  return model->tokenizer
+                     "model \"%s\" %s; choose one that %s, such as %s", model->name,
+                     tasks[model->task].work, tasks[task].work, tasks[task].example);
+  return !model->has_random_weights
          || rlx_fail (error, RLX_ERROR_SETTING,
                       "model \"%s\" has random weights, which serve only for timing", model->name);
 }
@@ -165,4 +186,10 @@ rlx_model_require_numbers (const RlxModel *model, const float *values, gsize cou
                       "model \"%s\" gave a value that is not a number; check its weights, or try "
                       "precision f32",
                       model->name);
+}
+
+gboolean
+rlx_model_require_encoder (const RlxModel *model, gboolean of_audio, GError **error)
+{
+  return rlx_model_require (model, of_audio ? RLX_TASK_EMBED_AUDIO : RLX_TASK_EMBED, error);
 }

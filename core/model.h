@@ -1,8 +1,10 @@
 /* An open model, as the jobs see it. Read-only once open. */
 #pragma once
 
+#include "audio/front-end.h"
 #include "models/family.h"
 #include "plan/runner.h"
+#include "text/ctc.h"
 #include "text/spellings.h"
 #include "text/tokenizer.h"
 
@@ -14,6 +16,9 @@ struct RlxModel {
   RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
   RlxTokenizer *tokenizer;     /* NULL for a language model, and with random weights */
   RlxSpellings *spellings;     /* a tagger's, or NULL */
+  RlxFrontEnd front_end;       /* for an audio model */
+  gboolean has_random_weights;
+  RlxCtc *ctc; /* for RLX_TASK_TRANSCRIBE */
   RlxPlan *plan;
   RlxRunner *runner;
   RlxLane *lane;
@@ -23,7 +28,7 @@ struct RlxModel {
   guint users;
 };
 
-/* Fails, naming a model that would do, unless the model can do this task on text. */
+/* Fails, naming a model that would do, unless the model can do this task. */
 gboolean rlx_model_require (const RlxModel *model, RlxTask task, GError **error);
 /* Fails unless all of the model's results are finite. */
 gboolean rlx_model_require_numbers (const RlxModel *model, const float *values, gsize count,

@@ -62,11 +62,15 @@ typedef struct {
   gboolean random_weights; /* for timing: only config.json is read */
   RlxPoolingMode pooling;  /* for an encoder */
   guint layer;             /* an encoder stops after this one, counted from 1; 0 for all */
+  gboolean transcribe;     /* a speech model keeps its CTC head, and is not pooled */
   gpointer reserved[8];
 } RlxOptions;
 
 #define RLX_DEFAULT_PUNCTUATION_MODEL "punctuate-en"
 #define RLX_DEFAULT_TEXT_EMBEDDING_MODEL "sentence-transformers/all-MiniLM-L6-v2"
+#define RLX_DEFAULT_AUDIO_EMBEDDING_MODEL "openai/whisper-tiny"
+#define RLX_DEFAULT_TRANSCRIPTION_MODEL "facebook/wav2vec2-base-960h"
+#define RLX_SAMPLE_RATE 16000 /* all sound is mono floats at this rate */
 #define RLX_MAX_THREADS 256
 
 typedef struct RlxModel RlxModel;
@@ -76,6 +80,11 @@ typedef struct RlxModel RlxModel;
 RLX_API RlxModel *rlx_model_open (const char *name, const RlxOptions *options, GError **error);
 RLX_API RlxModel *rlx_model_ref (RlxModel *model);
 RLX_API void rlx_model_unref (RlxModel *model);
+
+RLX_API gboolean rlx_model_reads_audio (const RlxModel *model);
+/* Fails, naming a model that would do, unless this one embeds sound, or else text. */
+RLX_API gboolean rlx_model_require_encoder (const RlxModel *model, gboolean of_audio,
+                                            GError **error);
 
 /* The folder that rlx_model_open () reads for a name. */
 RLX_API char *rlx_model_locate (const char *name, GError **error);
@@ -97,7 +106,8 @@ typedef struct {
   guint dispatches;   /* of the last step; on the CPU, its ops */
   double step_p50_ms; /* over the last 1,024 steps, time in the queue included */
   double step_p99_ms;
-  guint64 memory; /* bytes that the model holds on the device, for all of its streams */
+  guint64 memory;    /* bytes that the model holds on the device, for all of its streams */
+  double log_mel_ms; /* from rlx_bench (), which leaves it out of a step */
   gpointer reserved[8];
 } RlxStats;
 
@@ -252,6 +262,57 @@ RLX_API void rlx_segmenter_reset (RlxSegmenter *segmenter);
 /* How long after its start a segment may come. It rises once single words begin to gather. */
 RLX_API gint64 rlx_segmenter_get_latency (const RlxSegmenter *segmenter);
 
+/* Sound */
+
+typedef struct {
+  float *samples;
+  gsize count;
+  gint64 start, end; /* A job reads only the start. With RLX_NO_TIME, a sound follows the last. */
+  gboolean is_whole; /* an event with quiet at both ends */
+} RlxSound;
+
+RLX_API void rlx_sound_free (RlxSound *sound);
+/* Both take any rate and channels. The file is WAV, FLAC, Ogg, MP3 or another that libsndfile
+ * reads. */
+RLX_API RlxSound *rlx_sound_read (const char *path, GError **error);
+RLX_API RlxSound *rlx_sound_convert (const float *samples, gsize frames, guint channels, guint rate,
+                                     GError **error);
+
+typedef struct {
+  guint window, hop;     /* milliseconds; a hop of 0 means no overlap */
+  gboolean finds_events; /* only what stands out from the background; in windows, if it is longer */
+  gpointer reserved[8];
+} RlxSliceOptions;
+
+typedef struct RlxSlicer RlxSlicer;
+
+/* Cuts a stream of sound into windows. Finish at a gap, and at the end. */
+RLX_API RlxSlicer *rlx_slicer_new (const RlxSliceOptions *options);
+RLX_API void rlx_slicer_free (RlxSlicer *slicer);
+RLX_API gboolean rlx_slicer_push (RlxSlicer *slicer, const RlxSound *sound, GError **error);
+RLX_API void rlx_slicer_finish (RlxSlicer *slicer);
+RLX_API RlxSound *rlx_slicer_pop (RlxSlicer *slicer);
+RLX_API RlxHeld rlx_slicer_get_held (RlxSlicer *slicer);
+RLX_API void rlx_slicer_reset (RlxSlicer *slicer);
+
+/* Transcription */
+
+#define RLX_LEAST_TRANSCRIPTION_LATENCY 1000
+
+typedef struct RlxTranscriber RlxTranscriber;
+
+/* Open the model with "transcribe". The latency, in milliseconds, sets the length of its chunks. */
+RLX_API RlxTranscriber *rlx_transcriber_new (RlxModel *model, guint latency, GError **error);
+RLX_API void rlx_transcriber_free (RlxTranscriber *transcriber);
+RLX_API RlxStream *rlx_transcriber_get_stream (RlxTranscriber *transcriber);
+RLX_API gboolean rlx_transcriber_push (RlxTranscriber *transcriber, const RlxSound *sound,
+                                       GError **error);
+RLX_API gboolean rlx_transcriber_finish (RlxTranscriber *transcriber, GError **error);
+/* The next word, in lower case; an empty text for a pause; or NULL. */
+RLX_API RlxText *rlx_transcriber_pop (RlxTranscriber *transcriber);
+RLX_API RlxHeld rlx_transcriber_get_held (RlxTranscriber *transcriber);
+RLX_API void rlx_transcriber_reset (RlxTranscriber *transcriber);
+
 /* Embeddings */
 
 typedef enum {
@@ -274,10 +335,11 @@ typedef struct {
 } RlxEmbedOptions;
 
 typedef struct {
-  guint source; /* the index of its text */
+  guint source; /* the index of its text or sound */
   char *text;   /* that text, or this vector's part of it; NULL for a token that is not in it */
   float *values;
   guint dimensions;
+  gint64 start, end; /* of its sound, or its frame of that; RLX_NO_TIME for text */
 } RlxEmbedding;
 
 typedef struct RlxEmbedder RlxEmbedder;
@@ -292,12 +354,53 @@ RLX_API RlxStream *rlx_embedder_get_stream (RlxEmbedder *embedder);
 RLX_API GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count,
                                        GError **error);
 
+RLX_API GPtrArray *rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds,
+                                              guint count, GError **error);
+RLX_API guint rlx_embedder_get_dimensions (const RlxEmbedder *embedder);
+
 /* One line of JSON, with its newline. Times are seconds; a negative one is left out. */
 RLX_API char *rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end);
 
+/* Matching */
+
+typedef struct {
+  char *label;
+  char *text;      /* either this */
+  RlxSound *sound; /* or this */
+} RlxExample;
+
+RLX_API void rlx_example_free (RlxExample *example);
+/* Reads a file of "label<TAB>phrase" lines, or a folder of label/sound-file, into an array that
+ * owns its RlxExample. */
+RLX_API GPtrArray *rlx_examples_read (const char *path, GError **error);
+
+typedef struct {
+  const char *label; /* NULL for no match; it lasts until the examples are cleared */
+  double score;
+} RlxMatch;
+
+typedef struct RlxMatcher RlxMatcher;
+
+/* Open an audio model with RLX_POOLING_NONE. The segments say how the stream is cut, by a segmenter
+ * or by a slicer that finds events. Options may be NULL. */
+RLX_API RlxMatcher *rlx_matcher_new (RlxModel *model, const RlxSegmentOptions *segments,
+                                     const RlxEmbedOptions *options, GError **error);
+RLX_API void rlx_matcher_free (RlxMatcher *matcher);
+RLX_API RlxStream *rlx_matcher_get_stream (RlxMatcher *matcher);
+RLX_API gboolean rlx_matcher_add (RlxMatcher *matcher, const RlxExample *example, GError **error);
+RLX_API void rlx_matcher_clear (RlxMatcher *matcher);
+/* These take a stream's segments in order. One that overlaps a match does not match that label
+ * again, until a reset. */
+RLX_API gboolean rlx_matcher_match_text (RlxMatcher *matcher, const RlxText *text, double threshold,
+                                         RlxMatch *match, GError **error);
+RLX_API gboolean rlx_matcher_match_sound (RlxMatcher *matcher, const RlxSound *sound,
+                                          double threshold, RlxMatch *match, GError **error);
+RLX_API void rlx_matcher_reset (RlxMatcher *matcher);
+
 /* Measuring */
 
-/* Times steps of sequences x tokens from host to host, on new input each time. */
+/* Times steps of sequences x tokens from host to host, on new input each time. For an audio model
+ * the tokens are seconds. */
 RLX_API gboolean rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats,
                             GError **error);
 
@@ -323,5 +426,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxText, rlx_text_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSegmenter, rlx_segmenter_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPunctuator, rlx_punctuator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxEmbedder, rlx_embedder_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSound, rlx_sound_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSlicer, rlx_slicer_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxTranscriber, rlx_transcriber_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxExample, rlx_example_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxMatcher, rlx_matcher_free)
 
 G_END_DECLS

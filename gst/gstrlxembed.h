@@ -1,5 +1,5 @@
 #pragma once
 
-#include "gstrlxtext.h"
+#include "gstrlxencoder.h"
 
-G_DECLARE_FINAL_TYPE (GstRlxEmbed, gst_rlx_embed, GST_RLX, EMBED, GstRlxText)
+G_DECLARE_FINAL_TYPE (GstRlxEmbed, gst_rlx_embed, GST_RLX, EMBED, GstRlxEncoder)

@@ -23,6 +23,30 @@ gst_rlx_output_reset (GstRlxOutput *output)
   output->ends_in_buffer = FALSE;
 }
 
+gboolean
+gst_rlx_output_push_event (GstRlxOutput *output, GstEvent *event)
+{
+  if (output->pad)
+    return gst_pad_push_event (output->pad, event);
+  gst_event_unref (event);
+  return TRUE;
+}
+
+gboolean
+gst_rlx_output_negotiate (GstRlxOutput *output, GstCaps *possible)
+{
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (output->pad);
+  if (current && gst_caps_can_intersect (current, possible))
+    return TRUE;
+  g_autoptr (GstCaps) accepted = gst_pad_peer_query_caps (output->pad, possible);
+  g_autoptr (GstCaps) common =
+      gst_caps_intersect_full (possible, accepted, GST_CAPS_INTERSECT_FIRST);
+  /* If none is accepted, the first buffer says so. */
+  g_autoptr (GstCaps) chosen =
+      gst_caps_fixate (gst_caps_copy (gst_caps_is_empty (common) ? possible : common));
+  return gst_pad_set_caps (output->pad, chosen);
+}
+
 static void
 add_waiting (GstRlxOutput *output, gpointer object)
 {
@@ -42,7 +66,7 @@ gboolean
 gst_rlx_output_add_event (GstRlxOutput *output, GstEvent *event)
 {
   if (!output->waiting.length)
-    return gst_pad_push_event (output->pad, event);
+    return gst_rlx_output_push_event (output, event);
   add_waiting (output, event);
   return TRUE;
 }
@@ -54,7 +78,7 @@ release_before (GstRlxOutput *output, guint64 source)
          && ((Waiting *) g_queue_peek_head (&output->waiting))->source < source) {
     Waiting *oldest = g_queue_pop_head (&output->waiting);
     if (GST_IS_EVENT (oldest->object))
-      gst_pad_push_event (output->pad, gst_event_ref (GST_EVENT (oldest->object)));
+      gst_rlx_output_push_event (output, gst_event_ref (GST_EVENT (oldest->object)));
     free_waiting (oldest);
   }
 }
@@ -68,7 +92,7 @@ fill_gap (GstRlxOutput *output, gint64 until)
   gint64 from = output->position < 0 ? until : output->position;
   output->position = until;
   output->ends_in_buffer = FALSE;
-  gst_pad_push_event (output->pad, gst_event_new_gap (from, until - from));
+  gst_rlx_output_push_event (output, gst_event_new_gap (from, until - from));
 }
 
 GstFlowReturn
@@ -101,8 +125,18 @@ gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_positi
   /* A muxer reads only a cue's start, and would wait for more while the demuxer waits for it. */
   if (output->is_sparse && output->ends_in_buffer && known >= output->position) {
     output->ends_in_buffer = FALSE;
-    gst_pad_push_event (output->pad, gst_event_new_gap (output->position, 0));
+    gst_rlx_output_push_event (output, gst_event_new_gap (output->position, 0));
   }
+}
+
+GstBuffer *
+gst_rlx_buffer_set_times (GstBuffer *buffer, gint64 start, gint64 end)
+{
+  if (start >= 0) {
+    GST_BUFFER_PTS (buffer) = start;
+    GST_BUFFER_DURATION (buffer) = end - start;
+  }
+  return buffer;
 }
 
 GstBuffer *
@@ -110,12 +144,8 @@ gst_rlx_text_buffer_new (char *text, gint64 start, gint64 end)
 {
   gsize length = strlen (text);
   /* The terminator stays behind the data, for elements that read text as a C string. */
-  GstBuffer *buffer = gst_buffer_new_wrapped_full (0, text, length + 1, 0, length, text, g_free);
-  if (start >= 0) {
-    GST_BUFFER_PTS (buffer) = start;
-    GST_BUFFER_DURATION (buffer) = end - start;
-  }
-  return buffer;
+  return gst_rlx_buffer_set_times (
+      gst_buffer_new_wrapped_full (0, text, length + 1, 0, length, text, g_free), start, end);
 }
 
 gint64

@@ -8,7 +8,7 @@
 #include "rlx.h"
 
 typedef struct {
-  GstPad *pad;
+  GstPad *pad;        /* NULL where the input passes through; then nothing is sent */
   GQueue waiting;     /* input buffers and events, oldest first */
   guint64 sources;    /* input buffers so far */
   gint64 position;    /* up to which downstream knows all; RLX_NO_TIME before it knows anything */
@@ -24,12 +24,16 @@ guint64 gst_rlx_output_add_source (GstRlxOutput *output, GstBuffer *buffer);
 /* Takes an event, to forward once the results of all input before it are out. */
 gboolean gst_rlx_output_add_event (GstRlxOutput *output, GstEvent *event);
 
+/* Sends the first of these caps that downstream accepts, unless one is in use. */
+gboolean gst_rlx_output_negotiate (GstRlxOutput *output, GstCaps *possible);
+gboolean gst_rlx_output_push_event (GstRlxOutput *output, GstEvent *event);
 GstFlowReturn gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guint64 source);
 /* Says that nothing more will come of input older than what is held, nor before its start or the
  * input's position, which may be RLX_NO_TIME. */
 void gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_position);
 
-/* Takes the text. Times may be RLX_NO_TIME. */
+/* Times may be RLX_NO_TIME. The second takes the text. */
+GstBuffer *gst_rlx_buffer_set_times (GstBuffer *buffer, gint64 start, gint64 end);
 GstBuffer *gst_rlx_text_buffer_new (char *text, gint64 start, gint64 end);
 /* RLX_NO_TIME for a time that is not valid. */
 gint64 gst_rlx_time (GstClockTime time);

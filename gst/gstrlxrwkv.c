@@ -21,7 +21,7 @@
 #define MOST_LOOKAHEAD 64
 
 struct _GstRlxRwkv {
-  GstRlxText parent;
+  GstRlxFilter parent;
 
   /* Under the job lock. */
   RlxPunctuator *punctuator;
@@ -30,13 +30,15 @@ struct _GstRlxRwkv {
   char *spellings_stamp; /* the path, size and time of the file that was last read */
 };
 
-G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_text_get_type ())
+G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_filter_get_type ())
 
+static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_RLX_TEXT_CAPS));
 static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE (
     "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) utf8"));
 
 static RlxPunctuator *
-punctuator_of (GstRlxText *element)
+punctuator_of (GstRlxFilter *element)
 {
   return GST_RLX_RWKV (element)->punctuator;
 }
@@ -53,7 +55,7 @@ read_options (gpointer element)
 }
 
 static GstClockTime
-get_latency (GstRlxText *element)
+get_latency (GstRlxFilter *element)
 {
   RlxPunctuateOptions options = read_options (element);
   return ((guint64) options.latency
@@ -62,7 +64,7 @@ get_latency (GstRlxText *element)
 }
 
 static gboolean
-holds_sparse_cues (GstRlxText *element)
+holds_sparse_cues (GstRlxFilter *element)
 {
   return gst_rlx_element_was_set (GST_RLX_ELEMENT (element), "latency");
 }
@@ -90,7 +92,7 @@ refresh_spellings (GstRlxRwkv *self, GError **error)
 
 /* Captions go on with the old list if the new one cannot be read. */
 static RlxPunctuator *
-refreshed (GstRlxText *element)
+refreshed (GstRlxFilter *element)
 {
   g_autoptr (GError) error = NULL;
   if (!refresh_spellings (GST_RLX_RWKV (element), &error))
@@ -99,31 +101,31 @@ refreshed (GstRlxText *element)
 }
 
 static gboolean
-push (GstRlxText *element, const char *text, GError **error)
+push (GstRlxFilter *element, const char *text, GError **error)
 {
   return rlx_punctuator_push (refreshed (element), text, error);
 }
 
 static gboolean
-push_unit (GstRlxText *element, const RlxText *unit, GError **error)
+push_unit (GstRlxFilter *element, const RlxText *unit, GError **error)
 {
   return rlx_punctuator_push_unit (refreshed (element), unit, error);
 }
 
 static gboolean
-advance (GstRlxText *element, gint64 now, gint64 heard, GError **error)
+advance (GstRlxFilter *element, gint64 now, gint64 heard, GError **error)
 {
   return rlx_punctuator_advance (refreshed (element), now, heard, error);
 }
 
 static gboolean
-finish (GstRlxText *element, gboolean more_follows, GError **error)
+finish (GstRlxFilter *element, gboolean more_follows, GError **error)
 {
   return rlx_punctuator_finish (refreshed (element), more_follows, error);
 }
 
-static GstBuffer *
-pop (GstRlxText *element, guint64 *source, G_GNUC_UNUSED GError **error)
+static gpointer
+pop (GstRlxFilter *element, guint64 *source, G_GNUC_UNUSED GError **error)
 {
   g_autoptr (RlxText) text = rlx_punctuator_pop (punctuator_of (element));
   if (!text)
@@ -133,7 +135,7 @@ pop (GstRlxText *element, guint64 *source, G_GNUC_UNUSED GError **error)
 }
 
 static void
-put_back (GstRlxText *element, GstBuffer *buffer)
+put_back (GstRlxFilter *element, GstBuffer *buffer)
 {
   gsize size = gst_buffer_get_size (buffer);
   g_autofree char *text = g_malloc0 (size + 1);
@@ -145,16 +147,15 @@ put_back (GstRlxText *element, GstBuffer *buffer)
 }
 
 static RlxHeld
-get_held (GstRlxText *element)
+get_held (GstRlxFilter *element)
 {
   return rlx_punctuator_get_held (punctuator_of (element));
 }
 
 static void
-reset (GstRlxText *element)
+reset (GstRlxFilter *element)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
-  GST_RLX_LOCK_JOB (self);
   g_clear_pointer (&self->first_state, g_bytes_unref);
   if (self->punctuator)
     rlx_punctuator_reset (self->punctuator);
@@ -172,17 +173,17 @@ new_punctuator (GstRlxRwkv *self, GError **error)
 static gboolean
 resume (GstRlxRwkv *self, GBytes *state, GError **error)
 {
-  if (!rlx_punctuator_load (self->punctuator, gst_rlx_text_get_decoder (GST_RLX_TEXT (self)), state,
-                            error))
+  if (!rlx_punctuator_load (self->punctuator, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)),
+                            state, error))
     return FALSE;
-  gst_rlx_text_resume (GST_RLX_TEXT (self));
+  gst_rlx_filter_resume (GST_RLX_FILTER (self));
   return TRUE;
 }
 
 static GBytes *
 save (GstRlxRwkv *self, GError **error)
 {
-  return rlx_punctuator_save (self->punctuator, gst_rlx_text_get_decoder (GST_RLX_TEXT (self)),
+  return rlx_punctuator_save (self->punctuator, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)),
                               error);
 }
 
@@ -328,6 +329,7 @@ install_settings (GstRlxRwkvClass *klass)
   const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
   GParamSpec *settings[] = {
     gst_rlx_model_spec (RLX_DEFAULT_PUNCTUATION_MODEL),
+    gst_rlx_framing_spec (),
     g_param_spec_enum ("task", "Task", "What to do with the text",
                        gst_rlx_enum ("GstRlxTask", tasks), 0, GST_RLX_SETTING),
     g_param_spec_enum ("unit", "Unit", "What an output buffer holds",
@@ -370,21 +372,22 @@ install_settings (GstRlxRwkvClass *klass)
 static void
 gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 {
-  GstRlxTextClass *text_class = GST_RLX_TEXT_CLASS (klass);
+  GstRlxFilterClass *filter_class = GST_RLX_FILTER_CLASS (klass);
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_RLX_ELEMENT_CLASS (klass)->start = start;
   GST_RLX_ELEMENT_CLASS (klass)->stop = stop;
-  text_class->push = push;
-  text_class->push_unit = push_unit;
-  text_class->advance = advance;
-  text_class->finish = finish;
-  text_class->pop = pop;
-  text_class->put_back = put_back;
-  text_class->get_held = get_held;
-  text_class->reset = reset;
-  text_class->holds_sparse_cues = holds_sparse_cues;
-  text_class->get_latency = get_latency;
+  filter_class->push = push;
+  filter_class->push_unit = push_unit;
+  filter_class->advance = advance;
+  filter_class->finish = finish;
+  filter_class->pop = pop;
+  filter_class->put_back = put_back;
+  filter_class->get_held = get_held;
+  filter_class->reset = reset;
+  filter_class->holds_sparse_cues = holds_sparse_cues;
+  filter_class->get_latency = get_latency;
 
+  gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
@@ -392,5 +395,5 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   install_settings (klass);
   GST_RLX_ADD_ACTION (klass, "save-state", save_state, G_TYPE_BYTES, 0);
   GST_RLX_ADD_ACTION (klass, "load-state", load_state, G_TYPE_BOOLEAN, 1, G_TYPE_BYTES);
-  GST_RLX_ADD_ACTION (klass, "reset", reset, G_TYPE_NONE, 0);
+  GST_RLX_ADD_ACTION (klass, "reset", gst_rlx_filter_reset_job, G_TYPE_NONE, 0);
 }

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "gstrlxtext.h"
+#include "gstrlxfilter.h"
 
-G_DECLARE_FINAL_TYPE (GstRlxRwkv, gst_rlx_rwkv, GST_RLX, RWKV, GstRlxText)
+G_DECLARE_FINAL_TYPE (GstRlxRwkv, gst_rlx_rwkv, GST_RLX, RWKV, GstRlxFilter)

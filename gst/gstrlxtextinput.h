@@ -18,6 +18,7 @@ typedef enum {
   GST_RLX_INPUT_RUNNING, /* words and lines straddle buffers */
   GST_RLX_INPUT_UNITS,
   GST_RLX_INPUT_TIMED,
+  GST_RLX_INPUT_SOUND,
 } GstRlxInputKind;
 
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include "gstrlxoutput.h"
 
+#define GRACE (10 * GST_MSECOND)
+
 typedef struct {
   GWeakRef element;
   GstElementCallAsyncFunc wake;
@@ -124,6 +126,9 @@ gst_rlx_timer_start (GstRlxTimer *timer, gboolean is_timed, gint64 deadline)
     running = 0;
   GstClockTime time = is_timed ? arrival_base (timer) + running
                                : timer->started + MAX (deadline - timer->waited, 0);
+  /* After a push that blocked, words may be waiting upstream. They go first. */
+  if (is_timed && time <= timer->started)
+    time = timer->started + GRACE;
   Sleeper *sleeper = g_new0 (Sleeper, 1);
   g_weak_ref_init (&sleeper->element, element_of (timer));
   sleeper->wake = timer->wake;

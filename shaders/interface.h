@@ -23,7 +23,8 @@
 #define RLX_VK_BIND_WEIGHTS 4
 #define RLX_VK_BIND_CONSTANTS 5
 #define RLX_VK_BIND_STATE 6
-#define RLX_VK_BINDINGS 7
+#define RLX_VK_BIND_FEATURES 7
+#define RLX_VK_BINDINGS 8
 
 /* Specialisation constants. Each shader says which it uses. */
 #define RLX_VK_SPEC_THREADS 0
@@ -37,7 +38,9 @@
 #define RLX_VK_SPEC_MATRIX_M 8
 #define RLX_VK_SPEC_MATRIX_N 9
 #define RLX_VK_SPEC_MATRIX_K 10
-#define RLX_VK_SPECS 11
+#define RLX_VK_SPEC_LANES 11
+#define RLX_VK_SPEC_WINDOW_CHANNELS 12
+#define RLX_VK_SPECS 13
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -55,6 +58,7 @@
 /* Each row of weights is padded with zeros to a multiple of this. */
 #define RLX_VK_WEIGHT_ALIGNMENT 8
 #define RLX_VK_ATTENTION_QUERIES 16
+#define RLX_VK_TIME_NORM_QUADS 2
 #define RLX_VK_ROWS_COLUMNS_A_THREAD 4
 
 RLX_STRUCT (RlxVkSequence)
@@ -64,6 +68,7 @@ RLX_STRUCT (RlxVkSequence)
   guint32 slot_offset;
   guint32 position;
   guint32 flags;
+  guint32 extent;
 };
 
 /* A token carries a copy of its sequence, which saves each reader a dependent load. */
@@ -106,7 +111,7 @@ RLX_STRUCT (RlxVkProduct)
   guint32 activation;
 };
 
-/* The norm shader takes these too. */
+/* The norm shaders take these too. */
 RLX_STRUCT (RlxVkLinearPush)
 {
   RlxVkView source, target, residual, normed, shifted;
@@ -116,6 +121,10 @@ RLX_STRUCT (RlxVkLinearPush)
   guint32 shift_state;
   guint32 first_product;
   guint32 product_count;
+  guint32 rows_a_token; /* of the target */
+  guint32 window_stride, window_padding;
+  guint32 margin;     /* tokens after a sequence that count as its own */
+  guint32 activation; /* of a norm */
 };
 
 RLX_STRUCT (RlxVkEmbedPush)

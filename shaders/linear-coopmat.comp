@@ -2,33 +2,20 @@
 //
 // x is [row][depth] in f32 and W is [column][depth] in f16. A workgroup of 2 x 2 subgroups owns
 // ROWS x COLUMNS outputs, and takes DEPTH of both through shared memory at a time, while the next
-// DEPTH are on their way. The matrices' shape, M x N x K, is the device's.
+// DEPTH are on their way.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_KHR_shader_subgroup_basic : require
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#include "common.glsl"
+#include "coopmat.glsl"
 #include "linear.glsl"
 #include "weights.glsl"
 
 layout (constant_id = RLX_VK_SPEC_ROWS) const uint ROWS = 64;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint COLUMNS = 64;
 layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 32;
-layout (constant_id = RLX_VK_SPEC_MATRIX_M) const uint M = 16;
-layout (constant_id = RLX_VK_SPEC_MATRIX_N) const uint N = 16;
-layout (constant_id = RLX_VK_SPEC_MATRIX_K) const uint K = 16;
 
 layout (binding = RLX_VK_BIND_WEIGHTS) readonly buffer WeightOctets { uvec4 weight_octets[]; };
 
-#define Inputs coopmat<float16_t, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
-#define Weights coopmat<float16_t, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
-#define Sums coopmat<float, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
-
 const uint DOWN = ROWS / 2 / M, ACROSS = COLUMNS / 2 / N; // a subgroup's matrices
-const uint LANES = THREADS / 4;
-// An octet is eight halves. The spare one keeps neighbouring lines in different banks.
 const uint OCTETS = DEPTH / 8, STRIDE = OCTETS + 1, LINES_A_LOAD = THREADS / OCTETS;
 const uint INPUT_LOADS = ROWS / LINES_A_LOAD, WEIGHT_LOADS = COLUMNS / LINES_A_LOAD;
 
@@ -38,26 +25,20 @@ shared float staged[4 * M * N];
 
 vec4 next_inputs[2 * INPUT_LOADS];
 uvec4 next_weights[WEIGHT_LOADS];
+uvec2 bounds[INPUT_LOADS];
 
 void
 fetch (RlxVkProduct product, uvec2 corner, uint depth)
 {
   uint line = thread / OCTETS, octet = depth / 8 + thread % OCTETS;
   [[unroll]] for (uint i = 0; i < 2 * INPUT_LOADS; i++)
-    next_inputs[i] =
-        load_input (product, corner.y + line + i / 2 * LINES_A_LOAD, 2 * octet + i % 2);
+    next_inputs[i] = load_input (product, corner.y + line + i / 2 * LINES_A_LOAD, bounds[i / 2],
+                                 2 * octet + i % 2);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
     uint column = min (corner.x + line + i * LINES_A_LOAD, product.columns - 1);
     next_weights[i] = weight_octets[weight_row (product.weights, product.depth, column) / 2
                                     + min (octet, (product.depth - 1) / 8)];
   }
-}
-
-uvec2
-to_halves (vec4 x)
-{
-  f16vec4 halves = f16vec4 (x);
-  return uvec2 (packFloat2x16 (halves.xy), packFloat2x16 (halves.zw));
 }
 
 void
@@ -66,7 +47,7 @@ fill_tiles ()
   uint first = thread / OCTETS * STRIDE + thread % OCTETS;
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
     input_tile[first + i * LINES_A_LOAD * STRIDE] =
-        uvec4 (to_halves (next_inputs[2 * i]), to_halves (next_inputs[2 * i + 1]));
+        to_octet (next_inputs[2 * i], next_inputs[2 * i + 1]);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++)
     weight_tile[first + i * LINES_A_LOAD * STRIDE] = next_weights[i];
 }
@@ -82,7 +63,7 @@ store_matrix (RlxVkProduct product, uvec2 corner, Sums sums)
     uint cell = gl_SubgroupInvocationID + i * LANES;
     addends[i] = load_addends (product, corner.y + cell / N, corner.x + cell % N);
   }
-  coopMatStore (sums, staged, first, N, gl_CooperativeMatrixLayoutRowMajor);
+  coopMatStore (sums, staged, first, N, BY_ROWS);
   subgroupBarrier ();
   [[unroll]] for (uint i = 0; i < SHARE; i++) {
     uint cell = gl_SubgroupInvocationID + i * LANES;
@@ -105,6 +86,8 @@ main ()
   [[unroll]] for (uint i = 0; i < DOWN * ACROSS; i++)
     sums[i] = Sums (0.0);
 
+  [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
+    bounds[i] = window_bounds (corner.y + thread / OCTETS + i * LINES_A_LOAD);
   fetch (product, corner, 0);
   for (uint depth = 0; depth < product.depth; depth += DEPTH) {
     fill_tiles ();
@@ -113,14 +96,13 @@ main ()
       fetch (product, corner, depth + DEPTH);
 
     [[unroll]] for (uint k = 0; k < DEPTH; k += K) {
-      Inputs inputs[DOWN];
+      Left inputs[DOWN];
       [[unroll]] for (uint r = 0; r < DOWN; r++)
-        coopMatLoad (inputs[r], input_tile, (quarter.y + r * M) * STRIDE + k / 8, STRIDE,
-                     gl_CooperativeMatrixLayoutRowMajor);
+        coopMatLoad (inputs[r], input_tile, (quarter.y + r * M) * STRIDE + k / 8, STRIDE, BY_ROWS);
       [[unroll]] for (uint c = 0; c < ACROSS; c++) {
-        Weights weights;
+        Right weights;
         coopMatLoad (weights, weight_tile, (quarter.x + c * N) * STRIDE + k / 8, STRIDE,
-                     gl_CooperativeMatrixLayoutColumnMajor);
+                     BY_COLUMNS);
         [[unroll]] for (uint r = 0; r < DOWN; r++)
           sums[r * ACROSS + c] = coopMatMulAdd (inputs[r], weights, sums[r * ACROSS + c]);
       }

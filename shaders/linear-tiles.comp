@@ -22,13 +22,14 @@ shared vec4 input_tile[ROWS][QUADS + 1];
 shared vec4 weight_tile[COLUMNS][QUADS + 1];
 
 vec4 next_inputs[INPUT_LOADS], next_weights[WEIGHT_LOADS];
+uvec2 bounds[INPUT_LOADS];
 
 void
 fetch (RlxVkProduct product, uvec2 corner, uint depth)
 {
   uint line = thread / QUADS, quad = depth / 4 + thread % QUADS;
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
-    next_inputs[i] = load_input (product, corner.y + line + i * LINES_A_LOAD, quad);
+    next_inputs[i] = load_input (product, corner.y + line + i * LINES_A_LOAD, bounds[i], quad);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
     uint column = min (corner.x + line + i * LINES_A_LOAD, product.columns - 1);
     next_weights[i] = weight4 (weight_row (product.weights, product.depth, column)
@@ -49,6 +50,8 @@ main ()
   [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++)
     sums[i] = 0;
 
+  [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
+    bounds[i] = window_bounds (corner.y + thread / QUADS + i * LINES_A_LOAD);
   fetch (product, corner, 0);
   for (uint depth = 0; depth < product.depth; depth += DEPTH) {
     [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)

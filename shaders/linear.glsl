@@ -2,7 +2,9 @@
 layout (push_constant) uniform Push { RlxVkLinearPush op; };
 layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct products[]; };
 
-#define row_count header.row_counts[op.rows]
+layout (constant_id = RLX_VK_SPEC_WINDOW_CHANNELS) const uint WINDOW_CHANNELS = 0;
+
+#define row_count (header.row_counts[op.rows] * op.rows_a_token)
 
 float
 sigmoid (float x)
@@ -44,6 +46,13 @@ activate (uint activation, float x)
   }
 }
 
+vec4
+activate4 (uint activation, vec4 x)
+{
+  return vec4 (activate (activation, x.x), activate (activation, x.y), activate (activation, x.z),
+               activate (activation, x.w));
+}
+
 // An output's bias and residual. Outputs past the edge repeat the last ones, and are not stored.
 vec2
 load_addends (RlxVkProduct product, uint row, uint column)
@@ -66,12 +75,31 @@ store_output (RlxVkProduct product, uint row, uint column, float sum, vec2 adden
         activate (product.activation, sum + addends.x) + addends.y;
 }
 
+// For a convolution: the first of the source's rows that a row may read, and their number.
+uvec2
+window_bounds (uint row)
+{
+  if (WINDOW_CHANNELS == 0)
+    return uvec2 (0);
+  RlxVkSequence sequence = tokens[min (row, row_count - 1) / op.rows_a_token].sequence;
+  return uvec2 (sequence.start, sequence.size + op.margin) * op.rows_a_token * op.window_stride;
+}
+
 // For the tiled variants, whose input the norm shader has prepared. Zero past the depth.
 vec4
-load_input (RlxVkProduct product, uint row, uint quad)
+load_input (RlxVkProduct product, uint row, uvec2 bounds, uint quad)
 {
   uint column = op.shifted.offset == RLX_VK_NONE ? product.source_column : product.shifted_column;
-  uint last = product.depth / 4 - 1;
-  vec4 x = source4[at4 (op.source, min (row, row_count - 1), column / 4 + min (quad, last))];
-  return quad <= last ? x : vec4 (0);
+  bool is_inside = quad < product.depth / 4;
+  row = min (row, row_count - 1);
+  quad = min (quad, product.depth / 4 - 1);
+  if (WINDOW_CHANNELS != 0) {
+    const uint QUADS_A_TAP = WINDOW_CHANNELS == 0 ? 1 : WINDOW_CHANNELS / 4;
+    uint place = row * op.window_stride + quad / QUADS_A_TAP - op.window_padding - bounds.x;
+    is_inside = is_inside && place < bounds.y;
+    row = bounds.x + min (place, bounds.y - 1);
+    quad %= QUADS_A_TAP;
+  }
+  vec4 x = source4[at4 (op.source, row, column / 4 + quad)];
+  return is_inside ? x : vec4 (0);
 }

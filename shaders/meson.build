@@ -1,13 +1,17 @@
-shader_includes = files('common.glsl', 'interface.h', 'linear.glsl', 'norm.glsl', 'weights.glsl')
+shader_includes = files(
+  'common.glsl', 'coopmat.glsl', 'interface.h', 'linear.glsl', 'norm.glsl', 'weights.glsl',
+)
 
 shader_targets = {
   'attention': 'vulkan1.1',
   'embed': 'vulkan1.1',
+  'features': 'vulkan1.1',
   'linear-rows': 'vulkan1.1',
   'linear-tiles': 'vulkan1.1',
   'norm': 'vulkan1.1',
   'pool': 'vulkan1.1',
   'rwkv7': 'vulkan1.1',
+  'time-norm': 'vulkan1.1',
 }
 
 has_coopmat = (
@@ -18,7 +22,7 @@ has_coopmat = (
   ).returncode() == 0
 )
 if has_coopmat
-  shader_targets += {'linear-coopmat': 'vulkan1.3'}
+  shader_targets += {'attention-coopmat': 'vulkan1.3', 'linear-coopmat': 'vulkan1.3'}
 else
   warning(
     'The cooperative matrix (tensor core) kernels are left out. They need glslang 13 and Vulkan',

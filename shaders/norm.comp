@@ -1,4 +1,4 @@
-// y = (x - mean) / sqrt (variance + epsilon) * weight + bias
+// y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias)
 // With SHIFT, also y + (previous y - y) * mix for each product, side by side in "shifted".
 //
 // A workgroup owns one row. This stands alone, or prepares the input of a tiled product.
@@ -14,7 +14,7 @@ main ()
   first_row = gl_WorkGroupID.x;
   if (first_row >= row_count)
     return;
-  RlxVkSequence sequence = tokens[first_row].sequence;
+  RlxVkSequence sequence = tokens[SHIFT ? first_row : 0].sequence;
   measure_rows ();
 
   for (uint quad = thread; quad < op.width / 4; quad += THREADS) {
@@ -28,6 +28,6 @@ main ()
       }
       carry (first_row, sequence, quad, x);
     }
-    target4[at4 (op.normed, first_row, quad)] = x;
+    target4[at4 (op.normed, first_row, quad)] = activate4 (op.activation, x);
   }
 }

@@ -176,6 +176,54 @@ build_pool (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
                      &(RlxLinear){ .products = { rlx_read_product (random, "", 50, x.width) } });
 }
 
+static RlxProduct
+random_kernel (RlxCheckpoint *random, guint outputs, guint channels, guint taps)
+{
+  return rlx_read_convolution (random, "", "", outputs, channels, taps);
+}
+
+/* As in wav2vec2: strides without padding, both kinds of norm, attention past margins, and groups.
+ */
+static void
+build_strided (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxTensor x = rlx_plan_features (plan, &(RlxFeaturesInput){ check->width, 4, 2, POSITIONS });
+  RlxNorm norm = rlx_read_norm (random, "", x.width, 1e-2F);
+  norm.activation = RLX_ACTIVATION_GELU;
+  x = rlx_plan_time_norm (plan, x, &norm);
+  x = rlx_plan_linear (plan, x,
+                       &(RlxLinear){ .products = { random_kernel (random, x.width, x.width, 3) },
+                                     .window = { x.width, 2, 0 } });
+  x = rlx_plan_norm (plan, x, &norm);
+  x = rlx_plan_linear (
+      plan, x,
+      &(RlxLinear){ .products = { random_kernel (random, 3 * check->size, x.width, 2) },
+                    .window = { x.width, 2, 0 } });
+  x = rlx_plan_attention (plan, x, &(RlxAttention){ 1, 0.5F });
+
+  RlxLinear groups = { .residual = x, .window = { 8, 1, 5 } };
+  for (guint i = 0; i < x.width / 8; i++) {
+    groups.products[i] = random_kernel (random, 8, 8, 10);
+    groups.products[i].input_column = 8 * i;
+  }
+  rlx_plan_linear (plan, x, &groups);
+}
+
+/* As in Whisper: a stride with padding, plus positions. */
+static void
+build_padded (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxTensor x = rlx_plan_features (plan, &(RlxFeaturesInput){ check->width, 2, 0, POSITIONS });
+  RlxEmbed places = { .table.columns = check->size,
+                      .position_count = POSITIONS,
+                      .positions =
+                          rlx_checkpoint_vector (random, "", "", POSITIONS * check->size) };
+  rlx_plan_linear (plan, x,
+                   &(RlxLinear){ .products = { random_kernel (random, check->size, x.width, 3) },
+                                 .residual = rlx_plan_embed (plan, &places),
+                                 .window = { x.width, 2, 1 } });
+}
+
 const RlxCheckCase rlx_check_cases[] = {
   { "embed, f32 table", build_embed, ragged, 644, 32 },
   { "embed, f16 table", build_embed, ragged, 36, 16 },
@@ -188,6 +236,8 @@ const RlxCheckCase rlx_check_cases[] = {
   { "linear 44 to 1101, many rows", build_linear, many, 44, 1101 },
   { "linear with norm, activations and residual", build_fused, ragged, 140, 20 },
   { "linear with token shift", build_shifted, carried, 268, 276 },
+  { "convolution with strides, norms and groups", build_strided, ragged, 20, 32 },
+  { "convolution with padding", build_padded, ragged, 36, 44 },
   { "attention, heads of 20", build_attention, ragged, 60, 20 },
   { "attention, heads of 32", build_attention, many, 64, 32 },
   { "attention, heads of 64", build_attention, ragged, 128, 64 },

@@ -29,16 +29,19 @@ typedef struct {
 } Trial;
 
 static guint32 *
-random_ids (const Trial *trial, guint tokens)
+random_input (const Trial *trial, guint tokens)
 {
-  const RlxEmbed *input = rlx_plan_input (trial->plan);
-  guint32 *ids = g_new (guint32, (gsize) tokens * input->ids_per_token);
-  for (guint i = 0; i < tokens * input->ids_per_token; i++) {
-    gboolean absent = i % input->ids_per_token && g_rand_boolean (trial->random);
-    ids[i] = absent ? RLX_NO_ID
-                    : (guint32) g_rand_int_range (trial->random, 0, (gint32) input->table.rows);
-  }
-  return ids;
+  const RlxPlan *plan = trial->plan;
+  gsize count = (gsize) (tokens + plan->margin) * plan->input_size;
+  guint32 *input = g_new (guint32, count);
+  for (gsize i = 0; i < count; i++)
+    if (!rlx_plan_reads_ids (plan))
+      ((float *) input)[i] = (float) g_rand_double_range (trial->random, -1, 2);
+    else if (i % plan->input_size && g_rand_boolean (trial->random))
+      input[i] = RLX_NO_ID;
+    else
+      input[i] = g_rand_int_range (trial->random, 0, (gint32) rlx_plan_input (plan)->table.rows);
+  return input;
 }
 
 static guint
@@ -54,7 +57,7 @@ static gboolean
 run_step (Trial *trial, const RlxCheckStep *step, GError **error)
 {
   g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func (g_free);
-  guint done_size = trial->results->len;
+  guint done_size = trial->results->len, extents[RLX_CHECK_SEQUENCES];
   for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
     g_array_set_size (trial->results,
                       trial->results->len + result_size (trial->plan, step->lengths[i]));
@@ -66,10 +69,17 @@ run_step (Trial *trial, const RlxCheckStep *step, GError **error)
       trial->streams[i] = rlx_stream_new (trial->lane);
     if (step->reset >> i & 1)
       rlx_stream_reset (trial->streams[i]);
-    g_ptr_array_add (inputs, random_ids (trial, step->lengths[i]));
-    RlxWork work = { inputs->pdata[inputs->len - 1], &step->lengths[i], 1,
+    g_ptr_array_add (inputs, random_input (trial, step->lengths[i]));
+    extents[i] =
+        step->lengths[i]
+            * rlx_plan_storage (trial->plan, rlx_plan_op (trial->plan, 0)->output)->rows_a_token
+        + 3 * trial->plan->margin;
+    RlxWork work = { inputs->pdata[inputs->len - 1],
+                     &step->lengths[i],
+                     1,
                      (step->no_commit >> i & 1) != 0,
-                     &g_array_index (trial->results, float, done_size) };
+                     &g_array_index (trial->results, float, done_size),
+                     &extents[i] };
     rlx_stream_submit (trial->streams[i], &work);
     done_size += result_size (trial->plan, step->lengths[i]);
   }

@@ -15,7 +15,7 @@ attend (const RlxCpuCall *call, const RlxSequence *sequence, guint column, guint
 
   /* The softmax is kept relative to the top score so far, so no scores are stored. */
   for (guint j = 0; j < sequence->length; j++, key += stride) {
-    float score = op->attention.scale * rlx_cpu_dot (query, key, size);
+    float score = op->attention.scale * rlx_dot (query, key, size);
     if (score > top) {
       float fade = expf (top - score);
       for (gsize i = 0; i < size; i++)
@@ -41,7 +41,7 @@ run_head (gconstpointer data, guint task)
   const RlxCpuCall *call = data;
   guint heads = call->op->attention.heads;
   const RlxSequence *sequence = &call->step->sequences[task / heads];
-  for (guint i = 0; i < sequence->length; i++)
+  for (guint i = 0; i < sequence->length + call->plan->margin; i++)
     attend (call, sequence, task % heads * (call->op->output.width / heads), sequence->start + i);
 }
 

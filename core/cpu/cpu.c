@@ -26,9 +26,10 @@ typedef struct {
 } Program;
 
 static void (*const op_functions[]) (const RlxCpuCall *call) = {
-  [RLX_OP_EMBED] = rlx_cpu_embed,   [RLX_OP_NORM] = rlx_cpu_norm,
-  [RLX_OP_LINEAR] = rlx_cpu_linear, [RLX_OP_ATTENTION] = rlx_cpu_attention,
-  [RLX_OP_RWKV7] = rlx_cpu_rwkv7,   [RLX_OP_POOL] = rlx_cpu_pool,
+  [RLX_OP_EMBED] = rlx_cpu_embed,       [RLX_OP_NORM] = rlx_cpu_norm,
+  [RLX_OP_LINEAR] = rlx_cpu_linear,     [RLX_OP_ATTENTION] = rlx_cpu_attention,
+  [RLX_OP_RWKV7] = rlx_cpu_rwkv7,       [RLX_OP_POOL] = rlx_cpu_pool,
+  [RLX_OP_FEATURES] = rlx_cpu_features, [RLX_OP_TIME_NORM] = rlx_cpu_time_norm,
 };
 
 static void
@@ -48,14 +49,14 @@ static RlxProgram *
 load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error)
 {
   const RlxKernels *kernels = ((Backend *) backend)->kernels;
-  const RlxMatrix *table = &rlx_plan_input (plan)->table;
+  RlxMatrix table = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table : (RlxMatrix){ 0 };
   Program *program = g_new0 (Program, 1);
   program->parent = (RlxProgram){
     .backend = backend,
     .plan = plan,
     .kernels = kernels->name,
     .dispatches = plan->ops->len,
-    .memory = rlx_element_size (table->type) * table->rows * table->columns,
+    .memory = rlx_element_size (table.type) * table.rows * table.columns,
   };
   program->packed = g_new0 (RlxPackedLinear, plan->ops->len);
 
@@ -93,8 +94,8 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   const RlxPlan *plan = parent->plan;
   const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
   if (!reserve (program, &program->scratch, plan->scratch_width * step->token_count, error)
-      || !reserve (program, &program->result,
-                   (gsize) result->stride * rlx_step_rows (step, result->rows), error)
+      || !reserve (program, &program->result, (gsize) result->stride * rlx_step_rows (step, result),
+                   error)
       || !reserve (program, &program->state, (gsize) plan->slot_size * step->slot_count, error))
     return NULL;
 

@@ -64,6 +64,13 @@ activate (RlxActivation activation, float x)
   }
 }
 
+void
+rlx_cpu_activate (RlxActivation activation, float *x, gsize count)
+{
+  for (gsize i = 0; activation && i < count; i++)
+    x[i] = activate (activation, x[i]);
+}
+
 static void
 shift_sequence (const RlxCpuCall *call, const RlxSequence *sequence)
 {
@@ -101,37 +108,56 @@ product_input (const RlxOp *op, guint index)
                              product->input_column, depth);
 }
 
-/* Rows first_row to end_row of one panel of a product, whose outputs start at output_column. */
+/* A convolution's input for one row. */
+static void
+gather_window (const RlxCpuCall *call, const RlxProduct *product, guint row, float *x)
+{
+  const RlxOp *op = call->op;
+  const RlxWindow *window = &op->linear.window;
+  gsize rows_a_token = rlx_plan_storage (call->plan, op->input)->rows_a_token,
+        source = (gsize) row * window->stride;
+  const RlxSequence *sequence = call->step->sequences;
+  while ((sequence->start + sequence->length + call->plan->margin) * rows_a_token <= source)
+    sequence++;
+  gsize first = sequence->start * rows_a_token,
+        count = (sequence->length + (window->padding ? 0 : call->plan->margin)) * rows_a_token;
+
+  source -= window->padding;
+  for (guint done = 0; done < product->weights.columns; done += window->channels, source++)
+    if (source - first < count)
+      memcpy (x + done, rlx_cpu_row (call, op->input, source) + product->input_column,
+              window->channels * sizeof (float));
+    else
+      memset (x + done, 0, window->channels * sizeof (float));
+}
+
+/* One panel of a product, whose outputs start at output_column, for the rows from first_row on. */
 static void
 run_panel (const RlxCpuCall *call, guint index, guint output_column, guint column, guint first_row,
-           guint end_row)
+           RlxBlock rows)
 {
   const RlxOp *op = call->op;
   const RlxProduct *product = &op->linear.products[index];
   const RlxPackedLinear *packed = call->packed;
-  RlxTensor input = product_input (op, index);
   guint columns = MIN (RLX_PANEL, product->weights.rows - column);
-  RlxBlock block = {
-    .stride = rlx_plan_storage (call->plan, input)->stride,
-    .depth = input.width,
-    .panel = packed->panels + packed->offsets[index]
-             + (gsize) column * input.width * packed->element_size,
-  };
+  RlxBlock block = rows;
+  block.panel =
+      packed->panels + packed->offsets[index] + (gsize) column * block.depth * packed->element_size;
 
-  for (guint row = first_row; row < end_row; row += RLX_BLOCK_ROWS) {
+  for (guint done = 0; done < rows.rows; done += RLX_BLOCK_ROWS) {
     float sums[RLX_BLOCK_ROWS][RLX_PANEL];
-    block.input = rlx_cpu_row (call, input, row);
-    block.rows = MIN (RLX_BLOCK_ROWS, end_row - row);
+    block.input = rows.input + done * rows.stride;
+    block.rows = MIN (RLX_BLOCK_ROWS, rows.rows - done);
     packed->multiply (&block, sums);
 
-    for (guint r = 0; r < block.rows; r++) {
-      float *y = rlx_cpu_row (call, op->output, row + r) + output_column + column;
+    for (guint r = 0, row = first_row + done; r < block.rows; r++, row++) {
+      float *y = rlx_cpu_row (call, op->output, row) + output_column + column;
       for (guint i = 0; i < columns; i++)
-        y[i] = activate (product->activation,
-                         sums[r][i] + (product->bias ? product->bias[column + i] : 0));
+        y[i] = sums[r][i] + (product->bias ? product->bias[column + i] : 0);
+      rlx_cpu_activate (product->activation, y, columns);
       if (op->linear.residual.storage) {
         const float *residual =
-            rlx_cpu_row (call, op->linear.residual, row + r) + output_column + column;
+            rlx_cpu_row (call, op->linear.residual, row) + output_column + column;
         for (guint i = 0; i < columns; i++)
           y[i] += residual[i];
       }
@@ -163,9 +189,22 @@ run_task (gconstpointer data, guint task)
     part -= column_tasks (&products[index]);
     output_column += products[index].weights.rows;
   }
+
+  RlxTensor input = product_input (call->op, index);
+  RlxBlock rows = { rlx_cpu_row (call, input, first_row),
+                    rlx_plan_storage (call->plan, input)->stride, end_row - first_row, input.width,
+                    NULL };
+  g_autofree float *windows =
+      call->op->linear.window.channels ? g_new (float, (gsize) rows.rows *rows.depth) : NULL;
+  if (windows) {
+    for (gsize i = 0; i < rows.rows; i++)
+      gather_window (call, &products[index], first_row + i, windows + i * rows.depth);
+    rows.input = windows;
+    rows.stride = rows.depth;
+  }
   guint end_column = MIN ((part + 1) * TASK_COLUMNS, products[index].weights.rows);
   for (guint column = part * TASK_COLUMNS; column < end_column; column += RLX_PANEL)
-    run_panel (call, index, output_column, column, first_row, end_row);
+    run_panel (call, index, output_column, column, first_row, rows);
 }
 
 void

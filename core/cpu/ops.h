@@ -1,6 +1,7 @@
 /* Each op on the CPU. */
 #pragma once
 
+#include "common.h"
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 #include "plan/backend.h"
@@ -38,7 +39,7 @@ rlx_cpu_row (const RlxCpuCall *call, RlxTensor x, gsize row)
 static inline guint
 rlx_cpu_row_count (const RlxCpuCall *call)
 {
-  return rlx_step_rows (call->step, rlx_plan_storage (call->plan, call->op->output)->rows);
+  return rlx_step_rows (call->step, rlx_plan_storage (call->plan, call->op->output));
 }
 
 static inline float *
@@ -47,24 +48,17 @@ rlx_cpu_slot (const RlxCpuCall *call, const RlxSequence *sequence)
   return call->state + (gsize) sequence->slot * call->plan->slot_size;
 }
 
-/* Four sums apart, so that the compiler may use vectors. The size is a multiple of 4. */
-static inline float
-rlx_cpu_dot (const float *a, const float *b, gsize size)
-{
-  float sums[4] = { 0 };
-  for (gsize i = 0; i < size; i += 4)
-    for (gsize lane = 0; lane < 4; lane++)
-      sums[lane] += a[i + lane] * b[i + lane];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
 void rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width);
+
+void rlx_cpu_activate (RlxActivation activation, float *x, gsize count);
 
 /* FALSE if memory runs out. The caller frees the panels. */
 gboolean rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
                               const RlxKernels *kernels, RlxPrecision precision);
 
 void rlx_cpu_embed (const RlxCpuCall *call);
+void rlx_cpu_features (const RlxCpuCall *call);
+void rlx_cpu_time_norm (const RlxCpuCall *call);
 void rlx_cpu_norm (const RlxCpuCall *call);
 void rlx_cpu_linear (const RlxCpuCall *call);
 void rlx_cpu_attention (const RlxCpuCall *call);

@@ -1,7 +1,8 @@
-/* The light ops, which go row by row: embed, norm and pool. */
+/* The light ops, which go row by row: embed, the norms and pool. */
 #include <math.h>
 #include <string.h>
 
+#include "common.h"
 #include "cpu/ops.h"
 
 static void
@@ -39,8 +40,8 @@ rlx_cpu_embed (const RlxCpuCall *call)
     const RlxSequence *sequence = &call->step->sequences[s];
     for (gsize i = 0; i < sequence->length; i++) {
       gsize row = sequence->start + i;
-      embed_token (embed, call->step->ids + row * embed->ids_per_token, sequence->position + i,
-                   rlx_cpu_row (call, call->op->output, row));
+      embed_token (embed, (const guint32 *) call->step->input + row * embed->ids_per_token,
+                   sequence->position + i, rlx_cpu_row (call, call->op->output, row));
     }
   }
 }
@@ -54,9 +55,10 @@ rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width)
   float mean = (float) (sum / width);
   for (guint i = 0; i < width; i++)
     y[i] = x[i] - mean;
-  float scale = 1 / sqrtf (rlx_cpu_dot (y, y, width) / (float) width + norm->epsilon);
+  float scale = 1 / sqrtf (rlx_dot (y, y, width) / (float) width + norm->epsilon);
   for (guint i = 0; i < width; i++)
     y[i] = y[i] * scale * norm->weight[i] + norm->bias[i];
+  rlx_cpu_activate (norm->activation, y, width);
 }
 
 void
@@ -66,6 +68,57 @@ rlx_cpu_norm (const RlxCpuCall *call)
   for (guint row = 0; row < rlx_cpu_row_count (call); row++)
     rlx_cpu_normalize (&op->norm, rlx_cpu_row (call, op->input, row),
                        rlx_cpu_row (call, op->output, row), op->input.width);
+}
+
+void
+rlx_cpu_features (const RlxCpuCall *call)
+{
+  memcpy (rlx_cpu_row (call, call->op->output, 0), call->step->input,
+          sizeof (float) * call->step->token_count * call->plan->input_size);
+}
+
+#define TIME_NORM_COLUMNS 64
+
+static void
+normalize_columns (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
+  const RlxOp *op = call->op;
+  const RlxSequence *sequence = &call->step->sequences[task % call->step->sequence_count];
+  const RlxStorage *storage = rlx_plan_storage (call->plan, op->input);
+  guint column = task / call->step->sequence_count * TIME_NORM_COLUMNS,
+        count = MIN (TIME_NORM_COLUMNS, op->input.width - column);
+  float *x =
+      rlx_cpu_row (call, op->input, (gsize) sequence->start * storage->rows_a_token) + column;
+  double sums[TIME_NORM_COLUMNS] = { 0 }, squares[TIME_NORM_COLUMNS] = { 0 };
+  float means[TIME_NORM_COLUMNS], scales[TIME_NORM_COLUMNS];
+
+  for (gsize row = 0; row < sequence->extent; row++)
+    for (guint i = 0; i < count; i++) {
+      double value = x[row * storage->stride + i];
+      sums[i] += value;
+      squares[i] += value * value;
+    }
+  for (guint i = 0; i < count; i++) {
+    double mean = sums[i] / sequence->extent,
+           variance = squares[i] / sequence->extent - mean * mean;
+    means[i] = (float) mean;
+    scales[i] = (float) (op->norm.weight[column + i] / sqrt (MAX (variance, 0) + op->norm.epsilon));
+  }
+  for (guint rows = (sequence->length + call->plan->margin) * storage->rows_a_token; rows;
+       rows--, x += storage->stride) {
+    for (guint i = 0; i < count; i++)
+      x[i] = (x[i] - means[i]) * scales[i] + op->norm.bias[column + i];
+    rlx_cpu_activate (op->norm.activation, x, count);
+  }
+}
+
+void
+rlx_cpu_time_norm (const RlxCpuCall *call)
+{
+  rlx_threads_run (call->threads, normalize_columns, call,
+                   call->step->sequence_count
+                       * rlx_divide_up (call->op->input.width, TIME_NORM_COLUMNS));
 }
 
 void

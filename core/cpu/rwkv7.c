@@ -26,7 +26,7 @@ advance (const RlxCpuCall *call, float *restrict state, guint column, guint row)
 
   for (gsize j = 0; j < size; j++)
     erase[j] = key[j] * rwkv->erase_scale[column + j];
-  float length = MAX (sqrtf (rlx_cpu_dot (erase, erase, size)), 1e-12F);
+  float length = MAX (sqrtf (rlx_dot (erase, erase, size)), 1e-12F);
   for (gsize j = 0; j < size; j++) {
     erase[j] /= length;
     for (gsize i = 0; i < size; i++)
@@ -47,7 +47,8 @@ advance (const RlxCpuCall *call, float *restrict state, guint column, guint row)
 
   const float *gate = rlx_cpu_row (call, rwkv->gate, row) + column;
   float *y = rlx_cpu_row (call, call->op->output, row) + column;
-  RlxNorm norm = { rwkv->norm.weight + column, rwkv->norm.bias + column, rwkv->norm.epsilon };
+  RlxNorm norm = { rwkv->norm.weight + column, rwkv->norm.bias + column, rwkv->norm.epsilon,
+                   RLX_ACTIVATION_NONE };
   rlx_cpu_normalize (&norm, read, y, size);
   for (gsize i = 0; i < size; i++)
     y[i] = (y[i] + bonus * value[i]) * gate[i];

@@ -149,7 +149,7 @@ rlx_checkpoint_has (const RlxCheckpoint *checkpoint, const char *module, const c
 static float *
 allocate (RlxCheckpoint *checkpoint, const RlxMatrix *shape)
 {
-  float *values = g_try_malloc_n (shape->rows, shape->columns * sizeof (float));
+  float *values = g_try_malloc0_n (shape->rows, shape->columns * sizeof (float));
   if (values)
     g_ptr_array_add (checkpoint->owned, values);
   else
@@ -208,4 +208,28 @@ rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows
   else if (find_tensor (checkpoint, module, ".weight", &matrix) && matrix.type == RLX_ELEMENT_I8)
     matrix.scales = rlx_checkpoint_vector (checkpoint, module, ".weight_scale", rows);
   return matrix;
+}
+
+RlxMatrix
+rlx_checkpoint_kernel (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                       guint rows, guint channels, guint taps)
+{
+  RlxMatrix stored = { .rows = rows, .columns = channels * taps },
+            kernel = { .rows = rows, .columns = rlx_round_up (stored.columns, 4) };
+  if (checkpoint->fault)
+    return kernel;
+  if (!checkpoint->weights)
+    stored.data = random_values (checkpoint, &stored, sqrt (3.0 / stored.columns));
+  else if (find_tensor (checkpoint, module, suffix, &stored) && stored.type == RLX_ELEMENT_I8)
+    rlx_checkpoint_refuse (checkpoint, "a convolution's weights cannot be int8");
+
+  float *values = checkpoint->fault ? NULL : allocate (checkpoint, &kernel);
+  g_autofree float *row = values ? g_new (float, stored.columns) : NULL;
+  for (gsize output = 0; values && output < rows; output++) {
+    rlx_matrix_read_row (&stored, output, row);
+    for (gsize i = 0; i < stored.columns; i++)
+      values[output * kernel.columns + i % taps * channels + i / taps] = row[i];
+  }
+  kernel.data = values;
+  return kernel;
 }

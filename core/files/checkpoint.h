@@ -48,3 +48,7 @@ const float *rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *modul
 /* MODULE.weight; if that is int8, with its rows' scales from MODULE.weight_scale. */
 RlxMatrix rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows,
                                  guint columns);
+/* A convolution's [output][channel][tap] as f32 rows of [tap][channel], padded with zeros to a
+ * multiple of 4. The caller may change the values. */
+RlxMatrix rlx_checkpoint_kernel (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                                 guint rows, guint channels, guint taps);

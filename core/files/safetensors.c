@@ -116,13 +116,11 @@ parse_type (const char *name, RlxElementType *type)
 static gboolean
 shape_matches (const cJSON *shape, const RlxMatrix *matrix)
 {
-  double count = 1, last = 1;
-  for (const cJSON *size = shape ? shape->child : NULL; size; size = size->next) {
-    last = cJSON_GetNumberValue (size);
-    count *= last;
-  }
+  double count = 1, first = shape ? cJSON_GetNumberValue (shape->child) : 0;
+  for (const cJSON *size = shape ? shape->child : NULL; size; size = size->next)
+    count *= cJSON_GetNumberValue (size);
   return count == (double) matrix->rows * matrix->columns
-         && (matrix->rows == 1 || last == matrix->columns);
+         && (matrix->rows == 1 || first == matrix->rows);
 }
 
 gboolean

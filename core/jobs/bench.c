@@ -9,91 +9,138 @@
 #define LEAST_TIMED_STEPS 5
 
 typedef struct {
-  const RlxEmbed *input;
+  const RlxModel *model;
   GRand *random;
   GPtrArray *streams;
-  RlxWork work; /* of the first stream; the others' input and results follow its own */
-  gsize ids_a_stream, results_a_stream;
+  guint sequences, tokens;
+  GArray *samples; /* of one sequence */
+  GArray *input;
+  guint *lengths, *extents;
+  float *results;
+  gsize results_a_sequence;
+  RlxTimings steps, front_end;
 } Bench;
 
-static gboolean
-time_step (const Bench *bench, RlxTimings *timings, GError **error)
+/* Returns when the step starts. A log-mel spectrogram is made before that. */
+static gint64
+make_input (Bench *bench)
 {
-  for (gsize i = 0; i < bench->streams->len * bench->ids_a_stream; i++)
-    ((guint32 *) bench->work.ids)[i] =
-        g_rand_int_range (bench->random, 0, (gint32) bench->input->table.rows);
+  const RlxPlan *plan = bench->model->plan;
+  if (rlx_plan_reads_ids (plan)) {
+    g_array_set_size (bench->input, bench->sequences * bench->tokens * plan->input_size);
+    for (guint i = 0; i < bench->input->len; i++)
+      g_array_index (bench->input, guint32, i) =
+          g_rand_int_range (bench->random, 0, (gint32) rlx_plan_input (plan)->table.rows);
+    return g_get_monotonic_time ();
+  }
 
+  for (guint i = 0; i < bench->samples->len; i++)
+    g_array_index (bench->samples, float, i) = (float) g_rand_int (bench->random) * 0x1p-32F - 0.5F;
   gint64 start = g_get_monotonic_time ();
-  for (guint i = 0; i < bench->streams->len; i++) {
-    RlxWork work = bench->work;
-    work.ids += i * bench->ids_a_stream;
-    work.result += i * bench->results_a_stream;
+  g_array_set_size (bench->input, 0);
+  for (guint i = 0; i < bench->sequences; i++)
+    bench->extents[i] =
+        rlx_front_end_run (&bench->model->front_end, &g_array_index (bench->samples, float, 0),
+                           bench->samples->len, bench->input);
+  if (!bench->model->front_end.mel_bins)
+    return start;
+  rlx_timings_add (&bench->front_end, start);
+  return g_get_monotonic_time ();
+}
+
+static gboolean
+time_step (Bench *bench, GError **error)
+{
+  gint64 start = make_input (bench);
+  gsize count = bench->streams->len;
+  for (gsize i = 0; i < count; i++) {
+    RlxWork work = {
+      .input = &g_array_index (bench->input, guint32, i * bench->input->len / count),
+      .lengths = bench->lengths,
+      .extents = bench->extents,
+      .sequence_count = bench->sequences / count,
+      .result = bench->results + i * bench->results_a_sequence,
+    };
     rlx_stream_submit (bench->streams->pdata[i], &work);
   }
   gboolean done = TRUE;
-  for (guint i = 0; i < bench->streams->len; i++)
+  for (guint i = 0; i < count; i++)
     done &= rlx_stream_wait (bench->streams->pdata[i], done ? error : NULL);
-  rlx_timings_add (timings, start);
+  rlx_timings_add (&bench->steps, start);
   return done;
 }
 
 static gboolean
-time_steps (const Bench *bench, guint least_steps, gint64 microseconds, RlxTimings *timings,
-            GError **error)
+time_steps (Bench *bench, guint least_steps, gint64 microseconds, GError **error)
 {
   gint64 end = g_get_monotonic_time () + microseconds;
-  timings->count = 0;
-  while (timings->count < least_steps
-         || (timings->count < RLX_TIMINGS_KEPT && g_get_monotonic_time () < end))
-    if (!time_step (bench, timings, error))
+  bench->steps.count = 0;
+  while (bench->steps.count < least_steps
+         || (bench->steps.count < RLX_TIMINGS_KEPT && g_get_monotonic_time () < end))
+    if (!time_step (bench, error))
       return FALSE;
+  return TRUE;
+}
+
+static gboolean
+measure (Bench *bench, RlxStats *stats, GError **error)
+{
+  /* A sequence with state is a stream of its own. Without, they are one stream's batch. */
+  for (guint i = 0; i < bench->sequences; i++) {
+    bench->lengths[i] = bench->tokens;
+    if (i == 0 || bench->model->plan->slot_size)
+      g_ptr_array_add (bench->streams, rlx_stream_new (bench->model->lane));
+  }
+  /* The first step compiles and records. */
+  if (!time_step (bench, error) || !time_steps (bench, 0, WARM_UP_MICROSECONDS, error)
+      || !time_steps (bench, LEAST_TIMED_STEPS, TIMED_MICROSECONDS, error))
+    return FALSE;
+
+  RlxStats front_end = { 0 };
+  rlx_timings_report (&bench->front_end, &front_end);
+  rlx_stream_get_stats (bench->streams->pdata[0], stats);
+  rlx_timings_report (&bench->steps, stats);
+  stats->tokens = stats->steps * bench->sequences * bench->tokens;
+  stats->log_mel_ms = front_end.step_p50_ms;
   return TRUE;
 }
 
 gboolean
 rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GError **error)
 {
+  const RlxPlan *plan = model->plan;
+  gsize sample_count = rlx_model_reads_audio (model)
+                           ? (gsize) MIN (tokens, RLX_MAX_STEP_TOKENS) * RLX_SAMPLE_RATE
+                           : 0;
+  tokens = sample_count ? rlx_front_end_tokens (&model->front_end, sample_count) : tokens;
   if (!sequences || !tokens || (guint64) sequences * tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_SETTING, "a step holds from 1 to %d tokens",
                      RLX_MAX_STEP_TOKENS);
 
-  /* A sequence with state is a stream of its own. Without, they are one stream's batch. */
-  const RlxPlan *plan = model->plan;
-  guint stream_count = plan->slot_size ? sequences : 1;
-  gsize sequences_a_stream = sequences / stream_count;
-  gsize rows_a_sequence =
+  gsize rows =
       rlx_plan_storage (plan, rlx_plan_result (plan))->rows == RLX_ROWS_TOKENS ? tokens : 1;
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GPtrArray) streams = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_stream_free);
-  Bench bench = {
-    .input = rlx_plan_input (plan),
-    .random = random,
-    .streams = streams,
-    .ids_a_stream = sequences_a_stream * tokens * rlx_plan_input (plan)->ids_per_token,
-    .results_a_stream = sequences_a_stream * rows_a_sequence * rlx_plan_result (plan).width,
-  };
-  g_autofree guint32 *ids = g_new (guint32, stream_count * bench.ids_a_stream);
+  g_autoptr (GArray) samples =
+      g_array_set_size (g_array_new (FALSE, FALSE, sizeof (float)), sample_count);
+  g_autoptr (GArray) input = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autofree guint *lengths = g_new (guint, sequences);
-  g_autofree float *results = g_try_new (float, stream_count *bench.results_a_stream);
-  if (!results)
-    return rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for the results of %u sequences",
-                     sequences);
-  bench.work = (RlxWork){
-    .ids = ids, .lengths = lengths, .sequence_count = sequences_a_stream, .result = results
-  };
-  for (guint i = 0; i < sequences; i++)
-    lengths[i] = tokens;
-  for (guint i = 0; i < stream_count; i++)
-    g_ptr_array_add (streams, rlx_stream_new (model->lane));
-
-  /* The first step compiles and records. */
-  RlxTimings timings = { 0 };
-  if (!time_step (&bench, &timings, error)
-      || !time_steps (&bench, 0, WARM_UP_MICROSECONDS, &timings, error)
-      || !time_steps (&bench, LEAST_TIMED_STEPS, TIMED_MICROSECONDS, &timings, error))
-    return FALSE;
-  rlx_stream_get_stats (streams->pdata[0], stats);
-  rlx_timings_report (&timings, stats);
-  stats->tokens = stats->steps * sequences * tokens;
-  return TRUE;
+  g_autofree guint *extents = g_new0 (guint, sequences);
+  g_autofree float *results = g_try_new (float, sequences *rows *rlx_plan_result (plan).width);
+  Bench bench = { model,
+                  random,
+                  streams,
+                  sequences,
+                  tokens,
+                  samples,
+                  input,
+                  lengths,
+                  extents,
+                  results,
+                  rows * rlx_plan_result (plan).width,
+                  { 0 },
+                  { 0 } };
+  return results ? measure (&bench, stats, error)
+                 : rlx_fail (error, RLX_ERROR_DEVICE,
+                             "out of memory for the results of %u sequences", sequences);
 }

@@ -1,8 +1,11 @@
-/* Tokenizes texts, cuts those that are too long, and runs them through an encoder in batches. */
+/* Tokenizes texts, cuts those that are too long, and runs them through an encoder in batches.
+ * Sounds go through as they are. */
 
 #include <string.h>
 
+#include "audio/queue.h"
 #include "common.h"
+#include "jobs/sounds.h"
 #include "jobs/vectors.h"
 #include "text/unicode.h"
 
@@ -26,7 +29,7 @@ measure_room (RlxEmbedder *embedder, GError **error)
 {
   const RlxModel *model = embedder->model;
   const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
-  guint limit = MIN (model->sentences.max_tokens, rlx_plan_input (model->plan)->position_count);
+  guint limit = MIN (model->sentences.max_tokens, model->plan->most_tokens);
   guint framing = frame->before->len + frame->after->len;
   if (!rlx_require_utf8 (embedder->prefix, error))
     return FALSE;
@@ -50,7 +53,8 @@ measure_room (RlxEmbedder *embedder, GError **error)
 RlxEmbedder *
 rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
 {
-  if (!rlx_model_require (model, RLX_TASK_EMBED, error))
+  gboolean is_audio = rlx_model_reads_audio (model);
+  if (!rlx_model_require_encoder (model, is_audio, error))
     return NULL;
   const char *prefix = options && options->prefix ? options->prefix : model->sentences.prompt;
   g_autoptr (RlxEmbedder) embedder = g_new (RlxEmbedder, 1);
@@ -65,7 +69,7 @@ rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **erro
     .vectors = g_array_new (FALSE, FALSE, sizeof (float)),
   };
   return rlx_vector_form_init (&embedder->form, model, options, error)
-                 && measure_room (embedder, error)
+                 && (is_audio || measure_room (embedder, error))
              ? g_steal_pointer (&embedder)
              : NULL;
 }
@@ -105,7 +109,7 @@ run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
     return TRUE;
   g_array_set_size (embedder->vectors, count * width);
   RlxWork work = {
-    .ids = &g_array_index (embedder->ids, guint32, 0),
+    .input = &g_array_index (embedder->ids, guint32, 0),
     .lengths = &g_array_index (embedder->lengths, guint, 0),
     .sequence_count = embedder->lengths->len,
     .result = &g_array_index (embedder->vectors, float, 0),
@@ -200,7 +204,8 @@ add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray 
     if (!is_last)
       end = find_cut (embedder, text, first, end);
     guint length = frame->before->len + prefix_count + end - first + frame->after->len;
-    if (embedder->ids->len + length > RLX_BATCH_TOKENS && !run_batch (embedder, results, error))
+    if (embedder->ids->len + length > rlx_batch_tokens (model->plan)
+        && !run_batch (embedder, results, error))
       return FALSE;
     add_sequence (embedder, prefix_count, first, end);
 
@@ -224,9 +229,47 @@ GPtrArray *
 rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
 {
   g_autoptr (GPtrArray) results = rlx_embeddings_new ();
+  if (!rlx_model_require (embedder->model, RLX_TASK_EMBED, error))
+    return NULL;
   clear_batch (embedder);
   for (guint i = 0; i < count; i++)
     if (!rlx_require_utf8 (texts[i], error) || !add_text (embedder, texts[i], i, results, error))
       return NULL;
   return run_batch (embedder, results, error) ? g_steal_pointer (&results) : NULL;
+}
+
+GPtrArray *
+rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds, guint count,
+                           GError **error)
+{
+  const RlxModel *model = embedder->model;
+  const gint64 frame_time = (gint64) RLX_SAMPLES_A_TOKEN * RLX_SAMPLE_NANOSECONDS;
+  g_autoptr (GPtrArray) results = rlx_embeddings_new ();
+  g_autoptr (GArray) rows = rlx_model_require (model, RLX_TASK_EMBED_AUDIO, error)
+                                ? rlx_encode_sounds (model, embedder->stream, sounds, count, error)
+                                : NULL;
+  if (!rows)
+    return NULL;
+  for (guint i = 0; i < count; i++) {
+    const RlxSound *sound = sounds[i];
+    guint frames =
+        embedder->form.is_pooled ? 1 : rlx_front_end_tokens (&model->front_end, sound->count);
+    for (guint frame = 0; frame < frames; frame++) {
+      RlxEmbedding *embedding = rlx_embeddings_add (results, i, NULL);
+      if (sound->start < 0)
+        continue;
+      embedding->start = sound->start + frame * frame_time;
+      embedding->end = embedder->form.is_pooled ? sound->end : embedding->start + frame_time;
+    }
+  }
+  return rlx_embeddings_fill (results, results->len, (const float *) (gpointer) rows->data,
+                              &embedder->form, error)
+             ? g_steal_pointer (&results)
+             : NULL;
+}
+
+guint
+rlx_embedder_get_dimensions (const RlxEmbedder *embedder)
+{
+  return embedder->form.dimensions;
 }

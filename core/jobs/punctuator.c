@@ -249,8 +249,11 @@ static void
 end_text (RlxPunctuator *punctuator)
 {
   RlxRun *newest = g_queue_peek_tail (&punctuator->transcript.words);
+  RlxRun *last = g_queue_peek_tail (&punctuator->transcript.runs);
   if (newest)
     newest->flags |= RLX_RUN_ENDS_TEXT;
+  if (last)
+    last->flags |= RLX_RUN_BOUNDARY;
   punctuator->transcript.bracket_words = 0;
 }
 
@@ -324,6 +327,7 @@ rlx_punctuator_finish (RlxPunctuator *punctuator, gboolean more_follows, GError 
         rlx_tagger_labels (punctuator->tagger.last_row, MIN (1, punctuator->tagger.most_lookahead));
     rlx_composer_add_late_mark (&punctuator->composer, rlx_likeliest_mark (&labels, RLX_MARK_STOP));
   }
+  punctuator->transcript.added_mark &= more_follows;
   rlx_composer_drain (&punctuator->composer, more_follows ? punctuator->moment.heard : RLX_FOREVER);
   return TRUE;
 }

@@ -66,7 +66,7 @@ const float *
 rlx_tagger_run (RlxTagger *tagger, gboolean is_trial, GError **error)
 {
   guint words = tagger->ids->len / ids_per_word (tagger);
-  RlxWork work = { .ids = &g_array_index (tagger->ids, guint32, 0),
+  RlxWork work = { .input = &g_array_index (tagger->ids, guint32, 0),
                    .lengths = &words,
                    .sequence_count = 1,
                    .no_commit = is_trial,

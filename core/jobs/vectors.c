@@ -1,7 +1,5 @@
 #include "jobs/vectors.h"
 
-#include <math.h>
-
 #include "common.h"
 
 gboolean
@@ -39,24 +37,15 @@ rlx_embeddings_new (void)
   return g_ptr_array_new_with_free_func (free_embedding);
 }
 
-void
+RlxEmbedding *
 rlx_embeddings_add (GPtrArray *embeddings, guint source, char *text)
 {
   RlxEmbedding *embedding = g_new0 (RlxEmbedding, 1);
   embedding->source = source;
   embedding->text = text;
+  embedding->start = embedding->end = RLX_NO_TIME;
   g_ptr_array_add (embeddings, embedding);
-}
-
-void
-rlx_normalize_vector (float *values, guint count)
-{
-  double squares = 0;
-  for (guint i = 0; i < count; i++)
-    squares += (double) values[i] * values[i];
-  float scale = (float) (1 / MAX (sqrt (squares), 1e-12));
-  for (guint i = 0; i < count; i++)
-    values[i] *= scale;
+  return embedding;
 }
 
 gboolean

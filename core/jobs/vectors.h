@@ -17,11 +17,8 @@ gboolean rlx_vector_form_init (RlxVectorForm *form, const RlxModel *model,
 
 /* An array that owns its RlxEmbedding. */
 GPtrArray *rlx_embeddings_new (void);
-/* Adds one that has no values yet. Takes the text. */
-void rlx_embeddings_add (GPtrArray *embeddings, guint source, char *text);
+/* Adds one that has no values or times yet. Takes the text. */
+RlxEmbedding *rlx_embeddings_add (GPtrArray *embeddings, guint source, char *text);
 /* Gives the last count embeddings their values. */
 gboolean rlx_embeddings_fill (GPtrArray *embeddings, guint count, const float *rows,
                               const RlxVectorForm *form, GError **error);
-
-/* Scales a vector to length 1, unless it is 0. */
-void rlx_normalize_vector (float *values, guint count);

@@ -1,9 +1,7 @@
 /* BERT, in the layout of transformers' BertModel, alone or inside a task's model. */
-#include <math.h>
 
 #include "models/family.h"
 
-#define MAX_POSITIONS 8192
 #define MAX_TOKEN_TYPES 64
 
 typedef struct {
@@ -22,13 +20,10 @@ read_config (RlxCheckpoint *checkpoint)
   Bert bert = { .checkpoint = checkpoint };
   bert.width = rlx_checkpoint_width (checkpoint, "hidden_size");
   bert.inner_width = rlx_checkpoint_width (checkpoint, "intermediate_size");
-  bert.heads = rlx_checkpoint_size (checkpoint, "num_attention_heads", 1, bert.width / 4);
+  bert.heads = rlx_read_head_count (checkpoint, "num_attention_heads", bert.width);
   bert.epsilon = rlx_checkpoint_number (checkpoint, "layer_norm_eps", 1e-12F);
   bert.activation = rlx_read_activation (checkpoint, "hidden_act", "gelu");
 
-  if (bert.width % (4 * bert.heads) || bert.width / bert.heads > RLX_MAX_ATTENTION_HEAD)
-    rlx_checkpoint_refuse (checkpoint, "a head's size must be a multiple of 4, up to %d",
-                           RLX_MAX_ATTENTION_HEAD);
   if (!g_str_equal (rlx_json_string (config, "position_embedding_type", "absolute"), "absolute"))
     rlx_checkpoint_refuse (checkpoint, "position_embedding_type must be \"absolute\"");
   if (rlx_json_boolean (config, "is_decoder", FALSE))
@@ -55,7 +50,8 @@ embeddings (RlxPlan *plan, const Bert *bert)
   RlxCheckpoint *checkpoint = bert->checkpoint;
   guint words = rlx_checkpoint_size (checkpoint, "vocab_size", 1, RLX_MAX_TABLE_ROWS);
   guint types = rlx_checkpoint_size (checkpoint, "type_vocab_size", 1, MAX_TOKEN_TYPES);
-  guint positions = rlx_checkpoint_size (checkpoint, "max_position_embeddings", 1, MAX_POSITIONS);
+  guint positions =
+      rlx_checkpoint_size (checkpoint, "max_position_embeddings", 1, RLX_MAX_POSITIONS);
 
   RlxEmbed embed = { .position_count = positions };
   embed.table = rlx_checkpoint_matrix (checkpoint, "word_embeddings", words, bert->width);
@@ -70,24 +66,19 @@ embeddings (RlxPlan *plan, const Bert *bert)
 static RlxTensor
 encoder_layer (RlxPlan *plan, const Bert *bert, RlxTensor x)
 {
-  guint head_size = bert->width / bert->heads;
+
   RlxLinear qkv = { 0 };
   qkv.products[0] = dense (bert, "attention.self.query", x.width, x);
   qkv.products[1] = dense (bert, "attention.self.key", x.width, x);
   qkv.products[2] = dense (bert, "attention.self.value", x.width, x);
-  RlxAttention attention = { .heads = bert->heads, .scale = 1 / sqrtf ((float) head_size) };
-  RlxTensor mixed = rlx_plan_attention (plan, rlx_plan_linear (plan, x, &qkv), &attention);
-
-  RlxProduct out = dense (bert, "attention.output.dense", x.width, mixed);
-  x = rlx_plan_linear (plan, mixed, &(RlxLinear){ .products = { out }, .residual = x });
+  RlxTensor mixed = rlx_add_attention (plan, x, &qkv, bert->heads);
+  x = rlx_add_dense (plan, bert->checkpoint, "attention.output.dense", mixed, x);
   x = norm (plan, bert, "attention.output.LayerNorm", x);
 
   RlxProduct up = dense (bert, "intermediate.dense", bert->inner_width, x);
   up.activation = bert->activation;
   RlxTensor inner = rlx_plan_linear (plan, x, &(RlxLinear){ .products = { up } });
-
-  RlxProduct down = dense (bert, "output.dense", x.width, inner);
-  x = rlx_plan_linear (plan, inner, &(RlxLinear){ .products = { down }, .residual = x });
+  x = rlx_add_dense (plan, bert->checkpoint, "output.dense", inner, x);
   return norm (plan, bert, "output.LayerNorm", x);
 }
 

@@ -1,5 +1,7 @@
 #include "models/family.h"
 
+#include <math.h>
+
 RlxFamilyFunc
 rlx_find_family (RlxCheckpoint *checkpoint)
 {
@@ -9,6 +11,8 @@ rlx_find_family (RlxCheckpoint *checkpoint)
   } families[] = {
     { "bert", rlx_build_bert },
     { "rwkv7", rlx_build_rwkv7 },
+    { "wav2vec2", rlx_build_wav2vec2 },
+    { "whisper", rlx_build_whisper },
   };
   const char *type = rlx_json_string (rlx_checkpoint_config (checkpoint), "model_type", "");
   g_autoptr (GString) known = g_string_new ("");
@@ -78,4 +82,40 @@ rlx_read_layer_count (RlxCheckpoint *checkpoint, const char *key, const RlxOptio
     rlx_checkpoint_refuse (checkpoint, "there are %u layers, so none is layer %u", layers,
                            options->layer);
   return options->layer ? MIN (options->layer, layers) : layers;
+}
+
+RlxProduct
+rlx_read_convolution (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                      guint outputs, guint channels, guint taps)
+{
+  RlxProduct product = { .weights = rlx_checkpoint_kernel (checkpoint, module, suffix, outputs,
+                                                           channels, taps) };
+  if (rlx_checkpoint_has (checkpoint, module, ".bias"))
+    product.bias = rlx_checkpoint_vector (checkpoint, module, ".bias", outputs);
+  return product;
+}
+
+guint
+rlx_read_head_count (RlxCheckpoint *checkpoint, const char *key, guint width)
+{
+  guint heads = rlx_checkpoint_size (checkpoint, key, 1, width / 4);
+  if (width % (4 * heads) || width / heads > RLX_MAX_ATTENTION_HEAD)
+    rlx_checkpoint_refuse (checkpoint, "a head's size must be a multiple of 4, up to %d",
+                           RLX_MAX_ATTENTION_HEAD);
+  return heads;
+}
+
+RlxTensor
+rlx_add_attention (RlxPlan *plan, RlxTensor x, const RlxLinear *qkv, guint heads)
+{
+  RlxAttention attention = { .heads = heads, .scale = sqrtf ((float) heads / (float) x.width) };
+  return rlx_plan_attention (plan, rlx_plan_linear (plan, x, qkv), &attention);
+}
+
+RlxTensor
+rlx_add_dense (RlxPlan *plan, RlxCheckpoint *checkpoint, const char *module, RlxTensor x,
+               RlxTensor residual)
+{
+  RlxProduct product = rlx_read_biased_product (checkpoint, module, residual.width, x.width);
+  return rlx_plan_linear (plan, x, &(RlxLinear){ .products = { product }, .residual = residual });
 }

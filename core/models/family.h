@@ -5,10 +5,14 @@
 #include "plan/plan.h"
 
 typedef enum {
-  RLX_TASK_EMBED,     /* the plan ends with a row for each token, for the caller to pool */
-  RLX_TASK_PUNCTUATE, /* with the logits that RlxTagging describes */
-  RLX_TASK_GENERATE,  /* with the logits of each sequence's next token */
+  RLX_TASK_EMBED,       /* the plan ends with a row for each token, for the caller to pool */
+  RLX_TASK_PUNCTUATE,   /* with the logits that RlxTagging describes */
+  RLX_TASK_GENERATE,    /* with the logits of each sequence's next token */
+  RLX_TASK_EMBED_AUDIO, /* as RLX_TASK_EMBED */
+  RLX_TASK_TRANSCRIBE,  /* with each frame's CTC logits */
 } RlxTask;
+
+#define RLX_MAX_POSITIONS 8192
 
 /* A tagger takes a word a step. It labels that word and each of the lookahead words before it,
  * nearest first, with the logits of four marks and then three cases. */
@@ -26,6 +30,9 @@ typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint,
 RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 
+RlxTask rlx_build_wav2vec2 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_whisper (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+
 /* The family that config.json names, or NULL. */
 RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);
 
@@ -37,3 +44,13 @@ RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *modul
                                     guint inputs);
 RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key,
                                    const char *fallback);
+/* With its bias, if it has one. */
+RlxProduct rlx_read_convolution (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                                 guint outputs, guint channels, guint taps);
+guint rlx_read_head_count (RlxCheckpoint *checkpoint, const char *key, guint width);
+
+/* The products give Q, K and V. */
+RlxTensor rlx_add_attention (RlxPlan *plan, RlxTensor x, const RlxLinear *qkv, guint heads);
+/* residual + the module's product of x, with its bias */
+RlxTensor rlx_add_dense (RlxPlan *plan, RlxCheckpoint *checkpoint, const char *module, RlxTensor x,
+                         RlxTensor residual);

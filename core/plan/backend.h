@@ -19,11 +19,13 @@ typedef struct {
   guint slot;
   guint position;
   RlxSequenceFlags flags;
+  guint extent; /* how many of its rows of features hold sound */
 } RlxSequence;
 
-/* Sequences packed end to end. None is empty, and no two share a slot. */
+/* Sequences packed end to end, each with the plan's margin after it. None is empty, and no two
+ * share a slot. */
 typedef struct {
-  const guint32 *ids;
+  const void *input; /* ids or features */
   guint token_count;
   const RlxSequence *sequences;
   guint sequence_count;
@@ -56,7 +58,8 @@ struct RlxBackend {
 };
 
 static inline guint
-rlx_step_rows (const RlxStep *step, RlxRows rows)
+rlx_step_rows (const RlxStep *step, const RlxStorage *storage)
 {
-  return rows == RLX_ROWS_TOKENS ? step->token_count : step->sequence_count;
+  return storage->rows == RLX_ROWS_TOKENS ? step->token_count * storage->rows_a_token
+                                          : step->sequence_count;
 }

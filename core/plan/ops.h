@@ -12,7 +12,7 @@ typedef struct {
 } RlxTensor;
 
 /* y = the sum over a token's ids of table[id] * id_scales[place], + bias + positions[position].
- * All but the table are optional. */
+ * Each part is optional; a table of no rows gives only the width. */
 typedef struct {
   RlxMatrix table;
   guint ids_per_token;
@@ -24,12 +24,13 @@ typedef struct {
 
 #define RLX_MAX_IDS_PER_TOKEN 4
 
-/* y = (x - mean) / sqrt (variance + epsilon) * weight + bias, over each row. */
+/* y = rows of floats that the step brings, in the place of ids. */
 typedef struct {
-  const float *weight;
-  const float *bias;
-  float epsilon;
-} RlxNorm;
+  guint width;
+  guint rows_a_token;
+  guint margin; /* tokens after each sequence that only convolutions read */
+  guint most_tokens;
+} RlxFeaturesInput;
 
 typedef enum {
   RLX_ACTIVATION_NONE,
@@ -41,6 +42,15 @@ typedef enum {
   RLX_ACTIVATION_SIGMOID,
 } RlxActivation;
 
+/* y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias), over each row. A time
+ * norm works in place, over each column of the rows within a sequence's extent. */
+typedef struct {
+  const float *weight;
+  const float *bias;
+  float epsilon;
+  RlxActivation activation;
+} RlxNorm;
+
 /* y = activation (x weights' + bias), where x starts at input_column.
  * With a mix, x is first shifted towards the token before it: x + (previous - x) * mix. */
 typedef struct {
@@ -51,13 +61,23 @@ typedef struct {
   const float *mix;
 } RlxProduct;
 
-#define RLX_MAX_PRODUCTS 8
+#define RLX_MAX_PRODUCTS 16
+
+/* Makes products convolutions. For row r, x is then some channels from each of the rows from
+ * r * stride - padding on, end to end. Rows outside the sequence are zero; where there is no
+ * padding, its margin is inside. */
+typedef struct {
+  guint channels; /* 0 for no convolution */
+  guint stride;
+  guint padding;
+} RlxWindow;
 
 /* Products of one input, side by side, plus a residual. If one has a mix then all do, and the
  * input comes straight from a norm. */
 typedef struct {
   RlxProduct products[RLX_MAX_PRODUCTS];
   RlxTensor residual;
+  RlxWindow window;
 
   /* The plan fills in the rest. */
   guint product_count;
@@ -99,7 +119,9 @@ typedef struct {
 
 typedef enum {
   RLX_OP_EMBED,
+  RLX_OP_FEATURES,
   RLX_OP_NORM,
+  RLX_OP_TIME_NORM,
   RLX_OP_LINEAR,
   RLX_OP_ATTENTION,
   RLX_OP_RWKV7,

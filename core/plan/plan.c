@@ -8,7 +8,8 @@ rlx_plan_new (void)
   RlxPlan *plan = g_new0 (RlxPlan, 1);
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
-  g_array_set_size (plan->storages, 1); /* what "none" refers to */
+  g_array_append_vals (plan->storages, &(RlxStorage){ .rows_a_token = 1 },
+                       1); /* what "none" refers to */
   return plan;
 }
 
@@ -22,9 +23,10 @@ rlx_plan_free (RlxPlan *plan)
 
 /* A tensor that the next op writes. */
 static RlxTensor
-new_tensor (RlxPlan *plan, RlxRows rows, guint width)
+new_tensor (RlxPlan *plan, RlxRows rows, guint rows_a_token, guint width)
 {
   RlxStorage storage = { .rows = rows,
+                         .rows_a_token = rows_a_token,
                          .stride = rlx_round_up (width, 4),
                          .first_op = plan->ops->len,
                          .last_op = plan->ops->len };
@@ -45,7 +47,9 @@ append (RlxPlan *plan, RlxOp *op, guint width)
   RlxRows rows =
       op->kind == RLX_OP_POOL ? RLX_ROWS_SEQUENCES : rlx_plan_storage (plan, op->input)->rows;
   use (plan, op->input);
-  op->output = new_tensor (plan, rows, width);
+  guint stride = op->kind == RLX_OP_LINEAR ? MAX (op->linear.window.stride, 1) : 1;
+  op->output =
+      new_tensor (plan, rows, rlx_plan_storage (plan, op->input)->rows_a_token / stride, width);
   g_array_append_vals (plan->ops, op, 1);
   return op->output;
 }
@@ -61,7 +65,11 @@ RlxTensor
 rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed)
 {
   RlxOp op = { .kind = RLX_OP_EMBED, .embed = *embed };
-  op.embed.ids_per_token = MAX (embed->ids_per_token, 1);
+  op.embed.ids_per_token = embed->table.rows ? MAX (embed->ids_per_token, 1) : 0;
+  if (!plan->ops->len) {
+    plan->input_size = op.embed.ids_per_token;
+    plan->most_tokens = embed->position_count ? embed->position_count : G_MAXUINT;
+  }
   return append (plan, &op, embed->table.columns);
 }
 
@@ -71,13 +79,36 @@ rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm)
   return append (plan, &(RlxOp){ .kind = RLX_OP_NORM, .input = x, .norm = *norm }, x.width);
 }
 
+RlxTensor
+rlx_plan_features (RlxPlan *plan, const RlxFeaturesInput *features)
+{
+  RlxOp op = { .kind = RLX_OP_FEATURES,
+               .output =
+                   new_tensor (plan, RLX_ROWS_TOKENS, features->rows_a_token, features->width) };
+  plan->input_size = features->rows_a_token * features->width;
+  plan->margin = features->margin;
+  plan->most_tokens = features->most_tokens;
+  g_array_append_val (plan->ops, op);
+  return op.output;
+}
+
+RlxTensor
+rlx_plan_time_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm)
+{
+  use (plan, x);
+  g_array_append_vals (
+      plan->ops, &(RlxOp){ .kind = RLX_OP_TIME_NORM, .input = x, .output = x, .norm = *norm }, 1);
+  return x;
+}
+
 static void
 absorb_norm (RlxPlan *plan, RlxOp *op)
 {
   const RlxOp *last = rlx_plan_op (plan, plan->ops->len - 1);
   /* One dispatch must not read as its residual the rows that it is still norming. */
   if (last->kind != RLX_OP_NORM || last->output.storage != op->input.storage
-      || last->output.width != op->input.width || op->linear.residual.storage == op->input.storage)
+      || last->output.width != op->input.width || op->linear.residual.storage == op->input.storage
+      || last->norm.activation || op->linear.window.channels)
     return;
   op->input = last->input;
   op->linear.norm = last->norm;
@@ -97,7 +128,7 @@ rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
   absorb_norm (plan, &op);
   if (linear->products[0].mix) {
     g_assert (op.linear.normed.storage);
-    op.linear.shifted = new_tensor (plan, RLX_ROWS_TOKENS, count * x.width);
+    op.linear.shifted = new_tensor (plan, RLX_ROWS_TOKENS, 1, count * x.width);
     op.linear.shift_state = reserve_state (plan, 2 * x.width);
   }
   use (plan, linear->residual);
@@ -129,13 +160,19 @@ rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling)
   return append (plan, &(RlxOp){ .kind = RLX_OP_POOL, .input = x, .pooling = pooling }, x.width);
 }
 
+static gsize
+end_of (const RlxStorage *storage)
+{
+  return storage->offset + (gsize) storage->rows_a_token * storage->stride;
+}
+
 /* Storages are in order of birth, so an earlier one clashes if it is still alive. */
 static const RlxStorage *
 find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
   for (const RlxStorage *other = first; other < storage; other++)
-    if (other->last_op >= storage->first_op && other->offset < storage->offset + storage->stride
-        && storage->offset < other->offset + other->stride)
+    if (other->last_op >= storage->first_op && other->offset < end_of (storage)
+        && storage->offset < end_of (other))
       return other;
   return NULL;
 }
@@ -148,7 +185,7 @@ rlx_plan_finish (RlxPlan *plan)
   result->is_result = TRUE;
   for (RlxStorage *storage = first; storage < result; storage++) {
     for (const RlxStorage *clash = NULL; (clash = find_clash (first, storage));)
-      storage->offset = clash->offset + clash->stride;
-    plan->scratch_width = MAX (plan->scratch_width, storage->offset + storage->stride);
+      storage->offset = end_of (clash);
+    plan->scratch_width = MAX (plan->scratch_width, end_of (storage));
   }
 }

@@ -1,5 +1,5 @@
-/* A model as a list of ops, built once. It opens with an embed op, and its last op gives the
- * result. Every width but the result's is a multiple of 4. */
+/* A model as a list of ops, built once. It opens with an embed or a features op, and its last op
+ * gives the result. Every width but the result's is a multiple of 4. */
 #pragma once
 
 #include "plan/ops.h"
@@ -9,10 +9,11 @@ typedef enum {
   RLX_ROWS_SEQUENCES,
 } RlxRows;
 
-/* With room for N rows, a storage starts N * offset floats into the scratch memory. The result has
- * a buffer of its own. */
+/* With room for N tokens, a storage starts N * offset floats into the scratch memory. The result
+ * has a buffer of its own. */
 typedef struct {
   RlxRows rows;
+  guint rows_a_token; /* more than 1 before an audio model's strided convolutions */
   guint stride;
   gsize offset;
   gboolean is_result;
@@ -24,6 +25,11 @@ typedef struct {
   GArray *storages;    /* RlxStorage */
   gsize scratch_width; /* floats of scratch memory a token */
   guint slot_size;     /* floats of state a stream */
+
+  /* Of a sequence's input. */
+  guint input_size; /* ids or floats a token */
+  guint margin;
+  guint most_tokens;
 } RlxPlan;
 
 RlxPlan *rlx_plan_new (void);
@@ -31,6 +37,8 @@ void rlx_plan_free (RlxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
 
 RlxTensor rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed);
+RlxTensor rlx_plan_features (RlxPlan *plan, const RlxFeaturesInput *features);
+RlxTensor rlx_plan_time_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm);
 RlxTensor rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm);
 /* Absorbs the op before it, if that is the norm that made x. */
 RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
@@ -66,6 +74,13 @@ rlx_plan_storage (const RlxPlan *plan, RlxTensor x)
   return &g_array_index (plan->storages, RlxStorage, x.storage);
 }
 
+static inline gboolean
+rlx_plan_reads_ids (const RlxPlan *plan)
+{
+  return rlx_plan_op (plan, 0)->kind == RLX_OP_EMBED;
+}
+
+/* For a plan that reads ids. */
 static inline const RlxEmbed *
 rlx_plan_input (const RlxPlan *plan)
 {

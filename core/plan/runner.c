@@ -5,6 +5,10 @@
 #include "common.h"
 #include "plan/timings.h"
 
+#define BATCH_TOKENS 2048
+/* Within the 128 MiB that any GPU can bind, with room to round up. */
+#define BATCH_SCRATCH_FLOATS (24 << 20)
+
 /* The lock guards everything here. The back end and the batch belong to whoever set busy. */
 struct RlxRunner {
   RlxBackend *backend;
@@ -13,7 +17,7 @@ struct RlxRunner {
   gboolean busy;
   GQueue queue; /* RlxStream, oldest first */
   GPtrArray *batch;
-  GArray *batch_ids;
+  GArray *batch_input;
   GArray *batch_sequences;
 };
 
@@ -50,6 +54,12 @@ struct RlxStream {
   guint dispatches;
 };
 
+guint
+rlx_batch_tokens (const RlxPlan *plan)
+{
+  return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_width, 1), 1, BATCH_TOKENS);
+}
+
 RlxRunner *
 rlx_runner_new (RlxBackend *backend)
 {
@@ -58,7 +68,7 @@ rlx_runner_new (RlxBackend *backend)
   g_mutex_init (&runner->lock);
   g_cond_init (&runner->changed);
   runner->batch = g_ptr_array_new ();
-  runner->batch_ids = g_array_new (FALSE, FALSE, sizeof (guint32));
+  runner->batch_input = g_array_new (FALSE, FALSE, sizeof (guint32));
   runner->batch_sequences = g_array_new (FALSE, FALSE, sizeof (RlxSequence));
   return runner;
 }
@@ -70,7 +80,7 @@ rlx_runner_free (RlxRunner *runner)
   g_mutex_clear (&runner->lock);
   g_cond_clear (&runner->changed);
   g_ptr_array_unref (runner->batch);
-  g_array_unref (runner->batch_ids);
+  g_array_unref (runner->batch_input);
   g_array_unref (runner->batch_sequences);
   g_free (runner);
 }
@@ -161,25 +171,25 @@ validate_work (RlxStream *stream, GError **error)
 {
   const RlxWork *work = &stream->work;
   const RlxPlan *plan = stream->lane->program->plan;
-  const RlxEmbed *input = rlx_plan_input (plan);
+  const guint32 *ids = work->input;
   guint64 tokens = 0;
 
   g_assert (work->sequence_count == 1 || (work->sequence_count > 1 && !plan->slot_size));
   for (guint i = 0; i < work->sequence_count; i++) {
     g_assert (work->lengths[i] > 0);
-    if (input->positions && (guint64) stream->position + work->lengths[i] > input->position_count)
+    if (work->lengths[i] > plan->most_tokens)
       return rlx_fail (error, RLX_ERROR_INPUT,
                        "a sequence of %u tokens is past the model's limit of %u", work->lengths[i],
-                       input->position_count);
-    tokens += work->lengths[i];
+                       plan->most_tokens);
+    tokens += (guint64) work->lengths[i] + plan->margin;
   }
   if (tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_INPUT, "a step holds at most %d tokens", RLX_MAX_STEP_TOKENS);
-  for (gsize i = 0; i < tokens * input->ids_per_token; i++)
-    if (work->ids[i] >= input->table.rows && work->ids[i] != RLX_NO_ID)
+  guint vocabulary = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table.rows : 0;
+  for (gsize i = 0; vocabulary && i < tokens * plan->input_size; i++)
+    if (ids[i] >= vocabulary && ids[i] != RLX_NO_ID)
       return rlx_fail (error, RLX_ERROR_INPUT,
-                       "token id %u is outside the model's vocabulary of %u", work->ids[i],
-                       input->table.rows);
+                       "token id %u is outside the model's vocabulary of %u", ids[i], vocabulary);
   stream->work_tokens = tokens;
   return TRUE;
 }
@@ -202,18 +212,35 @@ static void
 add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
 {
   const RlxWork *work = &stream->work;
-  guint ids_per_token = rlx_plan_input (stream->lane->program->plan)->ids_per_token;
+  const RlxPlan *plan = stream->lane->program->plan;
 
   g_queue_unlink (&runner->queue, &stream->link);
   stream->phase = RUNNING;
   g_ptr_array_add (runner->batch, stream);
-  g_array_append_vals (runner->batch_ids, work->ids, stream->work_tokens * ids_per_token);
+
   for (guint i = 0; i < work->sequence_count; i++) {
-    RlxSequence sequence = { step->token_count, work->lengths[i], stream->slot, stream->position,
-                             stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0) };
+    RlxSequence sequence = { step->token_count,
+                             work->lengths[i],
+                             stream->slot,
+                             stream->position,
+                             stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0),
+                             work->extents ? work->extents[i] : 0 };
     g_array_append_val (runner->batch_sequences, sequence);
-    step->token_count += sequence.length;
+    step->token_count += sequence.length + plan->margin;
   }
+}
+
+static const void *
+join_inputs (RlxRunner *runner, const RlxPlan *plan)
+{
+  RlxStream **streams = (RlxStream **) runner->batch->pdata;
+  if (runner->batch->len == 1)
+    return streams[0]->work.input;
+  g_array_set_size (runner->batch_input, 0);
+  for (guint i = 0; i < runner->batch->len; i++)
+    g_array_append_vals (runner->batch_input, streams[i]->work.input,
+                         streams[i]->work_tokens * plan->input_size);
+  return runner->batch_input->data;
 }
 
 static RlxStep
@@ -221,16 +248,17 @@ gather_step (RlxRunner *runner, const RlxLane *lane)
 {
   RlxStep step = { .slot_count = lane->slots->len };
   g_ptr_array_set_size (runner->batch, 0);
-  g_array_set_size (runner->batch_ids, 0);
+
   g_array_set_size (runner->batch_sequences, 0);
   for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
     RlxStream *stream = link->data;
     next = link->next;
     if (stream->lane == lane
-        && (!step.token_count || step.token_count + stream->work_tokens <= RLX_BATCH_TOKENS))
+        && (!step.token_count
+            || step.token_count + stream->work_tokens <= rlx_batch_tokens (lane->program->plan)))
       add_to_step (runner, stream, &step);
   }
-  step.ids = &g_array_index (runner->batch_ids, guint32, 0);
+  step.input = join_inputs (runner, lane->program->plan);
   step.sequences = &g_array_index (runner->batch_sequences, RlxSequence, 0);
   step.sequence_count = runner->batch_sequences->len;
   return step;
@@ -243,10 +271,14 @@ deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
   const RlxStorage *storage = rlx_plan_storage (plan, result);
   for (guint i = 0; i < runner->batch->len; i++) {
     const RlxStream *stream = runner->batch->pdata[i];
-    guint count =
-        storage->rows == RLX_ROWS_TOKENS ? stream->work_tokens : stream->work.sequence_count;
-    for (gsize row = 0; row < count; row++, rows += storage->stride)
-      memcpy (stream->work.result + row * result.width, rows, result.width * sizeof (float));
+    float *target = stream->work.result;
+    for (guint s = 0; s < stream->work.sequence_count; s++) {
+      gboolean is_pooled = storage->rows == RLX_ROWS_SEQUENCES;
+      for (guint count = is_pooled ? 1 : stream->work.lengths[s]; count;
+           count--, rows += storage->stride, target += result.width)
+        memcpy (target, rows, result.width * sizeof (float));
+      rows += is_pooled ? 0 : (gsize) plan->margin * storage->stride;
+    }
   }
 }
 

@@ -9,7 +9,7 @@
 #include "plan/backend.h"
 
 /* Work is batched up to this many tokens. Jobs cut long input to it, so that streams take turns. */
-#define RLX_BATCH_TOKENS 2048
+guint rlx_batch_tokens (const RlxPlan *plan);
 
 typedef struct RlxRunner RlxRunner;
 
@@ -18,11 +18,12 @@ typedef struct RlxLane RlxLane;
 
 /* All of it is borrowed until the wait returns. A plan with state takes one sequence. */
 typedef struct {
-  const guint32 *ids;
+  const void *input; /* ids, or features with their margins */
   const guint *lengths;
   guint sequence_count;
-  gboolean no_commit; /* asks "what if?": the stream goes on as if this had not run */
-  float *result;      /* receives the result's rows, end to end */
+  gboolean no_commit;   /* asks "what if?": the stream goes on as if this had not run */
+  float *result;        /* receives the result's rows, end to end */
+  const guint *extents; /* of each sequence of features */
 } RlxWork;
 
 /* Takes the back end. */

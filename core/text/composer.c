@@ -163,6 +163,8 @@ rlx_composer_add (RlxComposer *composer, RlxRun *run)
   if (run->kind == RLX_RUN_WORD)
     composer->takes_mark = (run->flags & RLX_RUN_UNMARKED) != 0;
   if (unit != RLX_UNIT_BUFFER && run->kind != RLX_RUN_WORD) {
+    if (run->flags & RLX_RUN_BOUNDARY && !composer->takes_mark)
+      end_caption (composer, composer->runs.length);
     rlx_run_free (run);
     return;
   }

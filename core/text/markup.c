@@ -39,6 +39,7 @@ compile_pattern (G_GNUC_UNUSED gpointer data)
   /* Pango's tags, and the WebVTT and SubRip ones that parsers leave among them. */
   return g_regex_new (
       "</?(?i:markup|span|b|big|i|s|sub|sup|small|tt|u|font|c|v|lang|ruby|rt)(?:[ .][^<>]*)?>"
+      "|<[0-9]+(?::[0-9]{2}){1,2}\\.[0-9]{3}>"
       "|&(amp|lt|gt|quot|apos|nbsp|#[0-9]{1,7}|#[xX][[:xdigit:]]{1,6});",
       G_REGEX_RAW, 0, NULL);
 }

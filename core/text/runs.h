@@ -22,6 +22,7 @@ typedef enum {
   RLX_RUN_IN_TERM = 1 << 4, /* the next word belongs to the same name */
   RLX_RUN_ENDS_SENTENCE = 1 << 5,
   RLX_RUN_UNMARKED = 1 << 6, /* a spoken word that is final, with no mark */
+  RLX_RUN_BOUNDARY = 1 << 7, /* what follows is another text */
 } RlxRunFlags;
 
 typedef struct {

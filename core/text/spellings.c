@@ -74,10 +74,13 @@ rlx_spellings_read (const char *path, GError **error)
   RlxSpellings *spellings = g_new (RlxSpellings, 1);
   spellings->terms =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  /* A spreadsheet puts tabs or semicolons between cells. */
-  g_auto (GStrv) lines = g_strsplit_set (text, "\n\t;", -1);
-  for (char **line = lines; *line; line++)
-    add_term (spellings, *line);
+  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
+  for (char **line = lines; *line; line++) {
+    /* As in a list, or between a spreadsheet's cells. */
+    g_auto (GStrv) terms = g_strsplit_set (*line, ",;\t", -1);
+    for (char **term = terms; *term && !g_str_has_prefix (g_strchug (*line), "# "); term++)
+      add_term (spellings, *term);
+  }
   return spellings;
 }
 
@@ -88,11 +91,14 @@ rlx_spellings_free (RlxSpellings *spellings)
   g_free (spellings);
 }
 
-/* The length of the key without an ending. */
-static gsize
-stem_length (const char *key)
+/* Takes an ending off a key, if it has one. */
+static gboolean
+strip_ending (char *key)
 {
-  return g_str_has_suffix (key, "'s") ? strlen (key) - 2 : strcspn (key, "-");
+  char *ending = g_str_has_suffix (key, "'s") ? key + strlen (key) - 2 : strrchr (key, '-');
+  if (ending)
+    *ending = '\0';
+  return ending != NULL;
 }
 
 static gboolean
@@ -102,8 +108,8 @@ term_matches (const GArray *term, const RlxWord *const *words)
     const Part *part = &g_array_index (term, Part, i);
     g_autofree char *key = rlx_word_key (words[i]);
     g_autofree char *signs = signs_of (words[i]);
-    if (i + 1 == term->len && !g_str_equal (key, part->key))
-      key[stem_length (key)] = '\0';
+    while (i + 1 == term->len && !g_str_equal (key, part->key) && strip_ending (key))
+      continue;
     if (!g_str_equal (key, part->key)
         || (!g_str_equal (part->signs, "|") && !g_str_equal (signs, part->signs)))
       return FALSE;
@@ -119,7 +125,7 @@ rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words,
     return 0;
   g_autofree char *key = rlx_word_key (words[0]);
   guint longest = 0;
-  for (guint attempt = 0; attempt < 2 && !longest; attempt++) {
+  do {
     const GPtrArray *terms = g_hash_table_lookup (spellings->terms, key);
     for (guint i = 0; terms && i < terms->len; i++) {
       const GArray *term = terms->pdata[i];
@@ -128,7 +134,6 @@ rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words,
       for (longest = 0; longest < term->len; longest++)
         spelled[longest] = g_array_index (term, Part, longest).spelling;
     }
-    key[stem_length (key)] = '\0';
-  }
+  } while (!longest && strip_ending (key));
   return longest;
 }

@@ -77,8 +77,9 @@ rlx_transcript_pass (RlxTranscript *transcript, RlxComposer *composer)
   while (g_queue_peek_head (&transcript->runs) != g_queue_peek_head (&transcript->words)) {
     RlxRun *run = g_queue_pop_head (&transcript->runs);
     /* The input's own mark came after a deadline had made us choose one. */
-    gboolean is_double = transcript->added_mark && rlx_word_is_mark (&run->word);
-    transcript->added_mark &= run->kind != RLX_RUN_WORD;
+    gboolean is_double = transcript->added_mark && strlen (run->word.text) == 1
+                         && strchr (",.?!", run->word.text[0]);
+    transcript->added_mark &= run->kind != RLX_RUN_WORD && !(run->flags & RLX_RUN_BOUNDARY);
     if (is_double)
       rlx_run_free (run);
     else
@@ -90,13 +91,33 @@ rlx_transcript_pass (RlxTranscript *transcript, RlxComposer *composer)
 static gboolean
 mark_follows (const RlxTranscript *transcript)
 {
+  gboolean opens_line = FALSE;
   for (const GList *link = transcript->runs.head->next; link; link = link->next) {
     const RlxRun *run = link->data;
+    const char *text = run->word.text;
+    /* Dots or a dash that open a line or a cue lead into it. */
+    gboolean leads_in = opens_line
+                        && (!rlx_word_is_mark (&run->word) || g_str_has_prefix (text, "..")
+                            || g_str_has_prefix (text, "…"));
     if (run->kind == RLX_RUN_WORD)
       return !rlx_word_is_speech (&run->word) && run->word.own_mark
-             && !(run->flags & RLX_RUN_ANNOTATION);
+             && !(run->flags & RLX_RUN_ANNOTATION) && !leads_in;
+    if (run->flags & RLX_RUN_BOUNDARY)
+      break;
+    opens_line |= run->kind == RLX_RUN_UNIT_END || strchr (text, '\n');
   }
   return FALSE;
+}
+
+/* Whether it shows that the text is not all in capitals, as "1990s" and "McDONALD" do not. */
+static gboolean
+is_ordinary_case (const RlxWord *word)
+{
+  const char *at = word->text + word->core_start;
+  gboolean is_ordinary = word->has_lower && g_unichar_isalpha (g_utf8_get_char (at));
+  while (is_ordinary && *(at = g_utf8_next_char (at)))
+    is_ordinary = !g_unichar_isupper (g_utf8_get_char (at));
+  return is_ordinary;
 }
 
 static void
@@ -148,7 +169,7 @@ rlx_transcript_decide (RlxTranscript *transcript, RlxLabels labels, RlxComposer 
     rlx_pauses_weigh_gap (&transcript->pauses, run, next, labels.marks);
   if (!run->spelling)
     match_term (transcript);
-  if (run->word.has_lower || (next && next->word.has_lower))
+  if (is_ordinary_case (&run->word) || (next && is_ordinary_case (&next->word)))
     transcript->case_memory = CASE_MEMORY;
 
   RlxMark own = run->word.own_mark;

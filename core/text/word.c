@@ -26,7 +26,8 @@ mark_kind (gunichar c)
 static gboolean
 is_abbreviation (const RlxWord *word)
 {
-  static const char *const titles[] = { "mr", "mrs", "ms", "dr", "st", "vs", "jr", NULL };
+  static const char *const titles[] = { "mr", "mrs",  "ms",  "dr",  "st",   "vs", "jr",
+                                        "sr", "prof", "inc", "ltd", "corp", NULL };
   g_autofree char *key = rlx_word_key (word);
   gsize length = strlen (key);
   return g_strv_contains (titles, key)
@@ -54,8 +55,8 @@ rlx_word_init (RlxWord *word, char *text)
     word->has_lower |= g_unichar_islower (c) && g_unichar_toupper (c) != c;
     word->has_upper |= g_unichar_isupper (c);
   }
-  /* A word that is broken off, as in "wh-", takes no other mark. */
-  if (g_str_has_suffix (text, word->core_end ? "-" : "--"))
+  /* A word that is broken off, as in "wh-", takes no other mark; nor does one before a dash. */
+  if (g_str_has_suffix (text, "-"))
     word->own_mark = MAX (word->own_mark, RLX_MARK_COMMA);
   if (word->own_mark == RLX_MARK_STOP && text[word->core_end] == '.' && is_abbreviation (word))
     word->own_mark = RLX_MARK_COMMA;
@@ -102,10 +103,14 @@ rlx_word_key (const RlxWord *word)
   return make_key (word->text + word->core_start, word->text + word->core_end);
 }
 
+/* A URL, an e-mail address, a domain or a path. */
 static gboolean
-is_address (const char *key)
+is_address (const RlxWord *word, const char *key)
 {
-  return strstr (key, "://") || strchr (key, '@') || g_str_has_prefix (key, "www.");
+  for (const char *dot = strchr (key, '.'); dot; dot = strchr (dot + 1, '.'))
+    if (g_ascii_isalpha (dot[1]) && g_ascii_isalpha (dot[2]))
+      return TRUE;
+  return strstr (key, "://") || strchr (key, '@') || memchr (word->text, '/', word->core_start);
 }
 
 static gboolean
@@ -128,7 +133,7 @@ rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
   g_autofree char *key = rlx_word_key (word);
   RlxCase letter_case = casing->letter_case;
   const char *spelling = casing->spelling;
-  if (is_address (key)) {
+  if (is_address (word, key)) {
     letter_case = RLX_CASE_LOWER;
   } else if (is_first_person (key) || (letter_case == RLX_CASE_LOWER && casing->opens_sentence)) {
     letter_case = RLX_CASE_CAPITAL;

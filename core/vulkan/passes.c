@@ -47,13 +47,25 @@ norm_constants (const Lowering *lowering, const RlxNorm *norm)
                       norm->epsilon };
 }
 
+static guint
+rows_a_token (const Lowering *lowering)
+{
+  return rlx_plan_storage (lowering->plan, lowering->op->output)->rows_a_token;
+}
+
+static guint
+row_count (const Lowering *lowering)
+{
+  return lowering->size.rows[lowering->rows] * rows_a_token (lowering);
+}
+
 /* Adds a pass with a workgroup for each of the op's rows. The pointer lasts until the next. */
 static RlxVkPass *
 add_pass (Lowering *lowering, RlxShader shader, RlxTensor target)
 {
   RlxVkPass pass = {
     .variant = { shader, { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS } },
-    .groups = { lowering->size.rows[lowering->rows], 1, 1 },
+    .groups = { row_count (lowering), 1, 1 },
     .writes_result = rlx_plan_storage (lowering->plan, target)->is_result,
   };
   g_array_append_val (lowering->passes, pass);
@@ -64,8 +76,11 @@ static void
 lower_embed (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
-    const RlxVkPiece *piece = rlx_vk_piece (lowering->weights, i);
+  static const RlxVkPiece no_table = { .bits = 32 };
+  for (guint i = lowering->first_piece; i < MAX (lowering->end_piece, lowering->first_piece + 1);
+       i++) {
+    const RlxVkPiece *piece =
+        op->embed.table.rows ? rlx_vk_piece (lowering->weights, i) : &no_table;
     RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED, op->output);
     pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = piece->bits;
     pass->arena = piece->arena;
@@ -100,6 +115,11 @@ linear_push (const Lowering *lowering, const RlxLinear *linear)
     .shift_state = linear->shift_state,
     .first_product = lowering->first_piece,
     .product_count = lowering->end_piece - lowering->first_piece,
+    .rows_a_token = rows_a_token (lowering),
+    .window_stride = linear->window.stride,
+    .window_padding = linear->window.padding,
+    .margin = linear->window.padding ? 0 : lowering->plan->margin,
+    .activation = linear->norm.activation,
   };
 }
 
@@ -120,11 +140,30 @@ lower_norm (Lowering *lowering)
                  &(RlxLinear){ .norm = lowering->op->norm, .normed = lowering->op->output });
 }
 
+static void
+lower_time_norm (Lowering *lowering)
+{
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_TIME_NORM, lowering->op->output);
+  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
+  pass->groups[1] = rlx_divide_up (lowering->op->output.width / 4, RLX_VK_TIME_NORM_QUADS);
+  pass->push.linear = linear_push (lowering, &(RlxLinear){ .norm = lowering->op->norm });
+}
+
+static void
+lower_features (Lowering *lowering)
+{
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_FEATURES, lowering->op->output);
+  pass->groups[0] = lowering->size.rows[RLX_ROWS_TOKENS];
+  pass->push.embed = (RlxVkEmbedPush){ .target = view (lowering, lowering->op->output),
+                                       .width = lowering->plan->input_size };
+}
+
 static RlxVkVariant
 choose_linear (const Lowering *lowering)
 {
   const RlxLinear *linear = &lowering->op->linear;
-  RlxVkProductShape shape = { .rows = lowering->size.rows[lowering->rows],
+  RlxVkProductShape shape = { .rows = row_count (lowering),
+                              .is_convolution = linear->window.channels != 0,
                               .columns = lowering->op->output.width,
                               .weight_bits = lowering->weights->bits };
   for (guint i = 0; i < linear->product_count; i++)
@@ -140,6 +179,7 @@ lower_linear (Lowering *lowering)
   RlxVkLinearPush push = linear_push (lowering, linear);
   gboolean fuses_norm = linear->normed.storage && variant.shader == RLX_SHADER_LINEAR_ROWS;
 
+  variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
   if (fuses_norm) {
     variant.constants[RLX_VK_SPEC_NORM] = TRUE;
     variant.constants[RLX_VK_SPEC_SHIFT] = linear->shifted.storage != 0;
@@ -173,9 +213,10 @@ lower_attention (Lowering *lowering)
   const RlxOp *op = lowering->op;
   guint tokens = lowering->size.rows[RLX_ROWS_TOKENS];
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ATTENTION, op->output);
-  pass->variant = rlx_vk_choose_attention (lowering->weights->context, tokens,
-                                           op->output.width / op->attention.heads);
-  pass->groups[0] = rlx_divide_up (tokens, RLX_VK_ATTENTION_QUERIES);
+  pass->variant =
+      rlx_vk_choose_attention (lowering->weights->context, tokens,
+                               op->output.width / op->attention.heads, lowering->weights->bits);
+  pass->groups[0] = rlx_divide_up (tokens, pass->variant.constants[RLX_VK_SPEC_ROWS]);
   pass->groups[1] = op->attention.heads;
   pass->push.attention =
       (RlxVkAttentionPush){ view (lowering, op->input), view (lowering, op->output),
@@ -223,9 +264,10 @@ GArray *
 rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size)
 {
   static void (*const lower[]) (Lowering * lowering) = {
-    [RLX_OP_EMBED] = lower_embed,   [RLX_OP_NORM] = lower_norm,
-    [RLX_OP_LINEAR] = lower_linear, [RLX_OP_ATTENTION] = lower_attention,
-    [RLX_OP_RWKV7] = lower_rwkv7,   [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_EMBED] = lower_embed,       [RLX_OP_NORM] = lower_norm,
+    [RLX_OP_LINEAR] = lower_linear,     [RLX_OP_ATTENTION] = lower_attention,
+    [RLX_OP_RWKV7] = lower_rwkv7,       [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_FEATURES] = lower_features, [RLX_OP_TIME_NORM] = lower_time_norm,
   };
   Lowering lowering = { .plan = plan,
                         .weights = weights,

@@ -6,12 +6,15 @@
 
 #include "shaders/attention.spv.h"
 #include "shaders/embed.spv.h"
+#include "shaders/features.spv.h"
 #include "shaders/linear-rows.spv.h"
 #include "shaders/linear-tiles.spv.h"
 #include "shaders/norm.spv.h"
 #include "shaders/pool.spv.h"
 #include "shaders/rwkv7.spv.h"
+#include "shaders/time-norm.spv.h"
 #if RLX_HAS_COOPMAT
+#include "shaders/attention-coopmat.spv.h"
 #include "shaders/linear-coopmat.spv.h"
 #endif
 
@@ -31,8 +34,11 @@ static const struct {
   [RLX_SHADER_ATTENTION] = CODE (attention_spv),
   [RLX_SHADER_RWKV7] = CODE (rwkv7_spv),
   [RLX_SHADER_POOL] = CODE (pool_spv),
+  [RLX_SHADER_FEATURES] = CODE (features_spv),
+  [RLX_SHADER_TIME_NORM] = CODE (time_norm_spv),
 #if RLX_HAS_COOPMAT
   [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv),
+  [RLX_SHADER_ATTENTION_COOPMAT] = CODE (attention_coopmat_spv),
 #endif
 };
 
@@ -163,7 +169,7 @@ compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
     RLX_VK_TYPE (PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO),
     .requiredSubgroupSize = context->gpu->matrix.subgroup_size
   };
-  if (variant->shader == RLX_SHADER_LINEAR_COOPMAT) {
+  if (variant->constants[RLX_VK_SPEC_LANES]) {
     info.stage.pNext = &subgroups;
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }

@@ -15,7 +15,10 @@ typedef enum {
   RLX_SHADER_ATTENTION,
   RLX_SHADER_RWKV7,
   RLX_SHADER_POOL,
+  RLX_SHADER_FEATURES,
+  RLX_SHADER_TIME_NORM,
   RLX_SHADER_LINEAR_COOPMAT,
+  RLX_SHADER_ATTENTION_COOPMAT,
 } RlxShader;
 
 /* A shader and its specialisation constants. */

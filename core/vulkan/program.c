@@ -7,6 +7,7 @@
 enum {
   STEP,
   TOKENS,
+  FEATURES,
   SCRATCH,
   RESULT,
   STATE,
@@ -72,6 +73,7 @@ write_sets (Program *program)
       [RLX_VK_BIND_WEIGHTS] = &g_array_index (program->weights.arenas, RlxVkBuffer, i / 2),
       [RLX_VK_BIND_CONSTANTS] = &program->weights.constants,
       [RLX_VK_BIND_STATE] = &buffers[STATE],
+      [RLX_VK_BIND_FEATURES] = &buffers[FEATURES],
     };
     for (guint binding = 0; binding < RLX_VK_BINDINGS; binding++) {
       VkDescriptorBufferInfo range = { bound[binding]->handle, 0, VK_WHOLE_SIZE };
@@ -164,6 +166,14 @@ power_of_two_from (guint count)
   return count <= 1 ? 1 : 1U << g_bit_storage (count - 1);
 }
 
+/* Past 256 there are four classes an octave, as scratch memory grows with them. */
+static guint
+token_class (guint count)
+{
+  return count <= 256 ? power_of_two_from (count)
+                      : rlx_round_up (count, power_of_two_from (count) / 8);
+}
+
 /* Slots double in number, as far as one binding allows. */
 static gboolean
 reserve_slots (Program *program, guint slots, GError **error)
@@ -182,6 +192,8 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
   return grow (program, STEP, RLX_VK_MEMORY_INPUT,
                sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
          && grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error)
+         && grow (program, FEATURES, RLX_VK_MEMORY_INPUT,
+                  rlx_plan_reads_ids (plan) ? 0 : tokens * plan->input_size * sizeof (float), error)
          && grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
                   tokens * plan->scratch_width * sizeof (float), error)
          && grow (program, RESULT, RLX_VK_MEMORY_HOST,
@@ -246,7 +258,7 @@ static void
 write_step (Program *program, const RlxStep *step)
 {
   const RlxPlan *plan = program->parent.plan;
-  gsize ids_per_token = rlx_plan_input (plan)->ids_per_token;
+  gsize ids_per_token = rlx_plan_reads_ids (plan) ? plan->input_size : 0;
   RlxVkStepHeader *header = program->buffers[STEP].mapped;
   RlxVkSequence *sequences = (RlxVkSequence *) (header + 1);
   RlxVkToken *tokens = program->buffers[TOKENS].mapped;
@@ -258,20 +270,25 @@ write_step (Program *program, const RlxStep *step)
     const RlxSequence *sequence = &step->sequences[i];
     RlxVkToken token = { .sequence = { sequence->start, sequence->length,
                                        sequence->slot * plan->slot_size, sequence->position,
-                                       sequence->flags } };
+                                       sequence->flags, sequence->extent } };
     sequences[i] = token.sequence;
-    for (guint row = sequence->start; row < sequence->start + sequence->length; row++) {
-      memcpy (token.ids, step->ids + row * ids_per_token, ids_per_token * sizeof (guint32));
+    for (guint row = sequence->start; row < sequence->start + sequence->length + plan->margin;
+         row++) {
+      memcpy (token.ids, (const guint32 *) step->input + row * ids_per_token,
+              ids_per_token * sizeof (guint32));
       tokens[row] = token;
     }
   }
+  if (!ids_per_token)
+    memcpy (program->buffers[FEATURES].mapped, step->input,
+            sizeof (float) * step->token_count * plan->input_size);
 }
 
 const float *
 rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
 {
   Program *program = (Program *) parent;
-  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = power_of_two_from (step->token_count),
+  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = token_class (step->token_count),
                             [RLX_ROWS_SEQUENCES] = power_of_two_from (step->sequence_count) } };
   const Recording *recording = reserve (program, size, step->slot_count, error)
                                    ? find_or_record (program, size, error)

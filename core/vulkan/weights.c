@@ -120,6 +120,7 @@ add_constants (Layout *layout, guint index, const RlxOp *op)
     add_vector (layout, op->embed.positions, op->embed.position_count * width);
     break;
   case RLX_OP_NORM:
+  case RLX_OP_TIME_NORM:
     add_norm (layout, &op->norm, width);
     break;
   case RLX_OP_LINEAR:
@@ -132,6 +133,7 @@ add_constants (Layout *layout, guint index, const RlxOp *op)
     add_vector (layout, op->rwkv7.rate_mix, width);
     add_vector (layout, op->rwkv7.bonus, width);
     break;
+  case RLX_OP_FEATURES:
   case RLX_OP_ATTENTION:
   case RLX_OP_POOL:
     break;

@@ -30,7 +30,7 @@ def test_a_hub_model_that_is_not_cached_gives_the_fetch_line(tmp_path):
     [
         ("rlxrwkv model=/no/such/folder", "no such folder"),
         (f"rlxrwkv model={PUNCTUATOR}/config.json", "is a file; name the folder"),
-        ("rlxembed model=punctuate-en", "punctuates text; choose one that embeds it"),
+        ("rlxembed model=punctuate-en", "punctuates text; choose one that embeds text"),
         ("rlxrwkv lookahead=7", "at most 6 words ahead"),
         ("rlxrwkv device=cuda", "choose auto, cpu, vulkan or vulkan:N"),
         ("rlxrwkv device=vulkan:99", 'device "vulkan:99" is not there'),

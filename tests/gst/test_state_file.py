@@ -44,6 +44,10 @@ def test_the_first_format_still_loads(state):
     assert punctuate(SECOND_HALF, f"state-file={state}") == SECOND_OUTPUT
 
 
+def test_held_words_come_out_at_the_end_of_an_empty_input(state):
+    assert punctuate("", f"state-file={state}").lower() == "hear me at the ba?"
+
+
 def test_the_wrapping_is_as_documented():
     saved = SAMPLE.read_bytes()
     assert saved[:16] == b"RLXSTATE\1\0\0\0\0\0\0\0"

@@ -55,7 +55,7 @@ run (char **arguments, GBytes *input, GError **error)
   for (gsize done = 0, count = size / sizeof *ids / places; done < count; done += step) {
     guint length = MIN (step, count - done);
     RlxWork work = {
-      .ids = ids + done * places, .lengths = &length, .sequence_count = 1, .result = rows
+      .input = ids + done * places, .lengths = &length, .sequence_count = 1, .result = rows
     };
     if (!rlx_stream_run (stream, &work, error))
       return FALSE;

@@ -39,6 +39,8 @@ print_as_json (const char *shape, const RlxStats *stats)
   cJSON_AddStringToObject (line, "shape", shape);
   cJSON_AddNumberToObject (line, "p50_ms", round (stats->step_p50_ms * 1000) / 1000);
   cJSON_AddNumberToObject (line, "p99_ms", round (stats->step_p99_ms * 1000) / 1000);
+  if (stats->log_mel_ms > 0)
+    cJSON_AddNumberToObject (line, "log_mel_ms", round (stats->log_mel_ms * 1000) / 1000);
   cJSON_AddNumberToObject (line, "dispatches", stats->dispatches);
   cJSON_AddNumberToObject (line, "steps", (double) stats->steps);
   cJSON_AddNumberToObject (line, "memory", (double) stats->memory);
@@ -72,7 +74,10 @@ time_shapes (const char *name, const RlxOptions *options, char **shapes, gboolea
       g_print ("%s, %s, %s\n%-9s %9s %9s %10s %10s\n", stats.device, stats.kernels, stats.precision,
                "SHAPE", "P50 MS", "P99 MS", "TOKENS/S", "DISPATCHES");
     g_print ("%-9s %9.3f %9.3f %10.0f %10u\n", *text, stats.step_p50_ms, stats.step_p99_ms,
-             1000.0 * shape[0] * shape[1] / stats.step_p50_ms, stats.dispatches);
+             1000 * (double) stats.tokens / (double) stats.steps / stats.step_p50_ms,
+             stats.dispatches);
+    if (stats.log_mel_ms > 0)
+      g_print ("%-9s %9.3f\n", "+ log-mel", stats.log_mel_ms);
   }
   return TRUE;
 }
@@ -84,7 +89,7 @@ rlx_command_bench (char ***arguments, GError **error)
   g_autofree char *precision = NULL;
   int threads = 0;
   gboolean json = FALSE;
-  RlxOptions options = { 0 };
+  RlxOptions options = { .transcribe = TRUE };
   const GOptionEntry entries[] = {
     { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N",
       "DEVICE" },
@@ -101,7 +106,8 @@ rlx_command_bench (char ***arguments, GError **error)
     2,
     G_MAXUINT,
     "Times one step from host to host, on new input each time. MODEL is a folder, a hub id "
-    "or\npunctuate-en. A SHAPE is SxT: S sequences of T tokens, such as 1x16.",
+    "or\npunctuate-en. A SHAPE is SxT: S sequences of T tokens, such as 1x16,\nor of T seconds of "
+    "sound.",
     entries,
   };
   if (!rlx_parse_arguments (&usage, arguments, error)

@@ -55,7 +55,8 @@ show_progress (const char *name, guint64 done, guint64 size)
   gboolean terminal = isatty (STDERR_FILENO);
   guint64 stage = done * (terminal ? 100 : size > 8000000 ? 4 : 1) / size;
   if (stage != shown) {
-    g_autofree char *total = g_format_size (size);
+    g_autofree char *total = size < 100000 ? g_strdup_printf ("%d bytes", (int) size)
+                                           : g_strdup_printf ("%.1f MB", (double) size / 1e6);
     g_printerr ("%s%-36s %3d%% of %s%s", terminal ? "\r" : "", name, (int) (done * 100 / size),
                 total, terminal && done < size ? "" : "\n");
   }
@@ -185,23 +186,34 @@ fetch_pooling (Fetch *fetch, GError **error)
 static gboolean
 fetch_model (Fetch *fetch, GError **error)
 {
-  static const char *const optional[] = { "modules.json", "sentence_bert_config.json",
-                                          "config_sentence_transformers.json",
-                                          "tokenizer_config.json" };
-  if (!fetch_file (fetch, "config.json", TRUE, error)
-      || !fetch_file (fetch, "tokenizer.json", TRUE, error))
+  if (!fetch_file (fetch, "config.json", TRUE, error))
     return FALSE;
-  for (gsize i = 0; i < G_N_ELEMENTS (optional); i++)
-    if (!fetch_file (fetch, optional[i], FALSE, error))
+  g_autofree char *path = snapshot_path (fetch, "config.json");
+  g_autofree char *text = NULL;
+  cJSON *config = g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
+  const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (config, "model_type"));
+  gboolean is_whisper = !g_strcmp0 (type, "whisper"), is_wav2vec2 = !g_strcmp0 (type, "wav2vec2"),
+           is_text = !is_whisper && !is_wav2vec2;
+  const struct {
+    const char *name;
+    gboolean wanted, required;
+  } files[] = {
+    { "tokenizer.json", is_text, TRUE },
+    { "modules.json", is_text, FALSE },
+    { "sentence_bert_config.json", is_text, FALSE },
+    { "config_sentence_transformers.json", is_text, FALSE },
+    { "tokenizer_config.json", !is_whisper, FALSE },
+    { "spellings.txt", cJSON_HasObjectItem (config, "punctuation_format"), FALSE },
+    { "preprocessor_config.json", !is_text, FALSE },
+    { "vocab.json", is_wav2vec2, FALSE },
+  };
+  cJSON_Delete (config);
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    if (files[i].wanted && !fetch_file (fetch, files[i].name, files[i].required, error))
       return FALSE;
 
-  g_autofree char *path = snapshot_path (fetch, "config.json");
-  g_autofree char *config = NULL;
-  gboolean is_tagger =
-      g_file_get_contents (path, &config, NULL, NULL) && strstr (config, "\"punctuation_format\"");
   g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
-  return (!is_tagger || fetch_file (fetch, "spellings.txt", FALSE, error))
-         && fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
+  return fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
          && make_parent (reference, error)
          && g_file_set_contents (reference, fetch->commit, -1, error);
 }

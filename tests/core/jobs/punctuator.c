@@ -166,7 +166,9 @@ what_is_not_plain_speech_comes_through (void)
                                       "日本語",
                                       "McDonald",
                                       "NASA",
-                                      "eBay" };
+                                      "eBay",
+                                      "bit.ly/abc",
+                                      "~/src" };
   for (gsize i = 0; i < G_N_ELEMENTS (kept); i++) {
     g_autofree char *text = g_strdup_printf ("we talked about %s and then we left", kept[i]);
     g_autofree char *output = punctuate (text, defaults, NULL, FALSE);
@@ -181,6 +183,7 @@ capitals_give_what_lower_case_gives (void)
   g_autofree char *expected = punctuate (SPEECH, defaults, NULL, FALSE);
   assert_gives (capitals, defaults, expected);
   assert_gives (expected, defaults, expected);
+  assert_gives ("IN THE 1990s, WE LEFT", defaults, "In the 1990s, we left.");
 }
 
 static void
@@ -192,6 +195,8 @@ short_utterances_read_well_with_any_lookahead (void)
   assert_gives ("i think i'll put the api on github", defaults,
                 "I think I'll put the API on GitHub.");
   assert_gives ("is it you ? yes !", defaults, "Is it you ? Yes !");
+  assert_gives ("what time is it\n... it is fine - really", defaults,
+                "What time is it?\n... It is fine - really.");
   assert_gives (" \n", defaults, " \n");
 }
 
@@ -202,6 +207,9 @@ a_line_can_be_a_whole_utterance (void)
   assert_gives ("i want to\ngo home\n", options, "I want to\ngo home.\n");
   options.boundary = RLX_BOUNDARY_LINE;
   assert_gives ("turn it off\n\nwhere are you\n", options, "Turn it off.\n\nWhere are you?\n");
+  assert_gives ("how are you\n... i am fine\n?", options, "How are you?\n... I am fine.\n?");
+  options.unit = RLX_UNIT_SENTENCE;
+  assert_gives ("[music]\nthank you", options, "[music]\nThank you.\n");
 }
 
 static void
@@ -241,7 +249,8 @@ spellings_win_over_the_model (void)
 {
   g_autofree char *path = NULL;
   g_close (g_file_open_tmp (NULL, &path, NULL), NULL);
-  g_file_set_contents (path, "rlx\nGStreamer\n\n  Blue Heron Labs \nC++\nlondon\n", -1, NULL);
+  g_file_set_contents (path, "# The\nrlx, GStreamer\n\n  Blue Heron Labs \nC++\nlondon\n", -1,
+                       NULL);
   g_autoptr (RlxPunctuator) punctuator = rlx_punctuator_new (model, NULL, NULL);
   g_assert_true (rlx_punctuator_set_spellings (punctuator, path, NULL));
   g_unlink (path);

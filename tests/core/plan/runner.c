@@ -20,7 +20,7 @@ work_for (Word *word, guint32 id)
 {
   *word = (Word){ { id, RLX_NO_ID, RLX_NO_ID, RLX_NO_ID }, 1, { 0 } };
   return (RlxWork){
-    .ids = word->ids, .lengths = &word->length, .sequence_count = 1, .result = word->logits
+    .input = word->ids, .lengths = &word->length, .sequence_count = 1, .result = word->logits
   };
 }
 

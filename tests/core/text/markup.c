@@ -12,6 +12,7 @@ static void
 tags_go_and_entities_are_decoded (void)
 {
   assert_stripped ("<i>so</i> <span color=\"red\">it&apos;s</span>", "so it's");
+  assert_stripped ("this<00:05:04.199><c> will</c>", "this will");
   assert_stripped ("<v Speaker One>Q&amp;A &lt;i&gt; &#233;&#x1F642;", "Q&A <i> é🙂");
 }
 

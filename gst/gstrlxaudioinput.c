@@ -1,0 +1,74 @@
+#include "gstrlxaudioinput.h"
+
+#include <string.h>
+
+#include "gstrlxoutput.h"
+
+#define SAMPLE_TIME ((gint64) GST_SECOND / RLX_SAMPLE_RATE)
+/* Timestamps from a clock stray by this much where no sound is missing. */
+#define JITTER (100 * (gint64) GST_MSECOND)
+
+RlxSound *
+gst_rlx_audio_input_read (GstRlxAudioInput *input, GstBuffer *buffer, gboolean *follows_gap,
+                          GError **error)
+{
+  gsize width = input->is_s16 ? sizeof (gint16) : sizeof (float),
+        size = gst_buffer_get_size (buffer), total = input->partial_size + size;
+  g_autofree guint8 *bytes = g_malloc (total + 1);
+  memcpy (bytes, input->partial, input->partial_size);
+  if (gst_buffer_extract (buffer, 0, bytes + input->partial_size, size) != size) {
+    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_INPUT, "a buffer's memory cannot be read");
+    return NULL;
+  }
+  input->partial_size = total % width;
+  memcpy (input->partial, bytes + total - input->partial_size, input->partial_size);
+
+  RlxSound *sound = g_new0 (RlxSound, 1);
+  sound->count = total / width;
+  sound->samples = input->is_s16 ? g_new (float, sound->count) : (float *) g_steal_pointer (&bytes);
+  for (gsize i = 0; bytes && i < sound->count; i++)
+    sound->samples[i] = (float) ((const gint16 *) bytes)[i] / 32768;
+
+  sound->start =
+      GST_BUFFER_PTS_IS_VALID (buffer) ? gst_rlx_time (GST_BUFFER_PTS (buffer)) : input->next_time;
+  sound->end = sound->start + (gint64) sound->count * SAMPLE_TIME;
+  *follows_gap = input->has_time
+                 && ABS (sound->start - input->next_time)
+                        > (GST_BUFFER_IS_DISCONT (buffer) ? SAMPLE_TIME : JITTER);
+  input->has_time = TRUE;
+  input->next_time = sound->end;
+  return sound;
+}
+
+static void
+post_qos (const GstRlxAudioInput *input, GstElement *element, const GstSegment *segment,
+          const RlxSound *sound)
+{
+  GstMessage *message =
+      gst_message_new_qos (GST_OBJECT (element), TRUE,
+                           gst_segment_to_running_time (segment, GST_FORMAT_TIME, sound->start),
+                           gst_segment_to_stream_time (segment, GST_FORMAT_TIME, sound->start),
+                           sound->start, input->backlog);
+  gst_message_set_qos_values (message, input->backlog, 1, 1000000);
+  gst_message_set_qos_stats (message, GST_FORMAT_DEFAULT, input->processed, input->dropped);
+  gst_element_post_message (element, message);
+}
+
+gboolean
+gst_rlx_audio_input_must_skip (GstRlxAudioInput *input, GstElement *element,
+                               const GstSegment *segment, const RlxSound *sound, gint64 limit)
+{
+  gboolean skips = input->backlog > (input->is_skipping ? 0 : limit);
+  *(skips ? &input->dropped : &input->processed) += sound->count;
+  if (skips && !input->is_skipping)
+    GST_ELEMENT_WARNING (element, CORE, CLOCK,
+                         ("the model is slower than the live sound, so %.1f s are skipped; use a "
+                          "faster device or model, or a longer hop or latency",
+                          (double) input->backlog / GST_SECOND),
+                         (NULL));
+  if (skips != input->is_skipping)
+    post_qos (input, element, segment, sound);
+  input->is_skipping = skips;
+  input->backlog = MAX (input->backlog - (sound->end - sound->start), 0);
+  return skips;
+}
