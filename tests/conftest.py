@@ -29,3 +29,12 @@ def small_bert(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bert")
     random_bert(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_whisper(tmp_path_factory):
+    from support.checkpoints import random_whisper
+
+    folder = tmp_path_factory.mktemp("whisper")
+    random_whisper(folder)
+    return folder

@@ -15,7 +15,7 @@ harness = declare_dependency(
     'support/harness.c',
     dependencies: [gstreamer_check, cjson],
   ),
-  dependencies: [gstreamer_check, cjson],
+  dependencies: [gstreamer_check, cjson, system_libraries],
 )
 
 # test_c.py runs these.
@@ -27,6 +27,7 @@ foreach source : [
   'core/text/markup',
   'gst/embed',
   'gst/rwkv',
+  'gst/sound',
 ]
   executable(
     'test-' + source.underscorify(),

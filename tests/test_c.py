@@ -15,6 +15,7 @@ assert CASES, "the C tests are not built"
 
 
 @pytest.mark.parametrize(("program", "case"), CASES)
-def test_c(program, case, small_bert):
-    done = run(program, "-p", case, env={"RLX_TEST_ENCODER": small_bert}, check=False, timeout=120)
+def test_c(program, case, small_bert, small_whisper):
+    models = {"RLX_TEST_ENCODER": small_bert, "RLX_TEST_AUDIO_ENCODER": small_whisper}
+    done = run(program, "-p", case, env=models, check=False, timeout=120)
     assert done.returncode == 0, done.stdout.decode() + done.errors

@@ -4,11 +4,11 @@
 
 #include "common.h"
 
-/* The cosines that score 0.5: a little above the highest that unrelated audio reached with
+/* The cosines that score 0.5: 0.05 above the highest that unrelated audio reached with
  * whisper-tiny. docs/audio.md has the data. */
-#define ALIGNED_LIMIT 0.6
-#define MEAN_LIMIT 0.9
-#define MOST_STRETCH 2
+#define ALIGNED_LIMIT 0.7
+#define MEAN_LIMIT 0.88
+#define MOST_STRETCH 2.5
 
 RlxSoundPrint *
 rlx_sound_print_new (const float *rows, const float *background, guint frames, guint width,
@@ -21,7 +21,7 @@ rlx_sound_print_new (const float *rows, const float *background, guint frames, g
   print->is_whole = is_whole;
   for (gsize start = 0; start < size; start += width) {
     for (gsize i = start; i < start + width; i++)
-      print->rows[i] = rows[i] - background[i];
+      print->rows[i] = rows[i] - background[i - start];
     rlx_normalize_vector (print->rows + start, width);
     for (gsize i = 0; i < width; i++)
       print->rows[size + i] += print->rows[start + i];
@@ -69,7 +69,6 @@ rlx_sound_likeness (const RlxSoundPrint *a, const RlxSoundPrint *b)
 {
   gboolean aligns = a->is_whole && b->is_whole && a->frames < MOST_STRETCH * b->frames
                     && b->frames < MOST_STRETCH * a->frames;
-  double by_mean = score (cosine (a, a->frames, b, b->frames), MEAN_LIMIT),
-         by_alignment = aligns ? score (aligned_cosine (a, b), ALIGNED_LIMIT) : 0;
-  return MAX (by_mean, by_alignment);
+  return aligns ? score (aligned_cosine (a, b), ALIGNED_LIMIT)
+                : score (cosine (a, a->frames, b, b->frames), MEAN_LIMIT);
 }

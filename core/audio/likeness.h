@@ -9,7 +9,7 @@ typedef struct {
   float rows[]; /* each frame, and then their mean; all of length 1 */
 } RlxSoundPrint;
 
-/* The background has a row for each frame. It holds what all sounds share at that position. */
+/* The background is one row, of what all sounds share. */
 RlxSoundPrint *rlx_sound_print_new (const float *rows, const float *background, guint frames,
                                     guint width, gboolean is_whole);
 

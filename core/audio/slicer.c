@@ -13,7 +13,7 @@
 #define BELOW_PEAK_ENDS 35
 #define BELOW_PEAK_TRIMMED 30
 #define BACKGROUND_FRAMES 200
-#define GAP_FRAMES 25 /* a stop consonant is shorter */
+#define GAP_FRAMES 40 /* most gaps between the words of a phrase are shorter */
 #define LEAST_EVENT_FRAMES 8
 
 struct RlxSlicer {

@@ -11,8 +11,9 @@
 #define LOUDNESS_DECIBELS (-26)
 #define PADDING_FRAMES 5
 #define PADDING ((gsize) PADDING_FRAMES * RLX_SAMPLES_A_TOKEN)
-/* The most that a slicer's event can overrun its window. */
-#define OVERRUN_MILLISECONDS 300
+#define NOISE_SAMPLES (2 * (gsize) RLX_SAMPLE_RATE)
+/* The most that trimming parts two windows of one sound by. */
+#define TRIMMED_MILLISECONDS 400
 #define FAINT_DECIBELS 20
 
 typedef struct {
@@ -25,7 +26,7 @@ struct RlxMatcher {
   RlxEmbedder *embedder;
   RlxSegmentOptions segments;
   GArray *examples;
-  GArray *background;      /* the frames of white noise */
+  float *background;       /* the mean frame of white noise; NULL for text */
   GHashTable *heard_until; /* label -> gint64: the end of its last match */
   gint64 texts;
 };
@@ -58,13 +59,18 @@ static gboolean
 encode_background (RlxMatcher *matcher, GError **error)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  gsize count = (MIN (matcher->segments.window, 60000) + (gsize) OVERRUN_MILLISECONDS)
-                * RLX_SAMPLES_A_MILLISECOND;
-  g_autofree float *noise = g_new (float, count);
-  for (gsize i = 0; i < count; i++)
+  g_autofree float *noise = g_new (float, NOISE_SAMPLES);
+  for (gsize i = 0; i < NOISE_SAMPLES; i++)
     noise[i] = (float) g_rand_double_range (random, -1, 1);
-  matcher->background = encode (matcher, &(RlxSound){ .samples = noise, .count = count }, error);
-  return matcher->background != NULL;
+  g_autoptr (GArray) rows =
+      encode (matcher, &(RlxSound){ .samples = noise, .count = NOISE_SAMPLES }, error);
+  if (!rows)
+    return FALSE;
+  guint width = rlx_plan_result (matcher->model->plan).width, frames = rows->len / width;
+  matcher->background = g_new0 (float, width);
+  for (guint i = 0; i < rows->len; i++)
+    matcher->background[i % width] += g_array_index (rows, float, i) / (float) frames;
+  return TRUE;
 }
 
 RlxMatcher *
@@ -98,7 +104,7 @@ rlx_matcher_new (RlxModel *model, const RlxSegmentOptions *segments, const RlxEm
 void
 rlx_matcher_free (RlxMatcher *matcher)
 {
-  g_clear_pointer (&matcher->background, g_array_unref);
+  g_free (matcher->background);
   g_hash_table_unref (matcher->heard_until);
   g_array_unref (matcher->examples);
   rlx_embedder_free (matcher->embedder);
@@ -121,10 +127,10 @@ add_print (RlxMatcher *matcher, const RlxSound *sound, GPtrArray *prints, GError
   if (!rows)
     return FALSE;
   gsize first = (gsize) PADDING_FRAMES * width;
-  guint frames = MAX (MIN (rows->len, matcher->background->len) / width - 2 * PADDING_FRAMES, 1);
-  g_ptr_array_add (prints, rlx_sound_print_new (&g_array_index (rows, float, first),
-                                                &g_array_index (matcher->background, float, first),
-                                                frames, width, sound->is_whole));
+  guint frames = MAX (rows->len / width - 2 * PADDING_FRAMES, 1);
+  g_ptr_array_add (prints,
+                   rlx_sound_print_new (&g_array_index (rows, float, first), matcher->background,
+                                        frames, width, sound->is_whole));
   return TRUE;
 }
 
@@ -241,6 +247,6 @@ rlx_matcher_match_sound (RlxMatcher *matcher, const RlxSound *sound, double thre
   /* The windows of one long sound count as overlapping, however they were trimmed. */
   *match =
       find_match (matcher, prints, threshold, sound->start,
-                  sound->end + (sound->is_whole ? 0 : (gint64) OVERRUN_MILLISECONDS * 1000000));
+                  sound->end + (sound->is_whole ? 0 : (gint64) TRIMMED_MILLISECONDS * 1000000));
   return TRUE;
 }

@@ -15,6 +15,7 @@
 #define RIGHT_CONTEXT 40
 #define LONGEST_SPAN 600
 #define PAUSE 75
+#define KEPT_SILENCE 10
 /* How far a letter may move from one chunk to the next. */
 #define JITTER 3
 
@@ -92,12 +93,29 @@ note_silence_until (RlxTranscriber *transcriber, gint64 frame)
 }
 
 static gboolean
-is_silent (const RlxSound *sound)
+is_silent (const RlxTranscriber *transcriber, gint64 frame)
 {
-  for (gsize at = 0; at + FRAME <= sound->count; at += FRAME)
-    if (rlx_sound_level (sound->samples + at, FRAME) > SILENCE_DECIBELS)
-      return FALSE;
-  return TRUE;
+  return rlx_sound_level (
+             rlx_audio_queue_view (&transcriber->queue, frame * FRAME, (frame + 1) * FRAME).samples,
+             FRAME)
+         < SILENCE_DECIBELS;
+}
+
+/* The chunk from a frame to a sample, less most of the silence at its ends, by which the frame
+ * moves. It is empty if there is nothing else from the seam on. */
+static RlxSound
+trim_chunk (const RlxTranscriber *transcriber, gint64 *start, gint64 end_sample)
+{
+  gint64 first = *start, end = end_sample / FRAME;
+  while (end > transcriber->seam && is_silent (transcriber, end - 1))
+    end--;
+  if (end <= transcriber->seam)
+    return (RlxSound){ 0 };
+  while (is_silent (transcriber, first))
+    first++;
+  *start = MAX (*start, first - KEPT_SILENCE);
+  return rlx_audio_queue_view (&transcriber->queue, *start * FRAME,
+                               MIN (end_sample, (end + KEPT_SILENCE) * FRAME));
 }
 
 /* The chunk's words from the seam on, in frames from the chunk's start. */
@@ -105,7 +123,7 @@ static GArray *
 hear (RlxTranscriber *transcriber, const RlxSound *chunk, guint seam, GError **error)
 {
   const RlxModel *model = transcriber->model;
-  if (is_silent (chunk))
+  if (!chunk->count)
     return rlx_ctc_decode (model->ctc, NULL, 0, 0);
   g_autoptr (GArray) rows = rlx_encode_sounds (model, transcriber->stream, &chunk, 1, error);
   if (!rows)
@@ -129,8 +147,8 @@ run_chunk (RlxTranscriber *transcriber, gint64 end_sample, gint64 sure, GError *
 {
   gint64 start = MAX (transcriber->seam - LEFT_CONTEXT, 0), old_seam = transcriber->seam,
          last_end = old_seam;
-  RlxSound chunk = rlx_audio_queue_view (&transcriber->queue, start * FRAME, end_sample);
-  g_autoptr (GArray) words = hear (transcriber, &chunk, old_seam - start, error);
+  RlxSound chunk = trim_chunk (transcriber, &start, end_sample);
+  g_autoptr (GArray) words = hear (transcriber, &chunk, MAX (old_seam - start, 0), error);
   if (!words)
     return FALSE;
 

@@ -1,6 +1,7 @@
 import pytest
 
-from support import BUILD, MINILM, ROOT, hub_model, run
+from support import BUILD, MINILM, ROOT, data, hub_model, launch, run
+from support.audio import WAV2VEC2, WHISPER, parse_matches
 from support.scoring import bare_words
 
 SAMPLES = ROOT / "pipelines/samples"
@@ -30,3 +31,50 @@ def test_what_was_said_is_found_by_meaning(program):
     hub_model(MINILM)
     done = run(program, "was it expensive", input=(SAMPLES / "words.txt").read_text())
     assert " It was cheap, " in done.stdout.decode()
+
+
+@pytest.fixture
+def speech():
+    hub_model(WAV2VEC2)
+    return data("speech/jfk.wav")
+
+
+def test_a_file_gets_subtitles(speech, tmp_path):
+    run(ROOT / "pipelines/transcribe-file", speech, tmp_path / "out.srt")
+    cues = [cue.split("\n") for cue in (tmp_path / "out.srt").read_text().strip().split("\n\n")]
+    assert cues[0][1].startswith("00:00:00,") and cues[0][2].startswith("And so")
+    assert " --> 00:00:10," in cues[-1][1] and cues[-1][2].endswith("for your country.")
+
+
+def test_captions_are_printed(speech):
+    output = run(ROOT / "pipelines/live-captions", speech).stdout.decode()
+    assert "my fellow Americans" in output and output.endswith("your country.\n")
+
+
+def test_captions_are_burned_into_video(speech, tmp_path):
+    picture = "video/x-raw,format=I420,width=320,height=180"
+    launch(
+        f"videotestsrc pattern=black num-buffers=55 ! {picture},framerate=5/1 ! queue"
+        f" ! matroskamux name=mux ! filesink location={tmp_path}/in.mkv"
+        f" filesrc location={speech} ! wavparse ! mux."
+    )
+    run(ROOT / "pipelines/burn-captions", tmp_path / "in.mkv", tmp_path / "out.webm")
+    decode = f"filesrc location={tmp_path}/out.webm ! decodebin ! {picture} ! fdsink sync=false"
+    video, size = run("gst-launch-1.0", "-q", *decode.split()).stdout, 320 * 180
+    lit = [max(video[i : i + size]) > 150 for i in range(0, len(video), size * 3 // 2)]
+    assert len(lit) == 55 and not lit[0] and all(lit[4:])
+
+
+def test_a_spoken_keyword_is_heard(tmp_path):
+    hub_model(WHISPER)
+    for digit in "37":
+        (tmp_path / digit).mkdir()
+        (tmp_path / digit / "a.wav").symlink_to(data(f"speech/digits/{digit}_theo_0.wav"))
+    done = run(ROOT / "pipelines/spoken-keyword", tmp_path, data("speech/digits/7_theo_1.wav"))
+    assert [match["label"] for match in parse_matches(done.stdout.decode())] == ["7"]
+
+
+def test_a_topic_in_speech_raises_an_alert(speech):
+    hub_model(MINILM)
+    done = run(ROOT / "pipelines/topic-alert", SAMPLES / "topics.tsv", speech)
+    assert [match["label"] for match in parse_matches(done.stdout.decode())] == ["duty"]

@@ -59,3 +59,27 @@ def write_rwkv7(folder, weights):
     for key, branch in {"decay": "w", "a": "a", "v": "v", "gate": "g"}.items():
         config[f"{key}_low_rank_dim"] = weights[f"blocks.1.att.{branch}1"].shape[1]
     (folder / "config.json").write_text(json.dumps(config))
+
+
+def save_with_large_weights(model, folder):
+    torch.manual_seed(0)
+    for name, parameter in model.named_parameters():
+        spread = 1.5 / parameter[0].numel() ** 0.5 if parameter.ndim > 1 else 0.2
+        parameter.data = torch.randn_like(parameter) * spread + ("norm.weight" in name)
+    model.save_pretrained(folder)
+    return model.eval()
+
+
+def random_whisper(folder):
+    sizes = {"d_model": 64, "encoder_ffn_dim": 100, "encoder_layers": 2, "decoder_layers": 1}
+    sizes |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2, "decoder_ffn_dim": 4}
+    config = transformers.WhisperConfig(max_source_positions=200, **sizes)
+    return save_with_large_weights(transformers.WhisperModel(config), folder)
+
+
+def random_wav2vec2(folder, **settings):
+    sizes = {"hidden_size": 48, "intermediate_size": 100, "num_hidden_layers": 2}
+    sizes |= {"num_attention_heads": 3, "conv_dim": [20, 24, 24, 24, 24, 24, 28]}
+    sizes |= {"num_conv_pos_embeddings": 16, "num_conv_pos_embedding_groups": 4}
+    config = transformers.Wav2Vec2Config(**sizes | settings)
+    return save_with_large_weights(transformers.Wav2Vec2Model(config), folder)

@@ -21,8 +21,10 @@ describe_buffer (GstBuffer *buffer)
   gst_buffer_extract (buffer, 0, text, gst_buffer_get_size (buffer));
   cJSON *line = cJSON_Parse (text);
   const char *embedded = cJSON_GetStringValue (cJSON_GetObjectItem (line, "text"));
-  char *entry =
-      describe (embedded ? embedded : text, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
+  char *entry = describe (embedded                ? embedded
+                          : cJSON_IsObject (line) ? "sound"
+                                                  : text,
+                          GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
   cJSON_Delete (line);
   return entry;
 }

@@ -31,5 +31,5 @@ void rig_push_segment (Rig *rig, int start);
 void rig_reach (Rig *rig, int time);
 
 /* Waits for these entries, parted by "|", and asserts that no more are there. A buffer is "TEXT
- * START-END", with the text of a JSON line; an event is its name. */
+ * START-END", with the text of a JSON line or else "sound"; an event is its name. */
 void rig_expect (Rig *rig, const char *entries);

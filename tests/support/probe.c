@@ -2,7 +2,8 @@
  * reference.
  *
  *   probe tokenize FOLDER                  texts, each ended by a zero byte -> a line of ids for
- * each probe run MODEL DEVICE PRECISION STEP  32-bit ids -> the f32 results of steps of STEP tokens
+ * each probe log-mel BINS                     f32 samples -> f32 frames
+ *   probe run MODEL DEVICE PRECISION STEP  32-bit ids -> the f32 results of steps of STEP tokens
  */
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +33,19 @@ tokenize (const char *folder, GBytes *input, GError **error)
     putchar ('\n');
   }
   g_clear_pointer (&tokenizer, rlx_tokenizer_free);
+  return !*error;
+}
+
+static gboolean
+log_mel (const char *bins, GBytes *input, GError **error)
+{
+  RlxFrontEnd front_end;
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (float));
+  if (rlx_front_end_init (&front_end, NULL, g_ascii_strtoull (bins, NULL, 10), error))
+    rlx_front_end_run (&front_end, g_bytes_get_data (input, NULL),
+                       g_bytes_get_size (input) / sizeof (float), rows);
+  fwrite (rows->data, sizeof (float), rows->len, stdout);
+  rlx_front_end_clear (&front_end);
   return !*error;
 }
 
@@ -70,7 +84,8 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_autoptr (GBytes) input = read_input ();
   g_assert_true (argc == 3 || argc == 6);
-  if (argc == 3 ? tokenize (argv[2], input, &error) : run (argv + 2, input, &error))
+  if (argc == 3 ? (g_str_equal (argv[1], "log-mel") ? log_mel : tokenize) (argv[2], input, &error)
+                : run (argv + 2, input, &error))
     return 0;
   g_printerr ("%s\n", error->message);
   return 1;
