@@ -21,7 +21,9 @@ free_model (RlxModel *model)
   g_clear_pointer (&model->spellings, rlx_spellings_free);
   g_clear_pointer (&model->ctc, rlx_ctc_free);
   rlx_front_end_clear (&model->front_end);
-  g_free (model->sentences.prompt);
+  rlx_sentence_config_clear (&model->sentences);
+  g_clear_pointer (&model->dense_modules, g_ptr_array_unref);
+  g_clear_pointer (&model->end_tokens, g_array_unref);
   g_free (model->key);
   g_free (model->folder);
   g_free (model->name);
@@ -29,11 +31,56 @@ free_model (RlxModel *model)
 }
 
 static gboolean
-build_plan (RlxModel *model, const RlxOptions *options, GError **error)
+add_pooling (RlxModel *model, RlxPoolingMode mode, GError **error)
 {
   static const RlxPooling poolings[] = { [RLX_POOLING_MEAN] = RLX_POOL_MEAN,
                                          [RLX_POOLING_CLS] = RLX_POOL_FIRST,
                                          [RLX_POOLING_LAST] = RLX_POOL_LAST };
+  const GPtrArray *folders = model->sentences.dense_folders;
+  rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
+                 mode ? poolings[mode] : model->sentences.pooling);
+  model->dense_modules = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_checkpoint_free);
+  for (guint i = 0; folders && i < folders->len; i++) {
+    RlxCheckpoint *dense = rlx_checkpoint_new (folders->pdata[i], error);
+    if (!dense)
+      return FALSE;
+    g_ptr_array_add (model->dense_modules, dense);
+    if (!rlx_checkpoint_open_weights (dense, error))
+      return FALSE;
+    rlx_build_dense_module (model->plan, dense);
+    if (!rlx_checkpoint_verify (dense, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+add_end_tokens (RlxModel *model, const cJSON *config)
+{
+  const cJSON *ids = rlx_json_get (config, "eos_token_id");
+  for (const cJSON *id = cJSON_IsArray (ids) ? ids->child : ids; id;
+       id = id == ids ? NULL : id->next) {
+    guint64 value = 0;
+    if (rlx_json_to_size (id, rlx_plan_input (model->plan)->table.rows - 1, &value))
+      g_array_append_vals (model->end_tokens, &(guint32){ value }, 1);
+  }
+}
+
+static gboolean
+read_end_tokens (RlxModel *model, GError **error)
+{
+  g_autoptr (cJSON) generation =
+      rlx_json_read_optional (model->folder, "generation_config.json", error);
+  model->end_tokens = g_array_new (FALSE, FALSE, sizeof (guint32));
+  add_end_tokens (model, generation);
+  if (!model->end_tokens->len)
+    add_end_tokens (model, rlx_checkpoint_config (model->checkpoint));
+  return generation != NULL;
+}
+
+static gboolean
+build_plan (RlxModel *model, const RlxOptions *options, GError **error)
+{
   gboolean random_weights = options->random_weights;
   RlxCheckpoint *checkpoint = model->checkpoint;
   RlxFamilyFunc build = rlx_find_family (checkpoint);
@@ -41,17 +88,21 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
       || (!random_weights && !rlx_checkpoint_open_weights (checkpoint, error)))
     return FALSE;
   model->plan = rlx_plan_new ();
+  model->plan->cache_bits =
+      rlx_runner_precision (model->runner, options->precision) == RLX_PRECISION_F32 ? 32 : 16;
   model->task = build (model->plan, checkpoint, options);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;
 
   if (model->task == RLX_TASK_EMBED && !random_weights
-      && !rlx_sentence_config_read (&model->sentences, model->folder, error))
+      && !rlx_sentence_config_read (&model->sentences, model->folder,
+                                    rlx_usual_pooling (checkpoint), error))
     return FALSE;
   if ((model->task == RLX_TASK_EMBED || model->task == RLX_TASK_EMBED_AUDIO)
-      && options->pooling < RLX_POOLING_NONE)
-    rlx_plan_pool (model->plan, rlx_plan_result (model->plan),
-                   options->pooling ? poolings[options->pooling] : model->sentences.pooling);
+      && options->pooling < RLX_POOLING_NONE && !add_pooling (model, options->pooling, error))
+    return FALSE;
+  if (model->task == RLX_TASK_GENERATE && options->pooling != RLX_POOLING_NONE)
+    rlx_plan_pick (model->plan, rlx_plan_result (model->plan));
   rlx_plan_finish (model->plan);
   return TRUE;
 }
@@ -71,10 +122,11 @@ load (RlxModel *model, const RlxOptions *options, GError **error)
     if (model->task == RLX_TASK_TRANSCRIBE && !options->random_weights
         && !(model->ctc = rlx_ctc_load (model->folder, rlx_plan_result (model->plan).width, error)))
       return FALSE;
-  } else if (!options->random_weights && model->task != RLX_TASK_GENERATE) {
+  } else if (!options->random_weights
+             && (model->task != RLX_TASK_GENERATE || rlx_plan_picks (model->plan))) {
     model->tokenizer =
         rlx_tokenizer_load (model->folder, rlx_plan_input (model->plan)->table.rows, error);
-    if (!model->tokenizer)
+    if (!model->tokenizer || (model->task == RLX_TASK_GENERATE && !read_end_tokens (model, error)))
       return FALSE;
   }
   if (model->task == RLX_TASK_PUNCTUATE && model->tokenizer
@@ -93,10 +145,11 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf (
-      "%ju %ju %p %d %d %d %u %d", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino,
-      (void *) model->runner, rlx_runner_precision (model->runner, options->precision),
-      !!options->random_weights, options->pooling, options->layer, !!options->transcribe);
+  return g_strdup_printf ("%ju %ju %p %d %d %d %u %d %d %u", (uintmax_t) folder.st_dev,
+                          (uintmax_t) folder.st_ino, (void *) model->runner,
+                          rlx_runner_precision (model->runner, options->precision),
+                          !!options->random_weights, options->pooling, options->layer,
+                          !!options->transcribe, !!options->generate, options->context);
 }
 
 RlxModel *
@@ -158,6 +211,12 @@ rlx_model_reads_audio (const RlxModel *model)
 }
 
 gboolean
+rlx_model_generates (const RlxModel *model)
+{
+  return model->task == RLX_TASK_GENERATE;
+}
+
+gboolean
 rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
 {
   static const struct {
@@ -165,7 +224,7 @@ rlx_model_require (const RlxModel *model, RlxTask task, GError **error)
   } tasks[] = {
     [RLX_TASK_EMBED] = { "embeds text", RLX_DEFAULT_TEXT_EMBEDDING_MODEL },
     [RLX_TASK_PUNCTUATE] = { "punctuates text", RLX_DEFAULT_PUNCTUATION_MODEL },
-    [RLX_TASK_GENERATE] = { "generates text", "" },
+    [RLX_TASK_GENERATE] = { "generates text", "HuggingFaceTB/SmolLM2-135M-Instruct" },
     [RLX_TASK_EMBED_AUDIO] = { "embeds sound", RLX_DEFAULT_AUDIO_EMBEDDING_MODEL },
     [RLX_TASK_TRANSCRIBE] = { "transcribes speech by CTC", RLX_DEFAULT_TRANSCRIPTION_MODEL },
   };

@@ -14,7 +14,9 @@ struct RlxModel {
   RlxTask task;
   RlxCheckpoint *checkpoint;
   RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
-  RlxTokenizer *tokenizer;     /* NULL for a language model, and with random weights */
+  GPtrArray *dense_modules;    /* RlxCheckpoint */
+  GArray *end_tokens;          /* guint32, for RLX_TASK_GENERATE */
+  RlxTokenizer *tokenizer;     /* NULL for sound, with random weights, and for logits */
   RlxSpellings *spellings;     /* a tagger's, or NULL */
   RlxFrontEnd front_end;       /* for an audio model */
   gboolean has_random_weights;

@@ -52,7 +52,7 @@ typedef enum {
   RLX_POOLING_MEAN,
   RLX_POOLING_CLS,
   RLX_POOLING_LAST,
-  RLX_POOLING_NONE, /* a vector for each token */
+  RLX_POOLING_NONE, /* a vector for each token; from a language model, its logits */
 } RlxPoolingMode;
 
 typedef struct {
@@ -63,6 +63,8 @@ typedef struct {
   RlxPoolingMode pooling;  /* for an encoder */
   guint layer;             /* an encoder stops after this one, counted from 1; 0 for all */
   gboolean transcribe;     /* a speech model keeps its CTC head, and is not pooled */
+  gboolean generate; /* a model such as Llama keeps its head and a KV cache; otherwise it embeds */
+  guint context;     /* tokens in that cache; 0 for RLX_DEFAULT_CONTEXT */
   gpointer reserved[8];
 } RlxOptions;
 
@@ -72,6 +74,8 @@ typedef struct {
 #define RLX_DEFAULT_TRANSCRIPTION_MODEL "facebook/wav2vec2-base-960h"
 #define RLX_SAMPLE_RATE 16000 /* all sound is mono floats at this rate */
 #define RLX_MAX_THREADS 256
+#define RLX_DEFAULT_CONTEXT 2048
+#define RLX_MAX_CONTEXT 32768
 
 typedef struct RlxModel RlxModel;
 
@@ -82,6 +86,7 @@ RLX_API RlxModel *rlx_model_ref (RlxModel *model);
 RLX_API void rlx_model_unref (RlxModel *model);
 
 RLX_API gboolean rlx_model_reads_audio (const RlxModel *model);
+RLX_API gboolean rlx_model_generates (const RlxModel *model);
 /* Fails, naming a model that would do, unless this one embeds sound, or else text. */
 RLX_API gboolean rlx_model_require_encoder (const RlxModel *model, gboolean of_audio,
                                             GError **error);
@@ -235,6 +240,41 @@ RLX_API GBytes *rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder
 /* Replaces both with a saved state. If it fails, nothing has changed. */
 RLX_API gboolean rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *bytes,
                                       GError **error);
+
+/* Generation: a language model answers each unit, or each line of running text */
+
+/* As rlxrwkv's properties. Start from RLX_GENERATE_DEFAULTS. */
+typedef struct {
+  const char *prompt; /* the text takes the place of each "{}" */
+  const char *instruction; /* read once, before the first prompt; may be NULL */
+  const char *const *stop; /* a list that ends in NULL; may be NULL */
+  guint max_tokens;
+  double temperature, top_p;
+  guint seed;
+  RlxSeparator separator;
+  gpointer reserved[8];
+} RlxGenerateOptions;
+
+/* clang-format off */
+#define RLX_GENERATE_DEFAULTS { "{}", NULL, NULL, 128, 0, 1, 0, RLX_SEPARATOR_AUTO, { NULL } }
+/* clang-format on */
+
+typedef struct RlxGenerator RlxGenerator;
+
+/* Open the model with "generate". Options may be NULL. The rest works as for a punctuator, except
+ * that the model runs in pop. After an error there, the next pop goes on where it stopped. */
+RLX_API RlxGenerator *rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **error);
+RLX_API void rlx_generator_free (RlxGenerator *generator);
+RLX_API RlxStream *rlx_generator_get_stream (RlxGenerator *generator);
+RLX_API gboolean rlx_generator_push (RlxGenerator *generator, const char *text, GError **error);
+RLX_API gboolean rlx_generator_push_unit (RlxGenerator *generator, const RlxText *unit, GError **error);
+RLX_API void rlx_generator_finish (RlxGenerator *generator);
+RLX_API RlxText *rlx_generator_pop (RlxGenerator *generator, GError **error);
+RLX_API void rlx_generator_put_back (RlxGenerator *generator, const RlxText *text);
+RLX_API RlxHeld rlx_generator_get_held (RlxGenerator *generator);
+RLX_API void rlx_generator_reset (RlxGenerator *generator);
+RLX_API GBytes *rlx_generator_save (RlxGenerator *generator, const RlxDecoder *decoder, GError **error);
+RLX_API gboolean rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes, GError **error);
 
 /* Segments: the stretches of a text that each get a vector */
 
@@ -425,6 +465,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxDecoder, rlx_decoder_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxText, rlx_text_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSegmenter, rlx_segmenter_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPunctuator, rlx_punctuator_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxGenerator, rlx_generator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxEmbedder, rlx_embedder_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSound, rlx_sound_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSlicer, rlx_slicer_free)

@@ -1,11 +1,12 @@
-/* rlxrwkv: turns a transcript's bare words into punctuated, cased text.
+/* rlxrwkv: turns a transcript's bare words into punctuated, cased text; or rewrites each caption
+ * with a language model.
  *
  *   gst-launch-1.0 -q filesrc location=words.txt ! rlxrwkv ! fdsink
- *   gst-launch-1.0 filesrc location=in.srt ! subparse ! rlxrwkv ! srtenc ! filesink
- * location=out.srt
+ *   gst-launch-1.0 -q filesrc location=in.srt ! subparse \
+ *       ! rlxrwkv model=HuggingFaceTB/SmolLM2-135M-Instruct prompt-file=prompt.txt ! fdsink
  *
- * A recurrent model reads each word once; its state stays on the device from buffer to buffer.
- * Only marks and letter case change. A word is held until "lookahead" more have come, "latency" has
+ * The model reads each word once; its state stays on the device from buffer to buffer. Punctuating
+ * changes only marks and letter case. A word is held until "lookahead" more have come, "latency" has
  * passed, or the text ends. Action signals, for any thread:
  *
  *   save-state () -> GBytes       the model's context and all held text; NULL if there is none
@@ -18,13 +19,13 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#define MOST_LOOKAHEAD 64
+#include "gstrlxrwkvsettings.h"
 
 struct _GstRlxRwkv {
   GstRlxFilter parent;
 
   /* Under the job lock. */
-  RlxPunctuator *punctuator;
+  GstRlxRwkvJob job;
   char *state_file;
   GBytes *first_state;   /* loaded before the start */
   char *spellings_stamp; /* the path, size and time of the file that was last read */
@@ -40,24 +41,19 @@ static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE (
 static RlxPunctuator *
 punctuator_of (GstRlxFilter *element)
 {
-  return GST_RLX_RWKV (element)->punctuator;
+  return GST_RLX_RWKV (element)->job.punctuator;
 }
 
-static RlxPunctuateOptions
-read_options (gpointer element)
+static RlxGenerator *
+generator_of (GstRlxFilter *element)
 {
-  RlxPunctuateOptions options = RLX_PUNCTUATE_DEFAULTS;
-  g_object_get (element, "unit", &options.unit, "lookahead", &options.lookahead, "latency",
-                &options.latency, "accumulate-time", &options.accumulate_time, "max-chars",
-                &options.max_chars, "extend-duration", &options.extend_duration, "boundary",
-                &options.boundary, "separator", &options.separator, NULL);
-  return options;
+  return GST_RLX_RWKV (element)->job.generator;
 }
 
 static GstClockTime
 get_latency (GstRlxFilter *element)
 {
-  RlxPunctuateOptions options = read_options (element);
+  RlxPunctuateOptions options = gst_rlx_rwkv_punctuate_options (element);
   return ((guint64) options.latency
           + (options.unit == RLX_UNIT_SENTENCE ? options.accumulate_time : 0))
          * GST_MSECOND;
@@ -87,7 +83,7 @@ refresh_spellings (GstRlxRwkv *self, GError **error)
     return TRUE;
   g_free (self->spellings_stamp);
   self->spellings_stamp = g_steal_pointer (&stamp);
-  return rlx_punctuator_set_spellings (self->punctuator, is_set ? path : NULL, error);
+  return rlx_punctuator_set_spellings (self->job.punctuator, is_set ? path : NULL, error);
 }
 
 /* Captions go on with the old list if the new one cannot be read. */
@@ -103,31 +99,34 @@ refreshed (GstRlxFilter *element)
 static gboolean
 push (GstRlxFilter *element, const char *text, GError **error)
 {
-  return rlx_punctuator_push (refreshed (element), text, error);
+  return generator_of (element) ? rlx_generator_push (generator_of (element), text, error) : rlx_punctuator_push (refreshed (element), text, error);
 }
 
 static gboolean
 push_unit (GstRlxFilter *element, const RlxText *unit, GError **error)
 {
-  return rlx_punctuator_push_unit (refreshed (element), unit, error);
+  return generator_of (element) ? rlx_generator_push_unit (generator_of (element), unit, error) : rlx_punctuator_push_unit (refreshed (element), unit, error);
 }
 
 static gboolean
 advance (GstRlxFilter *element, gint64 now, gint64 heard, GError **error)
 {
-  return rlx_punctuator_advance (refreshed (element), now, heard, error);
+  return generator_of (element) || rlx_punctuator_advance (refreshed (element), now, heard, error);
 }
 
 static gboolean
 finish (GstRlxFilter *element, gboolean more_follows, GError **error)
 {
-  return rlx_punctuator_finish (refreshed (element), more_follows, error);
+  if (punctuator_of (element))
+    return rlx_punctuator_finish (refreshed (element), more_follows, error);
+  rlx_generator_finish (generator_of (element));
+  return TRUE;
 }
 
 static gpointer
-pop (GstRlxFilter *element, guint64 *source, G_GNUC_UNUSED GError **error)
+pop (GstRlxFilter *element, guint64 *source, GError **error)
 {
-  g_autoptr (RlxText) text = rlx_punctuator_pop (punctuator_of (element));
+  g_autoptr (RlxText) text = generator_of (element) ? rlx_generator_pop (generator_of (element), error) : rlx_punctuator_pop (punctuator_of (element));
   if (!text)
     return NULL;
   *source = text->source;
@@ -141,15 +140,17 @@ put_back (GstRlxFilter *element, GstBuffer *buffer)
   g_autofree char *text = g_malloc0 (size + 1);
   gst_buffer_extract (buffer, 0, text, size);
   gint64 start = gst_rlx_time (GST_BUFFER_PTS (buffer));
-  rlx_punctuator_put_back (
-      punctuator_of (element),
-      &(RlxText){ text, start, start + gst_rlx_time (GST_BUFFER_DURATION (buffer)), 0 });
+  RlxText held = { text, start, start + gst_rlx_time (GST_BUFFER_DURATION (buffer)), 0 };
+  if (generator_of (element))
+    rlx_generator_put_back (generator_of (element), &held);
+  else
+    rlx_punctuator_put_back (punctuator_of (element), &held);
 }
 
 static RlxHeld
 get_held (GstRlxFilter *element)
 {
-  return rlx_punctuator_get_held (punctuator_of (element));
+  return generator_of (element) ? rlx_generator_get_held (generator_of (element)) : rlx_punctuator_get_held (punctuator_of (element));
 }
 
 static void
@@ -157,24 +158,22 @@ reset (GstRlxFilter *element)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
   g_clear_pointer (&self->first_state, g_bytes_unref);
-  if (self->punctuator)
-    rlx_punctuator_reset (self->punctuator);
+  if (self->job.punctuator)
+    rlx_punctuator_reset (self->job.punctuator);
+  if (self->job.generator)
+    rlx_generator_reset (self->job.generator);
 }
 
-static RlxPunctuator *
-new_punctuator (GstRlxRwkv *self, GError **error)
+static gboolean
+load (const GstRlxRwkvJob *job, RlxDecoder *decoder, GBytes *state, GError **error)
 {
-  RlxPunctuateOptions options = read_options (self);
-  g_autoptr (RlxModel) model =
-      gst_rlx_element_open_model (GST_RLX_ELEMENT (self), NULL, (RlxOptions){ 0 }, error);
-  return model ? rlx_punctuator_new (model, &options, error) : NULL;
+  return job->generator ? rlx_generator_load (job->generator, decoder, state, error) : rlx_punctuator_load (job->punctuator, decoder, state, error);
 }
 
 static gboolean
 resume (GstRlxRwkv *self, GBytes *state, GError **error)
 {
-  if (!rlx_punctuator_load (self->punctuator, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)),
-                            state, error))
+  if (!load (&self->job, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)), state, error))
     return FALSE;
   gst_rlx_filter_resume (GST_RLX_FILTER (self));
   return TRUE;
@@ -183,8 +182,14 @@ resume (GstRlxRwkv *self, GBytes *state, GError **error)
 static GBytes *
 save (GstRlxRwkv *self, GError **error)
 {
-  return rlx_punctuator_save (self->punctuator, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)),
-                              error);
+  const RlxDecoder *decoder = gst_rlx_filter_get_decoder (GST_RLX_FILTER (self));
+  return self->job.generator ? rlx_generator_save (self->job.generator, decoder, error) : rlx_punctuator_save (self->job.punctuator, decoder, error);
+}
+
+static gboolean
+has_job (const GstRlxRwkv *self)
+{
+  return self->job.generator || self->job.punctuator;
 }
 
 static GBytes *
@@ -192,7 +197,7 @@ save_state (GstRlxRwkv *self)
 {
   g_autoptr (GError) error = NULL;
   GST_RLX_LOCK_JOB (self);
-  if (!self->punctuator)
+  if (!has_job (self))
     return self->first_state ? g_bytes_ref (self->first_state) : NULL;
   GBytes *state = save (self, &error);
   if (error)
@@ -206,10 +211,10 @@ load_state (GstRlxRwkv *self, GBytes *given)
   g_autoptr (GBytes) state = given ? g_bytes_ref (given) : g_bytes_new (NULL, 0);
   g_autoptr (GError) error = NULL;
   GST_RLX_LOCK_JOB (self);
-  g_autoptr (RlxPunctuator) trial = self->punctuator ? NULL : new_punctuator (self, &error);
-  if (self->punctuator) {
+  g_auto (GstRlxRwkvJob) trial = { 0 };
+  if (has_job (self)) {
     resume (self, state, &error);
-  } else if (trial && rlx_punctuator_load (trial, NULL, state, &error)) {
+  } else if (gst_rlx_rwkv_job_open (&trial, self, &error) && load (&trial, NULL, state, &error)) {
     g_clear_pointer (&self->first_state, g_bytes_unref);
     self->first_state = g_steal_pointer (&state);
   }
@@ -254,7 +259,7 @@ write_state_file (GstRlxRwkv *self)
 static void
 free_job (GstRlxRwkv *self)
 {
-  g_clear_pointer (&self->punctuator, rlx_punctuator_free);
+  gst_rlx_rwkv_job_clear (&self->job);
   g_clear_pointer (&self->state_file, g_free);
   g_clear_pointer (&self->spellings_stamp, g_free);
 }
@@ -266,15 +271,14 @@ start (GstRlxElement *element, GError **error)
   g_object_get (self, "state-file", &self->state_file, NULL);
   if (self->state_file && !*self->state_file)
     g_clear_pointer (&self->state_file, g_free);
-  self->punctuator = new_punctuator (self, error);
-  if (!self->punctuator || !refresh_spellings (self, error)
+  if (!gst_rlx_rwkv_job_open (&self->job, self, error) || (self->job.punctuator && !refresh_spellings (self, error))
       || (self->state_file && !read_state_file (self, error))
       || (self->first_state && !resume (self, self->first_state, error))) {
     free_job (self);
     return FALSE;
   }
   g_clear_pointer (&self->first_state, g_bytes_unref);
-  gst_rlx_element_set_stream (element, rlx_punctuator_get_stream (self->punctuator));
+  gst_rlx_element_set_stream (element, self->job.generator ? rlx_generator_get_stream (self->job.generator) : rlx_punctuator_get_stream (self->job.punctuator));
   return TRUE;
 }
 
@@ -300,76 +304,6 @@ gst_rlx_rwkv_init (G_GNUC_UNUSED GstRlxRwkv *self)
 }
 
 static void
-install_settings (GstRlxRwkvClass *klass)
-{
-  static const GEnumValue tasks[] = {
-    { 0, "What the model is made for", "auto" },
-    { 1, "Restore marks and capitals", "punctuate" },
-    { 0 },
-  };
-  static const GEnumValue units[] = {
-    { RLX_UNIT_BUFFER, "The input's own buffers, lines and timestamps", "buffer" },
-    { RLX_UNIT_WORD, "One word", "word" },
-    { RLX_UNIT_SENTENCE, "One sentence, or part of a long one", "sentence" },
-    { RLX_UNIT_ROLLUP, "The caption so far, again for each word", "rollup" },
-    { 0 },
-  };
-  static const GEnumValue boundaries[] = {
-    { RLX_BOUNDARY_NONE, "A line end is kept, but ends no sentence", "none" },
-    { RLX_BOUNDARY_LINE, "Each line or timed buffer is a whole utterance", "line" },
-    { 0 },
-  };
-  static const GEnumValue separators[] = {
-    { RLX_SEPARATOR_AUTO, "What makes untimed text readable", "auto" },
-    { RLX_SEPARATOR_NONE, "Nothing", "none" },
-    { RLX_SEPARATOR_SPACE, "A space", "space" },
-    { RLX_SEPARATOR_NEWLINE, "A line end", "newline" },
-    { 0 },
-  };
-  const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
-  GParamSpec *settings[] = {
-    gst_rlx_model_spec (RLX_DEFAULT_PUNCTUATION_MODEL),
-    gst_rlx_framing_spec (),
-    g_param_spec_enum ("task", "Task", "What to do with the text",
-                       gst_rlx_enum ("GstRlxTask", tasks), 0, GST_RLX_SETTING),
-    g_param_spec_enum ("unit", "Unit", "What an output buffer holds",
-                       gst_rlx_enum ("GstRlxRwkvUnit", units), (int) defaults.unit,
-                       GST_RLX_SETTING),
-    g_param_spec_uint ("lookahead", "Lookahead",
-                       "Words to see before a word is final; punctuate-en takes up to 6", 0,
-                       MOST_LOOKAHEAD, defaults.lookahead, GST_RLX_SETTING),
-    g_param_spec_uint ("latency", "Latency",
-                       "The longest that a word waits for its lookahead, in milliseconds. A "
-                       "demuxer's cues wait only if this is set",
-                       0, G_MAXUINT, defaults.latency, GST_RLX_SETTING),
-    g_param_spec_uint ("accumulate-time", "Accumulate time",
-                       "The longest that a sentence or roll-up gathers, in milliseconds", 0,
-                       G_MAXUINT, defaults.accumulate_time, GST_RLX_SETTING),
-    g_param_spec_uint ("max-chars", "Maximum characters",
-                       "The greatest length of a sentence or roll-up; 0 for no limit", 0, G_MAXUINT,
-                       defaults.max_chars, GST_RLX_SETTING),
-    g_param_spec_boolean ("extend-duration", "Extend duration",
-                          "Keep a sentence or roll-up up to 2 seconds into the silence after it",
-                          defaults.extend_duration, GST_RLX_SETTING),
-    g_param_spec_enum ("boundary", "Boundary", "What ends an utterance, besides the text's end",
-                       gst_rlx_enum ("GstRlxBoundary", boundaries), (int) defaults.boundary,
-                       GST_RLX_SETTING),
-    g_param_spec_enum ("separator", "Separator", "What to put after each output buffer's text",
-                       gst_rlx_enum ("GstRlxSeparator", separators), (int) defaults.separator,
-                       GST_RLX_SETTING),
-    g_param_spec_string ("spellings", "Spellings",
-                         "A file of names and terms, one a line, in the case that they should "
-                         "have. It is read again when it changes",
-                         NULL, GST_RLX_LIVE_SETTING),
-    g_param_spec_string ("state-file", "State file",
-                         "A file of the model's context and held text: read at the start if it "
-                         "exists, and written at the stop",
-                         NULL, GST_RLX_SETTING),
-  };
-  gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));
-}
-
-static void
 gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 {
   GstRlxFilterClass *filter_class = GST_RLX_FILTER_CLASS (klass);
@@ -391,8 +325,8 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
-      "Restores a transcript's punctuation and capitals with a recurrent model", "The rlx authors");
-  install_settings (klass);
+      "Restores a transcript's punctuation and capitals, or rewrites captions as a prompt asks", "The rlx authors");
+  gst_rlx_rwkv_install_settings (klass);
   GST_RLX_ADD_ACTION (klass, "save-state", save_state, G_TYPE_BYTES, 0);
   GST_RLX_ADD_ACTION (klass, "load-state", load_state, G_TYPE_BOOLEAN, 1, G_TYPE_BYTES);
   GST_RLX_ADD_ACTION (klass, "reset", gst_rlx_filter_reset_job, G_TYPE_NONE, 0);

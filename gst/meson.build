@@ -9,6 +9,7 @@ plugin = shared_module(
   'gstrlxmatch.c',
   'gstrlxoutput.c',
   'gstrlxrwkv.c',
+  'gstrlxrwkvsettings.c',
   'gstrlxtextinput.c',
   'gstrlxtimer.c',
   'gstrlxtranscribe.c',

@@ -1,22 +1,19 @@
-// y = softmax (scale q k') v, by flash attention on cooperative matrices: f16 operands, f32 sums
+// y = softmax (scale q k' + bias) v, by flash attention on cooperative matrices: f16 operands, f32
+// sums
 //
-// The source is [token][Q, K, V][head][DEPTH]. A workgroup owns 4 M neighbouring tokens of one
-// head, M a subgroup, and walks their sequences' keys KEYS at a time. Which lane holds which score
-// is the driver's secret, so the softmax goes through shared memory, where PARTS lanes share a
-// query.
+// A workgroup owns 4 M neighbouring tokens of one head, M a subgroup, and walks the keys that any
+// of them sees, KEYS at a time. Which lane holds which score is the driver's secret, so the softmax
+// goes through shared memory, where PARTS lanes share a query.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "coopmat.glsl"
+#include "attention.glsl"
 
-layout (push_constant) uniform Push { RlxVkAttentionPush op; };
-layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 64;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint KEYS = 32;
 
 const uint QUERIES = 4 * M, PARTS = LANES / M;
 const uint OCTETS = DEPTH / 8, STRIDE = OCTETS + 1, LOADS = (KEYS * OCTETS + THREADS - 1) / THREADS;
 const uint SCORE_STRIDE = KEYS / 4 + 1, WEIGHT_STRIDE = KEYS / 8 + 1, OWN_OCTETS = KEYS / 8 / PARTS;
-// Far below any real score; and far below that again, so that a masked key weighs exactly 0.
-const float NO_SCORE = -1e30, MASKED = -1e38;
 
 // The keys' lines, then the values'. At first, the queries'.
 shared uvec4 lines[2 * KEYS * STRIDE];
@@ -28,20 +25,14 @@ shared float exchange[THREADS];
 vec4 next[4 * LOADS];
 uint query, part;
 
-uint
-head_quad (uint row, uint octet)
-{
-  return at4 (op.source, row, gl_WorkGroupID.y * (DEPTH / 4) + 2 * octet);
-}
-
 void
 fetch (uint first_key, uint end)
 {
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint cell = thread + i * THREADS,
-         quad = head_quad (min (first_key + cell / OCTETS, end - 1), cell % OCTETS);
+         quad = at4 (op.source, min (first_key + cell / OCTETS, end - 1), cell % OCTETS * 2);
     [[unroll]] for (uint j = 0; j < 4; j++)
-      next[4 * i + j] = source4[quad + (1 + j / 2) * (op.width / 4) + j % 2];
+      next[4 * i + j] = source4[quad + (j < 2 ? key_quad : value_quad) + j % 2];
   }
 }
 
@@ -73,15 +64,16 @@ combine (float own, bool sums)
 // Turns scores into weights, relative to the top score so far. Returns how much the earlier ones
 // fade.
 float
-weigh (RlxVkSequence sequence, uint first_key, inout float top, inout float total)
+weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float total)
 {
   vec4 own[2 * OWN_OCTETS], tops = vec4 (top);
   [[unroll]] for (uint i = 0; i < 2 * OWN_OCTETS; i++) {
     uint quad = part * 2 * OWN_OCTETS + i;
-    bvec4 visible = lessThan (first_key + 4 * quad + uvec4 (0, 1, 2, 3) - sequence.start,
-                              uvec4 (sequence.size));
-    own[i] =
-        mix (vec4 (MASKED), scores[query * SCORE_STRIDE + quad] * (op.scale * 1.44269504), visible);
+    uvec4 keys = first_key + 4 * quad + uvec4 (0, 1, 2, 3);
+    vec4 score = scores[query * SCORE_STRIDE + quad] * (op.scale * 1.44269504);
+    [[unroll]] for (uint j = 0; BIASED && j < 4; j++)
+      score[j] += distance_bias (row, keys[j]) * 1.44269504;
+    own[i] = mix (vec4 (MASKED), score, lessThan (keys - visible.x, uvec4 (visible.y - visible.x)));
     tops = max (tops, own[i]);
   }
   float old_top = top;
@@ -106,12 +98,13 @@ main ()
   part = gl_SubgroupInvocationID / M;
   uint last_row = min (first_row + QUERIES, token_count) - 1,
        row = min (first_row + query, last_row);
-  RlxVkSequence sequence = tokens[row].sequence, last = tokens[last_row].sequence;
-  uint begin = tokens[first_row].sequence.start, end = last.start + last.size;
+  uvec2 visible = visible_rows (row);
+  uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
 
   [[unroll]] for (uint i = 0; i < (QUERIES * OCTETS + THREADS - 1) / THREADS; i++) {
     uint cell = min (thread + i * THREADS, QUERIES * OCTETS - 1),
-         quad = head_quad (min (first_row + cell / OCTETS, last_row), cell % OCTETS);
+         quad = at4 (op.source, min (first_row + cell / OCTETS, last_row),
+                     query_quad + cell % OCTETS * 2);
     if (cell == thread + i * THREADS)
       lines[cell / OCTETS * STRIDE + cell % OCTETS] = to_octet (source4[quad], source4[quad + 1]);
   }
@@ -143,7 +136,7 @@ main ()
       coopMatStore (sums, scores, first_query * SCORE_STRIDE + n * N / 4, SCORE_STRIDE, BY_ROWS);
     }
     subgroupBarrier ();
-    float fade = weigh (sequence, first_key, top, total);
+    float fade = weigh (row, visible, first_key, top, total);
     for (uint quad = part; quad < N / 4; quad += PARTS)
       scores[query * SCORE_STRIDE + quad] = vec4 (fade);
     subgroupBarrier ();
@@ -169,7 +162,7 @@ main ()
     coopMatStore (mixed[n], scores, first_query * SCORE_STRIDE, SCORE_STRIDE, BY_ROWS);
     subgroupBarrier ();
     for (uint quad = part; quad < N / 4 && first_row + query == row; quad += PARTS)
-      target4[at4 (op.target, row, (gl_WorkGroupID.y * DEPTH + n * N) / 4 + quad)] =
+      target4[at4 (op.target, row, query_quad + n * N / 4 + quad)] =
           scores[query * SCORE_STRIDE + quad] / total;
     subgroupBarrier ();
   }

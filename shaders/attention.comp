@@ -1,21 +1,18 @@
-// y = softmax (scale q k') v, by flash attention
+// y = softmax (scale q k' + bias) v, by flash attention
 //
-// The source is [token][Q, K, V][head][DEPTH]. A workgroup owns QUERIES neighbouring tokens of one
-// head, whichever sequences they are in, and walks those sequences' keys KEYS at a time. LANES
-// threads share a query: they split the keys to score them, and the columns to sum the values.
+// A workgroup owns QUERIES neighbouring tokens of one head, whichever sequences they are in, and
+// walks the keys that any of them sees, KEYS at a time. LANES threads share a query: they split the
+// keys to score them, and the columns to sum the values.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
+#include "attention.glsl"
 
-layout (push_constant) uniform Push { RlxVkAttentionPush op; };
-layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 64;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint KEYS = 16;
 
-const uint QUERIES = RLX_VK_ATTENTION_QUERIES, LANES = THREADS / QUERIES, QUADS = DEPTH / 4;
+const uint QUERIES = RLX_VK_ATTENTION_QUERIES, LANES = THREADS / QUERIES;
 const uint OWN_KEYS = (KEYS + LANES - 1) / LANES, OWN_QUADS = (QUADS + LANES - 1) / LANES;
 const uint LOADS = (KEYS * QUADS + THREADS - 1) / THREADS;
-// Far below any real score; and far below that again, so that a masked key weighs exactly 0.
-const float NO_SCORE = -1e30, MASKED = -1e38;
 
 shared vec4 key_tile[KEYS][QUADS + 1];
 shared vec4 value_tile[KEYS][QUADS];
@@ -28,10 +25,9 @@ fetch (uint first_key, uint end)
 {
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint cell = thread + i * THREADS;
-    uint query = at4 (op.source, min (first_key + cell / QUADS, end - 1),
-                      gl_WorkGroupID.y * QUADS + cell % QUADS);
-    next_keys[i] = source4[query + op.width / 4];
-    next_values[i] = source4[query + op.width / 2];
+    uint quad = at4 (op.source, min (first_key + cell / QUADS, end - 1), cell % QUADS);
+    next_keys[i] = source4[quad + key_quad];
+    next_values[i] = source4[quad + value_quad];
   }
 }
 
@@ -48,9 +44,9 @@ fill_tiles ()
 }
 
 void
-score_keys (uint row, RlxVkSequence sequence, uint first_key)
+score_keys (uint row, uvec2 visible, uint first_key)
 {
-  uint lane = thread % LANES, query = at4 (op.source, row, gl_WorkGroupID.y * QUADS);
+  uint lane = thread % LANES, query = at4 (op.source, row, query_quad);
   float sums[OWN_KEYS];
   [[unroll]] for (uint i = 0; i < OWN_KEYS; i++)
     sums[i] = 0;
@@ -61,9 +57,10 @@ score_keys (uint row, RlxVkSequence sequence, uint first_key)
   }
   [[unroll]] for (uint i = 0; i < OWN_KEYS; i++) {
     uint key = lane + i * LANES;
-    bool visible = first_key + key - sequence.start < sequence.size;
+    float score = sums[i] * op.scale + (BIASED ? distance_bias (row, first_key + key) : 0);
     if (key < KEYS)
-      scores[thread / LANES][key] = visible ? sums[i] * op.scale : MASKED;
+      scores[thread / LANES][key] =
+          first_key + key - visible.x < visible.y - visible.x ? score : MASKED;
   }
 }
 
@@ -75,8 +72,8 @@ main ()
     return;
   uint last_row = min (first_row + QUERIES, token_count) - 1,
        row = min (first_row + query, last_row);
-  RlxVkSequence sequence = tokens[row].sequence, last = tokens[last_row].sequence;
-  uint begin = tokens[first_row].sequence.start, end = last.start + last.size;
+  uvec2 visible = visible_rows (row);
+  uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
 
   float top = NO_SCORE, total = 0;
   vec4 mixed[OWN_QUADS];
@@ -88,7 +85,7 @@ main ()
     fill_tiles ();
     barrier ();
     fetch (first_key + KEYS, end);
-    score_keys (row, sequence, first_key);
+    score_keys (row, visible, first_key);
     barrier ();
 
     float old_top = top;
@@ -110,6 +107,6 @@ main ()
   [[unroll]] for (uint i = 0; i < OWN_QUADS; i++) {
     uint quad = lane + i * LANES;
     if (quad < QUADS && first_row + query == row)
-      target4[at4 (op.target, row, gl_WorkGroupID.y * QUADS + quad)] = mixed[i] / total;
+      target4[at4 (op.target, row, query_quad + quad)] = mixed[i] / total;
   }
 }

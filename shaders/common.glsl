@@ -52,3 +52,9 @@ has_flag (RlxVkSequence sequence, uint flag)
 {
   return (sequence.flags & flag) != 0;
 }
+
+float
+sigmoid (float x)
+{
+  return 1 / (1 + exp (min (-x, 80)));
+}

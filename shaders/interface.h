@@ -23,7 +23,7 @@
 #define RLX_VK_BIND_WEIGHTS 4
 #define RLX_VK_BIND_CONSTANTS 5
 #define RLX_VK_BIND_STATE 6
-#define RLX_VK_BIND_FEATURES 7
+#define RLX_VK_BIND_FEATURES 7 /* or each sequence's RlxVkSampling */
 #define RLX_VK_BINDINGS 8
 
 /* Specialisation constants. Each shader says which it uses. */
@@ -40,7 +40,10 @@
 #define RLX_VK_SPEC_MATRIX_K 10
 #define RLX_VK_SPEC_LANES 11
 #define RLX_VK_SPEC_WINDOW_CHANNELS 12
-#define RLX_VK_SPECS 13
+#define RLX_VK_SPEC_GATED 13
+#define RLX_VK_SPEC_CACHE_BITS 14
+#define RLX_VK_SPEC_BIASED 15
+#define RLX_VK_SPECS 16
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -52,12 +55,14 @@
 #define RLX_VK_RELU_SQUARED 4
 #define RLX_VK_TANH 5
 #define RLX_VK_SIGMOID 6
+#define RLX_VK_SILU 7
 #define RLX_VK_POOL_MEAN 0
 #define RLX_VK_POOL_LAST 2
 
 /* Each row of weights is padded with zeros to a multiple of this. */
 #define RLX_VK_WEIGHT_ALIGNMENT 8
 #define RLX_VK_ATTENTION_QUERIES 16
+#define RLX_VK_GLA_KEYS_A_THREAD 32
 #define RLX_VK_TIME_NORM_QUADS 2
 #define RLX_VK_ROWS_COLUMNS_A_THREAD 4
 
@@ -78,6 +83,13 @@ RLX_STRUCT (RlxVkToken)
   guint32 ids[4];
 };
 
+RLX_STRUCT (RlxVkSampling)
+{
+  float temperature;
+  float top_p;
+  guint32 seed;
+};
+
 /* The sequences follow it. */
 RLX_STRUCT (RlxVkStepHeader)
 {
@@ -95,6 +107,8 @@ RLX_STRUCT (RlxVkNorm)
   guint32 weight;
   guint32 bias;
   float epsilon;
+  float weight_offset;
+  guint32 is_rms;
 };
 
 /* One product of a linear op, or those of its outputs whose weights lie in one arena. */
@@ -102,7 +116,7 @@ RLX_STRUCT (RlxVkProduct)
 {
   guint32 weights; /* counts weights, not floats */
   guint32 depth;
-  guint32 columns;
+  guint32 columns; /* two for each output, if it is gated */
   guint32 source_column;
   guint32 shifted_column;
   guint32 target_column;
@@ -144,8 +158,27 @@ RLX_STRUCT (RlxVkEmbedPush)
 RLX_STRUCT (RlxVkAttentionPush)
 {
   RlxVkView source, target;
-  guint32 width;
+  guint32 query_heads, key_heads;
   float scale;
+  guint32 back, ahead; /* as in RlxAttention, but never 0 */
+  guint32 bias, bias_reach;
+};
+
+RLX_STRUCT (RlxVkRopePush)
+{
+  RlxVkView target;
+  RlxVkNorm query_norm, key_norm;
+  guint32 query_heads, key_heads;
+  guint32 turned, is_interleaved, table;
+};
+
+RLX_STRUCT (RlxVkGlaPush)
+{
+  RlxVkView query, key, value, decay, gate, target;
+  RlxVkNorm norm;
+  guint32 values, heads_a_group;
+  float scale, decay_scale, least_log_decay;
+  guint32 state;
 };
 
 RLX_STRUCT (RlxVkRwkv7Push)
@@ -156,6 +189,7 @@ RLX_STRUCT (RlxVkRwkv7Push)
   guint32 state;
 };
 
+/* The pick shader takes these too. */
 RLX_STRUCT (RlxVkPoolPush)
 {
   RlxVkView source, target;

@@ -66,9 +66,12 @@ store_matrix (RlxVkProduct product, uvec2 corner, Sums sums)
   coopMatStore (sums, staged, first, N, BY_ROWS);
   subgroupBarrier ();
   [[unroll]] for (uint i = 0; i < SHARE; i++) {
-    uint cell = gl_SubgroupInvocationID + i * LANES;
-    store_output (product, corner.y + cell / N, corner.x + cell % N, staged[first + cell],
-                  addends[i]);
+    uint cell = (gl_SubgroupInvocationID + i * LANES) * (GATED ? 2 : 1);
+    uvec2 place = corner + uvec2 (cell % N, cell / N);
+    if (!GATED)
+      store_output (product, place.y, place.x, staged[first + cell], addends[i]);
+    else if (cell < M * N)
+      store_gated (product, place.y, place.x, staged[first + cell], staged[first + cell + 1]);
   }
   subgroupBarrier ();
 }

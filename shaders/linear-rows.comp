@@ -65,6 +65,15 @@ load_weights (RlxVkProduct product, uint first_column, uint first_quad)
   }
 }
 
+float
+total (uint cell)
+{
+  vec4 sums = vec4 (0);
+  [[unroll]] for (uint i = 0; i < LANES; i++)
+    sums[i % 4] += partial_sums[cell][i];
+  return sum4 (sums);
+}
+
 void
 main ()
 {
@@ -111,10 +120,10 @@ main ()
       partial_sums[r * COLUMNS + own_column + c][lane] = sums[r][c];
   }
   barrier ();
-  if (thread < ROWS * COLUMNS) {
-    vec4 total = vec4 (0);
-    [[unroll]] for (uint i = 0; i < LANES; i++)
-      total[i % 4] += partial_sums[thread][i];
-    store_output (product, output_row, output_column, sum4 (total), addends);
-  }
+  if (thread >= ROWS * COLUMNS)
+    return;
+  if (!GATED)
+    store_output (product, output_row, output_column, total (thread), addends);
+  else if (thread % 2 == 0)
+    store_gated (product, output_row, output_column, total (thread), total (thread + 1));
 }

@@ -37,6 +37,14 @@ fetch (RlxVkProduct product, uvec2 corner, uint depth)
   }
 }
 
+// A gated output's two columns stay in one thread.
+uint
+own_column (uint index)
+{
+  return GATED ? 2 * (thread % ACROSS + index / 2 * ACROSS) + index % 2
+               : thread % ACROSS + index * ACROSS;
+}
+
 void
 main ()
 {
@@ -45,7 +53,7 @@ main ()
   if (corner.y >= row_count || corner.x >= product.columns)
     return;
 
-  uint across = thread % ACROSS, down = thread / ACROSS;
+  uint down = thread / ACROSS;
   float sums[OWN_ROWS * OWN_COLUMNS];
   [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++)
     sums[i] = 0;
@@ -63,7 +71,7 @@ main ()
 
     [[unroll]] for (uint quad = 0; quad < QUADS; quad++) {
       [[unroll]] for (uint c = 0; c < OWN_COLUMNS; c++) {
-        vec4 w = weight_tile[across + c * ACROSS][quad];
+        vec4 w = weight_tile[own_column (c)][quad];
         [[unroll]] for (uint r = 0; r < OWN_ROWS; r++)
           sums[r * OWN_COLUMNS + c] += dot (input_tile[down + r * DOWN][quad], w);
       }
@@ -73,7 +81,10 @@ main ()
 
   [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++) {
     uint row = corner.y + down + i / OWN_COLUMNS * DOWN,
-         column = corner.x + across + i % OWN_COLUMNS * ACROSS;
-    store_output (product, row, column, sums[i], load_addends (product, row, column));
+         column = corner.x + own_column (i % OWN_COLUMNS);
+    if (!GATED)
+      store_output (product, row, column, sums[i], load_addends (product, row, column));
+    else if (i % 2 == 0)
+      store_gated (product, row, column, sums[i], sums[i | 1]);
   }
 }

@@ -3,14 +3,9 @@ layout (push_constant) uniform Push { RlxVkLinearPush op; };
 layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct products[]; };
 
 layout (constant_id = RLX_VK_SPEC_WINDOW_CHANNELS) const uint WINDOW_CHANNELS = 0;
+layout (constant_id = RLX_VK_SPEC_GATED) const bool GATED = false;
 
 #define row_count (header.row_counts[op.rows] * op.rows_a_token)
-
-float
-sigmoid (float x)
-{
-  return 1 / (1 + exp (min (-x, 80)));
-}
 
 // The normal distribution's tail beyond |x|: Abramowitz and Stegun's 7.1.26, within 1e-7.
 float
@@ -41,6 +36,8 @@ activate (uint activation, float x)
     return 2 * sigmoid (2 * x) - 1;
   case RLX_VK_SIGMOID:
     return sigmoid (x);
+  case RLX_VK_SILU:
+    return x * sigmoid (x);
   default:
     return x;
   }
@@ -73,6 +70,15 @@ store_output (RlxVkProduct product, uint row, uint column, float sum, vec2 adden
   if (row < row_count && column < product.columns)
     target[at (op.target, row, product.target_column + column)] =
         activate (product.activation, sum + addends.x) + addends.y;
+}
+
+// The column is even, and the factor is the sum of the next.
+void
+store_gated (RlxVkProduct product, uint row, uint column, float sum, float factor)
+{
+  if (row < row_count && column < product.columns)
+    target[at (op.target, row, product.target_column + column / 2)] =
+        activate (product.activation, sum) * factor;
 }
 
 // For a convolution: the first of the source's rows that a row may read, and their number.

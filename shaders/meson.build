@@ -1,15 +1,21 @@
 shader_includes = files(
-  'common.glsl', 'coopmat.glsl', 'interface.h', 'linear.glsl', 'norm.glsl', 'weights.glsl',
+  'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h', 'linear.glsl',
+  'noise.h', 'norm.glsl', 'weights.glsl',
 )
 
 shader_targets = {
   'attention': 'vulkan1.1',
+  'attention-cached': 'vulkan1.1',
   'embed': 'vulkan1.1',
   'features': 'vulkan1.1',
+  'gla': 'vulkan1.1',
+  'gla-gate': 'vulkan1.1',
   'linear-rows': 'vulkan1.1',
   'linear-tiles': 'vulkan1.1',
   'norm': 'vulkan1.1',
+  'pick': 'vulkan1.1',
   'pool': 'vulkan1.1',
+  'rope': 'vulkan1.1',
   'rwkv7': 'vulkan1.1',
   'time-norm': 'vulkan1.1',
 }

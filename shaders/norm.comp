@@ -1,4 +1,4 @@
-// y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias)
+// y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias) + residual
 // With SHIFT, also y + (previous y - y) * mix for each product, side by side in "shifted".
 //
 // A workgroup owns one row. This stands alone, or prepares the input of a tiled product.
@@ -28,6 +28,9 @@ main ()
       }
       carry (first_row, sequence, quad, x);
     }
-    target4[at4 (op.normed, first_row, quad)] = activate4 (op.activation, x);
+    x = activate4 (op.activation, x);
+    if (op.residual.offset != RLX_VK_NONE)
+      x += source4[at4 (op.residual, first_row, quad)];
+    target4[at4 (op.normed, first_row, quad)] = x;
   }
 }

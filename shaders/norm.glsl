@@ -30,7 +30,7 @@ measure_rows ()
   float pivot = 0;
   if (index < MEASURED) {
     uint start = at4 (op.source, row_of (index), 0);
-    pivot = sum4 (source4[start]) / 4;
+    pivot = op.norm.is_rms != 0 ? 0 : sum4 (source4[start]) / 4;
     vec2 sums = vec2 (0);
     for (uint first = lane; first < quads; first += 4 * MEASURERS) {
       [[unroll]] for (uint i = 0; i < 4; i++) {
@@ -46,7 +46,7 @@ measure_rows ()
     vec2 means = vec2 (0);
     [[unroll]] for (uint i = 0; i < MEASURERS; i++)
       means += moments[thread + i];
-    means /= op.width;
+    means = vec2 (op.norm.is_rms != 0 ? 0 : means.x, means.y) / op.width;
     float variance = max (means.y - means.x * means.x, 0);
     mean_and_scale[index] = vec2 (pivot + means.x, inversesqrt (variance + op.norm.epsilon));
   }
@@ -58,7 +58,11 @@ normed (uint index, uint quad)
 {
   vec2 measures = mean_and_scale[index];
   vec4 x = (source4[at4 (op.source, row_of (index), quad)] - measures.x) * measures.y;
-  return x * constant4 (op.norm.weight, quad) + constant4 (op.norm.bias, quad);
+  // Without a bias this loads the weight twice, which costs less than a branch between loads.
+  bool has_bias = op.norm.bias != RLX_VK_NONE;
+  vec4 bias = constant4 (has_bias ? op.norm.bias : op.norm.weight, quad);
+  return x * (constant4 (op.norm.weight, quad) + op.norm.weight_offset)
+         + (has_bias ? bias : vec4 (0));
 }
 
 uint

@@ -38,6 +38,28 @@ static const RlxCheckStep carried[] = {
   { .lengths = { 0 } },
 };
 
+/* Past one tile of a cache's keys, and then two. */
+static const RlxCheckStep long_carried[] = {
+  { .lengths = { 126, 1 } },
+  { .lengths = { 1, 2 } },
+  { .lengths = { 1, 15, 17 } },
+  { .lengths = { 1, 1, 1 }, .no_commit = 2 },
+  { .lengths = { 140, 3, 5 }, .reset = 4 },
+  { .lengths = { 1, 1, 1, 1 } },
+  { .lengths = { 0 } },
+};
+
+/* What a case's size may say of qk-rope-store, beside a head's size. */
+enum {
+  HEAD_SIZE = 0xfff,
+  NORMED = 1 << 12,
+  ONE_PLUS_WEIGHT = 1 << 13,
+  PARTIAL = 1 << 14,
+  INTERLEAVED = 1 << 15,
+  CACHED = 1 << 16,
+  WINDOWED = 1 << 17,
+};
+
 static RlxTensor
 random_rows (RlxPlan *plan, RlxCheckpoint *random, guint width)
 {
@@ -106,7 +128,7 @@ build_fused (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxTensor x = normed (plan, random, random_rows (plan, random, check->width));
   RlxLinear several = { 0 };
-  for (guint i = 0; i <= RLX_ACTIVATION_SIGMOID; i++) {
+  for (guint i = 0; i <= RLX_ACTIVATION_SILU; i++) {
     several.products[i] = (i % 2 ? rlx_read_product : rlx_read_biased_product) (
         random, "", check->size + 4 * i, x.width - 8 * i);
     several.products[i].activation = i;
@@ -135,8 +157,124 @@ static void
 build_attention (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   /* A large scale makes the softmax sharp. */
-  RlxAttention attention = { check->width / check->size, 4 / sqrtf ((float) check->size) };
+  RlxAttention attention = { .heads = { check->width / check->size, check->width / check->size,
+                                        check->size },
+                             .scale = 4 / sqrtf ((float) check->size) };
   rlx_plan_attention (plan, random_rows (plan, random, 3 * check->width), &attention);
+}
+
+/* Six query heads in two groups. The size is the window's reach each way. */
+static void
+build_window (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxAttention attention = {
+    { 6, 2, check->width }, 0.5F, .back = check->size, .ahead = check->size
+  };
+  rlx_plan_attention (plan, random_rows (plan, random, 10 * check->width), &attention);
+}
+
+static void
+build_causal (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxAttention attention = { { 2, 1, check->width }, 0.5F, .back = check->size, .ahead = 1 };
+  rlx_plan_attention (plan, random_rows (plan, random, 4 * check->width), &attention);
+}
+
+static void
+build_biased (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxAttention attention = { { 3, 3, check->width },
+                             0.2F,
+                             .bias_reach = check->size,
+                             .bias = rlx_checkpoint_vector (random, "", "",
+                                                            3 * (2 * check->size + 1)) };
+  rlx_plan_attention (plan, random_rows (plan, random, 9 * check->width), &attention);
+}
+
+static RlxNorm
+random_rms_norm (RlxCheckpoint *random, guint width, float weight_offset)
+{
+  return (RlxNorm){ .weight = rlx_checkpoint_vector (random, "", "", width),
+                    .epsilon = 1e-2F,
+                    .is_rms = TRUE,
+                    .weight_offset = weight_offset };
+}
+
+/* Two layers, so that there are two caches. The width counts query heads, of which two share K and
+ * V. */
+static void
+build_rope (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxHeads heads = { check->width, check->width / 2, check->size & HEAD_SIZE };
+  RlxTensor qkv = random_rows (plan, random, 2 * check->width * heads.size), y = { 0 };
+  plan->most_tokens = POSITIONS;
+  plan->context = check->size & CACHED ? POSITIONS - 3 : 0;
+  for (guint layer = 0; layer < 2; layer++) {
+    RlxRope rope = { heads, .turned = check->size & PARTIAL ? 16 : heads.size,
+                     .is_interleaved = (check->size & INTERLEAVED) != 0 };
+    rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.turned);
+    if (check->size & NORMED) {
+      rope.query_norm = random_rms_norm (random, heads.size, check->size & ONE_PLUS_WEIGHT ? 1 : 0);
+      rope.key_norm = random_rms_norm (random, heads.size, rope.query_norm.weight_offset);
+    }
+    RlxAttention attention = { heads, 1 / sqrtf ((float) heads.size),
+                               .back = check->size & WINDOWED ? 37 : 0, .ahead = 1 };
+    RlxNorm sum = random_rms_norm (random, heads.queries * heads.size, 0);
+    sum.residual = y;
+    y = rlx_plan_norm (
+        plan, rlx_plan_attention (plan, rlx_plan_rope (plan, qkv, &rope), &attention), &sum);
+  }
+}
+
+static void
+build_gated (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxNorm norm = random_rms_norm (random, check->width, 1);
+  RlxTensor x = rlx_plan_norm (plan, random_rows (plan, random, check->width), &norm);
+  RlxProduct gated = rlx_read_product (random, "", check->size, x.width);
+  gated.factors = rlx_checkpoint_matrix (random, "", check->size, x.width);
+  gated.activation = RLX_ACTIVATION_SILU;
+  rlx_plan_linear (plan, x, &(RlxLinear){ .products = { gated } });
+}
+
+/* Four heads in two groups. The width is a head's keys, and the size its values. */
+static void
+build_gla (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  guint keys = check->width, values = check->size;
+  RlxTensor x = random_rows (plan, random, 8 * keys + 6 * values);
+  RlxGla gla = {
+    .key = rlx_tensor_columns (x, 4 * keys, 2 * keys),
+    .decay = rlx_tensor_columns (x, 6 * keys, 2 * keys),
+    .value = rlx_tensor_columns (x, 8 * keys, 2 * values),
+    .gate = rlx_tensor_columns (x, 8 * keys + 2 * values, 4 * values),
+    .heads = 4,
+    .scale = 1 / sqrtf ((float) keys),
+    .decay_scale = 0.25F,
+    .least_log_decay = -0.3F,
+    .norm = random_rms_norm (random, values, 0),
+  };
+  rlx_plan_gla (plan, rlx_tensor_columns (x, 0, 4 * keys), &gla);
+}
+
+/* No weight comes before it, so every precision has the same logits, and must pick the same. */
+static void
+build_pick (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", 16 * check->width), NULL,
+                                RLX_ELEMENT_F32, 16, check->width } };
+  narrow_table (&embed.table, random, 16);
+  RlxTensor logits = rlx_plan_pool (plan, rlx_plan_embed (plan, &embed), RLX_POOL_LAST);
+  rlx_plan_pick (plan, rlx_tensor_columns (logits, 0, check->size));
+}
+
+/* A head that shares the table's weights. */
+static void
+build_tied (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxTensor x = rlx_plan_pool (plan, random_rows (plan, random, check->width), RLX_POOL_LAST);
+  rlx_plan_linear (plan, x,
+                   &(RlxLinear){ .products = { { .weights = rlx_plan_input (plan)->table } } });
 }
 
 static void
@@ -199,7 +337,8 @@ build_strided (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
       plan, x,
       &(RlxLinear){ .products = { random_kernel (random, 3 * check->size, x.width, 2) },
                     .window = { x.width, 2, 0 } });
-  x = rlx_plan_attention (plan, x, &(RlxAttention){ 1, 0.5F });
+  x = rlx_plan_attention (plan, x,
+                          &(RlxAttention){ .heads = { 1, 1, check->size }, .scale = 0.5F });
 
   RlxLinear groups = { .residual = x, .window = { 8, 1, 5 } };
   for (guint i = 0; i < x.width / 8; i++) {
@@ -235,6 +374,9 @@ const RlxCheckCase rlx_check_cases[] = {
   { "linear 3076 to 67", build_linear, ragged, 3076, 67 },
   { "linear 44 to 1101, many rows", build_linear, many, 44, 1101 },
   { "linear with norm, activations and residual", build_fused, ragged, 140, 20 },
+  { "linear with RMS norm and gate", build_gated, ragged, 140, 300 },
+  { "linear with a gate, many rows", build_gated, many, 44, 1100 },
+  { "linear with the table's weights", build_tied, ragged, 60, 0 },
   { "linear with token shift", build_shifted, carried, 268, 276 },
   { "convolution with strides, norms and groups", build_strided, ragged, 20, 32 },
   { "convolution with padding", build_padded, ragged, 36, 44 },
@@ -242,6 +384,22 @@ const RlxCheckCase rlx_check_cases[] = {
   { "attention, heads of 32", build_attention, many, 64, 32 },
   { "attention, heads of 64", build_attention, ragged, 128, 64 },
   { "attention, heads of 256", build_attention, ragged, 256, 256 },
+  { "attention, grouped, window within a tile", build_window, ragged, 32, 4 },
+  { "attention, grouped, window past a tile", build_window, many, 16, 71 },
+  { "attention, causal", build_causal, ragged, 64, 0 },
+  { "attention, causal with a window", build_causal, ragged, 48, 19 },
+  { "attention with a bias by distance", build_biased, ragged, 32, 21 },
+  { "qk-rope by halves", build_rope, ragged, 6, 24 },
+  { "qk-rope with w, partial, interleaved", build_rope, ragged, 2,
+    40 | NORMED | PARTIAL | INTERLEAVED },
+  { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED },
+  { "qk-rope-store with w, interleaved", build_rope, carried, 4,
+    24 | CACHED | NORMED | INTERLEAVED },
+  { "qk-rope-store with 1 + w, partial, window", build_rope, long_carried, 2,
+    256 | CACHED | NORMED | ONE_PLUS_WEIGHT | PARTIAL | WINDOWED },
+  { "gla, 12 keys and 20 values", build_gla, carried, 12, 20 },
+  { "gla, 100 keys and 136 values", build_gla, carried, 100, 136 },
+  { "gla, 256 keys and 512 values", build_gla, carried, 256, 512 },
   { "rwkv7, heads of 20", build_rwkv7, carried, 60, 20 },
   { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64 },
   { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128 },
@@ -249,5 +407,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN },
   { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST },
   { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST },
+  { "pick from 7", build_pick, ragged, 8, 7 },
+  { "pick from 5003", build_pick, ragged, 5004, 5003 },
   { 0 },
 };

@@ -56,6 +56,9 @@ result_size (const RlxPlan *plan, guint length)
 static gboolean
 run_step (Trial *trial, const RlxCheckStep *step, GError **error)
 {
+  static const RlxSampling samplings[RLX_CHECK_SEQUENCES] = {
+    { 0, 1, 0 }, { 0.1F, 0.7F, 0 }, { 0.8F, 1, 0 }, { 2, 0.05F, 0 }
+  };
   g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func (g_free);
   guint done_size = trial->results->len, extents[RLX_CHECK_SEQUENCES];
   for (guint i = 0; i < RLX_CHECK_SEQUENCES; i++)
@@ -79,7 +82,9 @@ run_step (Trial *trial, const RlxCheckStep *step, GError **error)
                      1,
                      (step->no_commit >> i & 1) != 0,
                      &g_array_index (trial->results, float, done_size),
-                     &extents[i] };
+                     &extents[i],
+                     samplings[i] };
+    work.sampling.seed = g_rand_int (trial->random);
     rlx_stream_submit (trial->streams[i], &work);
     done_size += result_size (trial->plan, step->lengths[i]);
   }
@@ -102,9 +107,15 @@ has_tokens (const RlxCheckStep *step)
 
 /* All of the steps' results, end to end. */
 static GArray *
-run_case (const RlxCheckCase *check, const RlxPlan *plan, RlxRunner *runner, RlxPrecision precision,
-          RlxStats *stats, GError **error)
+run_case (const RlxCheckCase *check, RlxRunner *runner, RlxPrecision precision, RlxStats *stats,
+          GError **error)
 {
+  g_autoptr (RlxCheckpoint) weights = rlx_checkpoint_new (NULL, NULL);
+  g_autoptr (RlxPlan) plan = rlx_plan_new ();
+  plan->cache_bits = precision == RLX_PRECISION_F32 ? 32 : 16;
+  check->build (plan, weights, check);
+  rlx_plan_finish (plan);
+
   g_autoptr (RlxLane) lane = rlx_lane_new (runner, plan, precision, error);
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   g_autoptr (GArray) results = g_array_new (FALSE, TRUE, sizeof (float));
@@ -140,18 +151,14 @@ static gboolean
 check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner,
             const char *variant, GError **error)
 {
-  g_autoptr (RlxCheckpoint) random = rlx_checkpoint_new (NULL, NULL);
-  g_autoptr (RlxPlan) plan = rlx_plan_new ();
   RlxStats stats;
-  check->build (plan, random, check);
-  rlx_plan_finish (plan);
   g_autoptr (GArray) expected =
-      run_case (check, plan, checker->reference, RLX_PRECISION_F32, &stats, error);
+      run_case (check, checker->reference, RLX_PRECISION_F32, &stats, error);
   if (!expected)
     return FALSE;
 
   for (RlxPrecision precision = RLX_PRECISION_F32; precision <= RLX_PRECISION_F16; precision++) {
-    g_autoptr (GArray) actual = run_case (check, plan, runner, precision, &stats, error);
+    g_autoptr (GArray) actual = run_case (check, runner, precision, &stats, error);
     if (!actual)
       return FALSE;
     g_autofree char *kernels = g_strconcat (stats.kernels, variant, NULL);

@@ -1,53 +1,198 @@
+/* Attention as two products for each block of queries. K and V lie in panels, as weights do, and a
+ * cache keeps them so. */
 #include <math.h>
+#include <string.h>
 
 #include "cpu/ops.h"
 
-static void
-attend (const RlxCpuCall *call, const RlxSequence *sequence, guint column, guint row)
+G_STATIC_ASSERT (RLX_CACHE_BLOCK % RLX_PANEL == 0);
+
+/* One head's keys as [panel][column][position], and its values as [panel][position][column]. */
+typedef struct {
+  guint8 *keys, *values;
+  gsize positions, size, element_size;
+} Panels;
+
+static gsize
+panel_bytes (const Panels *panels)
 {
-  const RlxOp *op = call->op;
-  gsize width = op->output.width, size = width / op->attention.heads;
-  gsize stride = rlx_plan_storage (call->plan, op->input)->stride;
-  const float *query = rlx_cpu_row (call, op->input, row) + column;
-  const float *key = rlx_cpu_row (call, op->input, sequence->start) + width + column;
-  float mixed[RLX_MAX_ATTENTION_HEAD] = { 0 };
-  float top = -G_MAXFLOAT, total = 0;
+  return panels->positions * rlx_round_up (panels->size, RLX_PANEL) * panels->element_size;
+}
 
-  /* The softmax is kept relative to the top score so far, so no scores are stored. */
-  for (guint j = 0; j < sequence->length; j++, key += stride) {
-    float score = op->attention.scale * rlx_dot (query, key, size);
-    if (score > top) {
-      float fade = expf (top - score);
-      for (gsize i = 0; i < size; i++)
-        mixed[i] *= fade;
-      total *= fade;
-      top = score;
-    }
-    float weight = expf (score - top);
-    const float *value = key + width;
-    for (gsize i = 0; i < size; i++)
-      mixed[i] += weight * value[i];
-    total += weight;
+static Panels
+cached_panels (const RlxCpuCall *call, const RlxSequence *sequence, guint size, guint bank,
+               gsize head)
+{
+  const RlxPlan *plan = call->plan;
+  Panels panels = { NULL, NULL, rlx_round_up (plan->context, RLX_PANEL), size,
+                    plan->cache_bits / 8 };
+  panels.keys = (guint8 *) (rlx_cpu_slot (call, sequence) + (gsize) bank * plan->slot_size)
+                + 2 * head * panel_bytes (&panels);
+  panels.values = panels.keys + panel_bytes (&panels);
+  return panels;
+}
+
+static inline void
+put (const Panels *panels, void *cells, gsize index, float value)
+{
+  if (panels->element_size == sizeof (float))
+    ((float *) cells)[index] = value;
+  else
+    ((guint16 *) cells)[index] = rlx_float_to_half (value);
+}
+
+static void
+put_row (const Panels *panels, gsize position, const float *key, const float *value)
+{
+  gsize first = position / RLX_PANEL * panels->size * RLX_PANEL + position % RLX_PANEL;
+  for (gsize i = 0; i < panels->size; i++)
+    put (panels, panels->keys, first + i * RLX_PANEL, key[i]);
+  for (gsize column = 0; column < panels->size; column += RLX_PANEL)
+    for (gsize i = 0; i < RLX_PANEL; i++)
+      put (panels, panels->values, column * panels->positions + position * RLX_PANEL + i,
+           column + i < panels->size ? value[column + i] : 0);
+}
+
+/* The last panel is filled with zeros, as even a weight of 0 would spread a stray NaN. */
+static void
+fill_panels (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads, gsize head,
+             gsize position, const Panels *panels)
+{
+  static const float zeros[RLX_MAX_ATTENTION_HEAD];
+  for (guint i = 0; i < sequence->length; i++) {
+    const float *key = rlx_cpu_row (call, call->op->input, sequence->start + i)
+                       + (heads.queries + head) * heads.size;
+    put_row (panels, position++, key, key + (gsize) heads.keys * heads.size);
   }
+  while (position % RLX_PANEL)
+    put_row (panels, position++, zeros, zeros);
+}
 
-  float *y = rlx_cpu_row (call, op->output, row) + column;
-  for (gsize i = 0; i < size; i++)
-    y[i] = mixed[i] / total;
+void
+rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads, guint bank)
+{
+  for (guint head = 0; head < heads.keys; head++) {
+    Panels panels = cached_panels (call, sequence, heads.size, bank, head);
+    fill_panels (call, sequence, heads, head, sequence->position, &panels);
+  }
+}
+
+/* One head of one sequence. Places count keys. */
+typedef struct {
+  const RlxCpuCall *call;
+  const RlxAttention *attention;
+  Panels panels;
+  RlxMultiplyFunc multiply;
+  guint head, key_count;
+  float *scores; /* [query][key] */
+  gsize stride;
+} Head;
+
+static guint
+first_key (const Head *head, guint place)
+{
+  guint back = head->attention->back;
+  return back && place >= back ? place + 1 - back : 0;
+}
+
+static guint
+end_key (const Head *head, guint place)
+{
+  return head->attention->ahead ? MIN (place + head->attention->ahead, head->key_count)
+                                : head->key_count;
+}
+
+/* Turns a query's products with the keys from first up to end into weights, and returns their sum.
+ */
+static float
+weigh (const Head *head, guint place, guint first, guint end, float *scores)
+{
+  const RlxAttention *attention = head->attention;
+  guint from = first_key (head, place), to = end_key (head, place);
+  int reach = (int) attention->bias_reach;
+  float top = -G_MAXFLOAT, total = 0;
+  for (guint key = from; attention->bias && key < to; key++)
+    scores[key] += attention->bias[(int) head->head * (2 * reach + 1) + reach
+                                   + CLAMP ((int) key - (int) place, -reach, reach)]
+                   / attention->scale;
+  for (guint key = from; key < to; key++)
+    top = MAX (top, scores[key]);
+  for (guint key = from; key < to; key++)
+    total += scores[key] = expf ((scores[key] - top) * attention->scale);
+  memset (scores + first, 0, (from - first) * sizeof (float));
+  memset (scores + to, 0, (end - to) * sizeof (float));
+  return total;
+}
+
+static void
+attend (const Head *head, guint row, guint place, guint count)
+{
+  const RlxCpuCall *call = head->call;
+  const Panels *panels = &head->panels;
+  gsize size = panels->size, column = head->head * size;
+  guint first = first_key (head, place) / RLX_PANEL * RLX_PANEL,
+        end = rlx_round_up (end_key (head, place + count - 1), RLX_PANEL);
+  float sums[RLX_BLOCK_ROWS][RLX_PANEL], totals[RLX_BLOCK_ROWS];
+
+  RlxBlock queries = { rlx_cpu_row (call, call->op->input, row) + column,
+                       rlx_plan_storage (call->plan, call->op->input)->stride, count, size, NULL };
+  for (gsize key = first; key < end; key += RLX_PANEL) {
+    queries.panel = panels->keys + key * size * panels->element_size;
+    head->multiply (&queries, sums);
+    for (gsize i = 0; i < count; i++)
+      memcpy (head->scores + i * head->stride + key, sums[i], sizeof sums[i]);
+  }
+  for (guint i = 0; i < count; i++)
+    totals[i] = weigh (head, place + i, first, end, head->scores + i * head->stride);
+
+  RlxBlock weights = { head->scores + first, head->stride, count, end - first, NULL };
+  for (gsize done = 0; done < size; done += RLX_PANEL) {
+    weights.panel = panels->values
+                    + (done * panels->positions + (gsize) first * RLX_PANEL) * panels->element_size;
+    head->multiply (&weights, sums);
+    for (guint i = 0; i < count; i++) {
+      float *y = rlx_cpu_row (call, call->op->output, row + i) + column + done;
+      for (gsize j = 0; j < MIN (RLX_PANEL, size - done); j++)
+        y[j] = sums[i][j] / totals[i];
+    }
+  }
 }
 
 static void
 run_head (gconstpointer data, guint task)
 {
   const RlxCpuCall *call = data;
-  guint heads = call->op->attention.heads;
-  const RlxSequence *sequence = &call->step->sequences[task / heads];
-  for (guint i = 0; i < sequence->length + call->plan->margin; i++)
-    attend (call, sequence, task % heads * (call->op->output.width / heads), sequence->start + i);
+  const RlxAttention *attention = &call->op->attention;
+  RlxHeads heads = attention->heads;
+  const RlxSequence *sequence = &call->step->sequences[task / heads.queries];
+  guint position = attention->is_cached ? sequence->position : 0,
+        key_head = task % heads.queries / (heads.queries / heads.keys);
+  Head head = { .call = call,
+                .attention = attention,
+                .head = task % heads.queries,
+                .key_count = position + sequence->length };
+  head.stride = rlx_round_up (head.key_count, RLX_PANEL);
+  g_autofree float *scores = head.scores = g_new (float, RLX_BLOCK_ROWS *head.stride);
+  g_autofree guint8 *own_panels = NULL;
+
+  if (attention->is_cached) {
+    head.panels = cached_panels (call, sequence, heads.size, attention->bank, key_head);
+  } else {
+    head.panels = (Panels){ NULL, NULL, head.stride, heads.size, sizeof (float) };
+    head.panels.keys = own_panels = g_malloc (2 * panel_bytes (&head.panels));
+    head.panels.values = own_panels + panel_bytes (&head.panels);
+    fill_panels (call, sequence, heads, key_head, 0, &head.panels);
+  }
+  head.multiply = head.panels.element_size == sizeof (float) ? call->kernels->multiply_f32
+                                                             : call->kernels->multiply_f16;
+  for (guint done = 0, rows = sequence->length + call->plan->margin; done < rows;
+       done += RLX_BLOCK_ROWS)
+    attend (&head, sequence->start + done, position + done, MIN (RLX_BLOCK_ROWS, rows - done));
 }
 
 void
 rlx_cpu_attention (const RlxCpuCall *call)
 {
   rlx_threads_run (call->threads, run_head, call,
-                   call->step->sequence_count * call->op->attention.heads);
+                   call->step->sequence_count * call->op->attention.heads.queries);
 }

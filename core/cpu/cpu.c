@@ -30,6 +30,8 @@ static void (*const op_functions[]) (const RlxCpuCall *call) = {
   [RLX_OP_LINEAR] = rlx_cpu_linear,     [RLX_OP_ATTENTION] = rlx_cpu_attention,
   [RLX_OP_RWKV7] = rlx_cpu_rwkv7,       [RLX_OP_POOL] = rlx_cpu_pool,
   [RLX_OP_FEATURES] = rlx_cpu_features, [RLX_OP_TIME_NORM] = rlx_cpu_time_norm,
+  [RLX_OP_ROPE] = rlx_cpu_rope,         [RLX_OP_GLA] = rlx_cpu_gla,
+  [RLX_OP_PICK] = rlx_cpu_pick,
 };
 
 static void
@@ -93,15 +95,18 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   Program *program = (Program *) parent;
   const RlxPlan *plan = parent->plan;
   const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
-  if (!reserve (program, &program->scratch, plan->scratch_width * step->token_count, error)
+  if (!reserve (program, &program->scratch,
+                rlx_plan_scratch_size (plan, step->token_count, step->sequence_count), error)
       || !reserve (program, &program->result, (gsize) result->stride * rlx_step_rows (step, result),
                    error)
-      || !reserve (program, &program->state, (gsize) plan->slot_size * step->slot_count, error))
+      || !reserve (program, &program->state,
+                   (gsize) plan->slot_size * plan->bank_count * step->slot_count, error))
     return NULL;
 
   RlxCpuCall call = {
     .plan = plan,
     .step = step,
+    .kernels = ((Backend *) parent->backend)->kernels,
     .threads = ((Backend *) parent->backend)->threads,
     .scratch = program->scratch.values,
     .result = program->result.values,

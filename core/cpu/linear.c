@@ -8,14 +8,22 @@
 #define TASK_ROWS (8 * RLX_BLOCK_ROWS)
 #define TASK_COLUMNS (4 * RLX_PANEL)
 
-static void
-pack_product (const RlxMatrix *weights, guint8 *panels, gboolean half)
+static guint
+packed_rows (const RlxProduct *product)
 {
-  gsize depth = weights->columns;
+  return product->weights.rows * rlx_product_rows_an_output (product);
+}
+
+static void
+pack_product (const RlxProduct *product, guint8 *panels, gboolean half)
+{
+  gsize depth = product->weights.columns;
+  guint turns = rlx_product_rows_an_output (product);
   g_autofree float *row = g_new (float, depth);
-  for (guint output = 0; output < weights->rows; output++) {
+  for (guint output = 0; output < packed_rows (product); output++) {
     gsize first = output / RLX_PANEL * depth * RLX_PANEL + output % RLX_PANEL;
-    rlx_matrix_read_row (weights, output, row);
+    rlx_matrix_read_row (output % turns ? &product->factors : &product->weights, output / turns,
+                         row);
     for (gsize k = 0; k < depth; k++)
       if (half)
         ((guint16 *) panels)[first + k * RLX_PANEL] = rlx_float_to_half (row[k]);
@@ -32,14 +40,14 @@ rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear, const Rlx
   *packed = (RlxPackedLinear){ .element_size = half ? sizeof (guint16) : sizeof (float),
                                .multiply = half ? kernels->multiply_f16 : kernels->multiply_f32 };
   for (guint i = 0; i < linear->product_count; i++) {
-    const RlxMatrix *weights = &linear->products[i].weights;
+    const RlxProduct *product = &linear->products[i];
     packed->offsets[i] = packed->size;
-    packed->size +=
-        rlx_round_up (weights->rows, RLX_PANEL) * weights->columns * packed->element_size;
+    packed->size += rlx_round_up (packed_rows (product), RLX_PANEL) * product->weights.columns
+                    * packed->element_size;
   }
   packed->panels = g_try_malloc0 (packed->size);
   for (guint i = 0; packed->panels && i < linear->product_count; i++)
-    pack_product (&linear->products[i].weights, packed->panels + packed->offsets[i], half);
+    pack_product (&linear->products[i], packed->panels + packed->offsets[i], half);
   return packed->panels != NULL;
 }
 
@@ -59,6 +67,8 @@ activate (RlxActivation activation, float x)
     return tanhf (x);
   case RLX_ACTIVATION_SIGMOID:
     return 1 / (1 + expf (-x));
+  case RLX_ACTIVATION_SILU:
+    return x / (1 + expf (-x));
   default:
     return x;
   }
@@ -131,6 +141,13 @@ gather_window (const RlxCpuCall *call, const RlxProduct *product, guint row, flo
       memset (x + done, 0, window->channels * sizeof (float));
 }
 
+static void
+store_gated (const RlxProduct *product, const float *pairs, gsize count, float *y)
+{
+  for (gsize i = 0; i < count; i++)
+    y[i] = activate (product->activation, pairs[2 * i]) * pairs[2 * i + 1];
+}
+
 /* One panel of a product, whose outputs start at output_column, for the rows from first_row on. */
 static void
 run_panel (const RlxCpuCall *call, guint index, guint output_column, guint column, guint first_row,
@@ -139,7 +156,7 @@ run_panel (const RlxCpuCall *call, guint index, guint output_column, guint colum
   const RlxOp *op = call->op;
   const RlxProduct *product = &op->linear.products[index];
   const RlxPackedLinear *packed = call->packed;
-  guint columns = MIN (RLX_PANEL, product->weights.rows - column);
+  guint columns = MIN (RLX_PANEL, packed_rows (product) - column);
   RlxBlock block = rows;
   block.panel =
       packed->panels + packed->offsets[index] + (gsize) column * block.depth * packed->element_size;
@@ -151,6 +168,11 @@ run_panel (const RlxCpuCall *call, guint index, guint output_column, guint colum
     packed->multiply (&block, sums);
 
     for (guint r = 0, row = first_row + done; r < block.rows; r++, row++) {
+      if (product->factors.rows) {
+        store_gated (product, sums[r], columns / 2,
+                     rlx_cpu_row (call, op->output, row) + column / 2);
+        continue;
+      }
       float *y = rlx_cpu_row (call, op->output, row) + output_column + column;
       for (guint i = 0; i < columns; i++)
         y[i] = sums[r][i] + (product->bias ? product->bias[column + i] : 0);
@@ -168,7 +190,7 @@ run_panel (const RlxCpuCall *call, guint index, guint output_column, guint colum
 static guint
 column_tasks (const RlxProduct *product)
 {
-  return rlx_divide_up (product->weights.rows, (gsize) TASK_COLUMNS);
+  return rlx_divide_up (packed_rows (product), (gsize) TASK_COLUMNS);
 }
 
 static guint
@@ -202,7 +224,7 @@ run_task (gconstpointer data, guint task)
     rows.input = windows;
     rows.stride = rows.depth;
   }
-  guint end_column = MIN ((part + 1) * TASK_COLUMNS, products[index].weights.rows);
+  guint end_column = MIN ((part + 1) * TASK_COLUMNS, packed_rows (&products[index]));
   for (guint column = part * TASK_COLUMNS; column < end_column; column += RLX_PANEL)
     run_panel (call, index, output_column, column, first_row, rows);
 }

@@ -21,6 +21,7 @@ typedef struct {
   const RlxOp *op;
   const RlxPackedLinear *packed;
   const RlxStep *step;
+  const RlxKernels *kernels;
   RlxThreads *threads;
   float *scratch;
   float *result;
@@ -31,8 +32,11 @@ static inline float *
 rlx_cpu_row (const RlxCpuCall *call, RlxTensor x, gsize row)
 {
   const RlxStorage *storage = rlx_plan_storage (call->plan, x);
-  float *base =
-      storage->is_result ? call->result : call->scratch + storage->offset * call->step->token_count;
+  float *base = storage->is_result
+                    ? call->result
+                    : call->scratch
+                          + rlx_plan_offset (call->plan, storage, call->step->token_count,
+                                             call->step->sequence_count);
   return base + row * storage->stride + x.column;
 }
 
@@ -45,7 +49,7 @@ rlx_cpu_row_count (const RlxCpuCall *call)
 static inline float *
 rlx_cpu_slot (const RlxCpuCall *call, const RlxSequence *sequence)
 {
-  return call->state + (gsize) sequence->slot * call->plan->slot_size;
+  return call->state + (gsize) sequence->slot * call->plan->bank_count * call->plan->slot_size;
 }
 
 void rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width);
@@ -56,11 +60,18 @@ void rlx_cpu_activate (RlxActivation activation, float *x, gsize count);
 gboolean rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
                               const RlxKernels *kernels, RlxPrecision precision);
 
+/* Puts a sequence's K and V in a bank's cache. */
+void rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads,
+                         guint bank);
+
 void rlx_cpu_embed (const RlxCpuCall *call);
 void rlx_cpu_features (const RlxCpuCall *call);
 void rlx_cpu_time_norm (const RlxCpuCall *call);
 void rlx_cpu_norm (const RlxCpuCall *call);
 void rlx_cpu_linear (const RlxCpuCall *call);
 void rlx_cpu_attention (const RlxCpuCall *call);
+void rlx_cpu_rope (const RlxCpuCall *call);
+void rlx_cpu_gla (const RlxCpuCall *call);
+void rlx_cpu_pick (const RlxCpuCall *call);
 void rlx_cpu_rwkv7 (const RlxCpuCall *call);
 void rlx_cpu_pool (const RlxCpuCall *call);

@@ -50,14 +50,16 @@ void
 rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width)
 {
   double sum = 0;
-  for (guint i = 0; i < width; i++)
+  for (guint i = 0; i < width && !norm->is_rms; i++)
     sum += x[i];
   float mean = (float) (sum / width);
   for (guint i = 0; i < width; i++)
     y[i] = x[i] - mean;
   float scale = 1 / sqrtf (rlx_dot (y, y, width) / (float) width + norm->epsilon);
   for (guint i = 0; i < width; i++)
-    y[i] = y[i] * scale * norm->weight[i] + norm->bias[i];
+    y[i] = y[i] * scale * (norm->weight[i] + norm->weight_offset);
+  if (norm->bias)
+    add_row (y, norm->bias, width);
   rlx_cpu_activate (norm->activation, y, width);
 }
 
@@ -65,9 +67,12 @@ void
 rlx_cpu_norm (const RlxCpuCall *call)
 {
   const RlxOp *op = call->op;
-  for (guint row = 0; row < rlx_cpu_row_count (call); row++)
-    rlx_cpu_normalize (&op->norm, rlx_cpu_row (call, op->input, row),
-                       rlx_cpu_row (call, op->output, row), op->input.width);
+  for (guint row = 0; row < rlx_cpu_row_count (call); row++) {
+    float *y = rlx_cpu_row (call, op->output, row);
+    rlx_cpu_normalize (&op->norm, rlx_cpu_row (call, op->input, row), y, op->input.width);
+    if (op->norm.residual.storage)
+      add_row (y, rlx_cpu_row (call, op->norm.residual, row), op->input.width);
+  }
 }
 
 void

@@ -47,8 +47,9 @@ advance (const RlxCpuCall *call, float *restrict state, guint column, guint row)
 
   const float *gate = rlx_cpu_row (call, rwkv->gate, row) + column;
   float *y = rlx_cpu_row (call, call->op->output, row) + column;
-  RlxNorm norm = { rwkv->norm.weight + column, rwkv->norm.bias + column, rwkv->norm.epsilon,
-                   RLX_ACTIVATION_NONE };
+  RlxNorm norm = { .weight = rwkv->norm.weight + column,
+                   .bias = rwkv->norm.bias + column,
+                   .epsilon = rwkv->norm.epsilon };
   rlx_cpu_normalize (&norm, read, y, size);
   for (gsize i = 0; i < size; i++)
     y[i] = (y[i] + bonus * value[i]) * gate[i];

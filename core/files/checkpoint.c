@@ -33,12 +33,7 @@ rlx_checkpoint_new (const char *folder, GError **error)
 gboolean
 rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error)
 {
-  const char *folder = checkpoint->folder;
-  if (!rlx_file_exists (folder, "model.safetensors")
-      && rlx_file_exists (folder, "model.safetensors.index.json"))
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                     "the weights in %s are in shards; save them as one model.safetensors", folder);
-  checkpoint->weights = rlx_safetensors_open (folder, "model.safetensors", error);
+  checkpoint->weights = rlx_safetensors_open (checkpoint->folder, error);
   return checkpoint->weights != NULL;
 }
 
@@ -110,6 +105,14 @@ rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, gu
 }
 
 guint
+rlx_checkpoint_optional_size (RlxCheckpoint *checkpoint, const char *key, guint fallback,
+                              guint most)
+{
+  return rlx_json_get (checkpoint->config, key) ? rlx_checkpoint_size (checkpoint, key, 1, most)
+                                                : fallback;
+}
+
+guint
 rlx_checkpoint_width (RlxCheckpoint *checkpoint, const char *key)
 {
   guint width = rlx_checkpoint_size (checkpoint, key, 4, RLX_MAX_WIDTH);
@@ -156,6 +159,14 @@ allocate (RlxCheckpoint *checkpoint, const RlxMatrix *shape)
     rlx_fail (first_fault (checkpoint), RLX_ERROR_DEVICE, "out of memory for %u x %u weights",
               shape->rows, shape->columns);
   return values;
+}
+
+float *
+rlx_checkpoint_allocate (RlxCheckpoint *checkpoint, guint rows, guint columns)
+{
+  return checkpoint->fault
+             ? NULL
+             : allocate (checkpoint, &(RlxMatrix){ .rows = rows, .columns = columns });
 }
 
 static const float *

@@ -28,7 +28,7 @@ gboolean rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error)
 void rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
     G_GNUC_PRINTF (2, 3);
 
-/* The SHA-256 of the weights' file, worked out on first use. Any thread may ask. */
+/* The SHA-256 of the weights' files end to end, worked out on first use. Any thread may ask. */
 const guint8 *rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint);
 
 const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
@@ -37,6 +37,13 @@ guint rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint lea
 /* The same for the width of a tensor that a product reads, which must be a multiple of 4. */
 guint rlx_checkpoint_width (RlxCheckpoint *checkpoint, const char *key);
 float rlx_checkpoint_number (RlxCheckpoint *checkpoint, const char *key, float fallback);
+
+/* The same for one that may be absent. */
+guint rlx_checkpoint_optional_size (RlxCheckpoint *checkpoint, const char *key, guint fallback,
+                                    guint most);
+
+/* Zeros for the caller to fill in; NULL after a fault. */
+float *rlx_checkpoint_allocate (RlxCheckpoint *checkpoint, guint rows, guint columns);
 
 /* Sets what is put before the names below. */
 void rlx_checkpoint_enter (RlxCheckpoint *checkpoint, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -45,6 +45,18 @@ rlx_element_size (RlxElementType type)
   return type == RLX_ELEMENT_F32 ? 4 : type == RLX_ELEMENT_I8 ? 1 : 2;
 }
 
+RlxMatrix
+rlx_matrix_rows (RlxMatrix matrix, guint first, guint count)
+{
+  if (matrix.data)
+    matrix.data =
+        (const guint8 *) matrix.data + rlx_element_size (matrix.type) * first * matrix.columns;
+  if (matrix.scales)
+    matrix.scales += first;
+  matrix.rows = count;
+  return matrix;
+}
+
 static guint16
 read_u16 (const guint8 *bytes, gsize index)
 {

@@ -20,6 +20,7 @@ typedef struct {
 } RlxMatrix;
 
 gsize rlx_element_size (RlxElementType type);
+RlxMatrix rlx_matrix_rows (RlxMatrix matrix, guint first, guint count);
 void rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values);
 
 float rlx_half_to_float (guint16 half);

@@ -9,12 +9,18 @@
 #define MAX_HEADER_BYTES 100000000 /* the format's own limit */
 #define MAX_OFFSET (G_GUINT64_CONSTANT (1) << 52)
 
-struct RlxSafetensors {
+#define INDEX "model.safetensors.index.json"
+
+typedef struct {
   char *path;
   GMappedFile *mapping;
   cJSON *header;
   GHashTable *entries; /* name -> cJSON */
   const guint8 *data;
+} Shard;
+
+struct RlxSafetensors {
+  GArray *shards; /* in the order of their names */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSafetensors, rlx_safetensors_free)
@@ -28,7 +34,7 @@ read_span (const cJSON *entry, guint64 *begin, guint64 *end)
 }
 
 static gboolean
-index_entries (RlxSafetensors *file, guint64 data_start, GError **error)
+index_entries (Shard *file, guint64 data_start, GError **error)
 {
   guint64 needed = data_start, size = g_mapped_file_get_length (file->mapping);
   for (cJSON *entry = file->header->child; entry; entry = entry->next) {
@@ -49,7 +55,7 @@ index_entries (RlxSafetensors *file, guint64 data_start, GError **error)
 }
 
 static gboolean
-read_header (RlxSafetensors *file, GError **error)
+read_header (Shard *file, GError **error)
 {
   const char *bytes = g_mapped_file_get_contents (file->mapping);
   gsize size = g_mapped_file_get_length (file->mapping);
@@ -74,30 +80,84 @@ read_header (RlxSafetensors *file, GError **error)
   return index_entries (file, sizeof length + length, error);
 }
 
-RlxSafetensors *
-rlx_safetensors_open (const char *folder, const char *name, GError **error)
+static void
+clear_shard (gpointer data)
 {
-  g_autoptr (RlxSafetensors) file = g_new0 (RlxSafetensors, 1);
-  file->path = g_build_filename (folder, name, NULL);
-  file->entries = g_hash_table_new (g_str_hash, g_str_equal);
-  file->mapping = rlx_map_file (folder, name, error);
-  return file->mapping && read_header (file, error) ? g_steal_pointer (&file) : NULL;
+  Shard *shard = data;
+  g_hash_table_unref (shard->entries);
+  cJSON_Delete (shard->header);
+  g_clear_pointer (&shard->mapping, g_mapped_file_unref);
+  g_free (shard->path);
+}
+
+static gboolean
+add_shard (RlxSafetensors *weights, const char *folder, const char *name, GError **error)
+{
+  Shard shard = { .path = g_build_filename (folder, name, NULL),
+                  .mapping = rlx_map_file (folder, name, error),
+                  .entries = g_hash_table_new (g_str_hash, g_str_equal) };
+  gboolean is_sound = shard.mapping && read_header (&shard, error);
+  g_array_append_val (weights->shards, shard);
+  return is_sound;
+}
+
+static gboolean
+add_indexed_shards (RlxSafetensors *weights, const char *folder, GError **error)
+{
+  g_autoptr (cJSON) index = rlx_json_read (folder, INDEX, error);
+  g_autoptr (GList) names = NULL;
+  const cJSON *map = rlx_json_get (index, "weight_map");
+  if (!index)
+    return FALSE;
+  for (const cJSON *entry = map ? map->child : NULL; entry; entry = entry->next) {
+    if (!cJSON_IsString (entry) || strchr (entry->valuestring, '/'))
+      return rlx_fail (error, RLX_ERROR_DAMAGED,
+                       INDEX " in %s names something other than a file beside it", folder);
+    if (!g_list_find_custom (names, entry->valuestring, (GCompareFunc) strcmp))
+      names = g_list_insert_sorted (names, entry->valuestring, (GCompareFunc) strcmp);
+  }
+  for (const GList *name = names; name; name = name->next)
+    if (!add_shard (weights, folder, name->data, error))
+      return FALSE;
+  return names || rlx_fail (error, RLX_ERROR_DAMAGED, INDEX " in %s names no weights", folder);
+}
+
+RlxSafetensors *
+rlx_safetensors_open (const char *folder, GError **error)
+{
+  g_autoptr (RlxSafetensors) weights = g_new0 (RlxSafetensors, 1);
+  weights->shards = g_array_new (FALSE, FALSE, sizeof (Shard));
+  g_array_set_clear_func (weights->shards, clear_shard);
+  gboolean is_sharded =
+      !rlx_file_exists (folder, "model.safetensors") && rlx_file_exists (folder, INDEX);
+  return (is_sharded ? add_indexed_shards (weights, folder, error)
+                     : add_shard (weights, folder, "model.safetensors", error))
+             ? g_steal_pointer (&weights)
+             : NULL;
 }
 
 void
-rlx_safetensors_free (RlxSafetensors *file)
+rlx_safetensors_free (RlxSafetensors *weights)
 {
-  g_hash_table_unref (file->entries);
-  cJSON_Delete (file->header);
-  g_clear_pointer (&file->mapping, g_mapped_file_unref);
-  g_free (file->path);
-  g_free (file);
+  g_array_unref (weights->shards);
+  g_free (weights);
+}
+
+/* The first, if none has the tensor. */
+static const Shard *
+find_shard (const RlxSafetensors *weights, const char *name)
+{
+  guint index = weights->shards->len - 1;
+  while (index
+         && !g_hash_table_contains (g_array_index (weights->shards, Shard, index).entries, name))
+    index--;
+  return &g_array_index (weights->shards, Shard, index);
 }
 
 gboolean
-rlx_safetensors_has (const RlxSafetensors *file, const char *name)
+rlx_safetensors_has (const RlxSafetensors *weights, const char *name)
 {
-  return g_hash_table_contains (file->entries, name);
+  return g_hash_table_contains (find_shard (weights, name)->entries, name);
 }
 
 static gboolean
@@ -124,9 +184,10 @@ shape_matches (const cJSON *shape, const RlxMatrix *matrix)
 }
 
 gboolean
-rlx_safetensors_get (const RlxSafetensors *file, const char *name, RlxMatrix *matrix,
+rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix *matrix,
                      GError **error)
 {
+  const Shard *file = find_shard (weights, name);
   const cJSON *entry = g_hash_table_lookup (file->entries, name);
   if (!entry)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has no tensor \"%s\"", file->path, name);
@@ -151,8 +212,13 @@ rlx_safetensors_get (const RlxSafetensors *file, const char *name, RlxMatrix *ma
 }
 
 void
-rlx_safetensors_hash (const RlxSafetensors *file, guint8 *digest)
+rlx_safetensors_hash (const RlxSafetensors *weights, guint8 *digest)
 {
-  rlx_sha256 (g_mapped_file_get_contents (file->mapping), g_mapped_file_get_length (file->mapping),
-              digest);
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+  for (guint i = 0; i < weights->shards->len; i++) {
+    GMappedFile *mapping = g_array_index (weights->shards, Shard, i).mapping;
+    g_checksum_update (checksum, (const guchar *) g_mapped_file_get_contents (mapping),
+                       (gssize) g_mapped_file_get_length (mapping));
+  }
+  g_checksum_get_digest (checksum, digest, &(gsize){ RLX_FINGERPRINT_BYTES });
 }

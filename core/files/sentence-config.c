@@ -35,11 +35,6 @@ read_pooling (RlxSentenceConfig *config, const char *folder, const char *module,
     { "mean", RLX_POOL_MEAN },       { "mean_tokens", RLX_POOL_MEAN }, { "cls", RLX_POOL_FIRST },
     { "cls_token", RLX_POOL_FIRST }, { "lasttoken", RLX_POOL_LAST },
   };
-  if (strchr (module, '/') || g_str_equal (module, ".."))
-    return rlx_fail (error, RLX_ERROR_DAMAGED,
-                     "modules.json in %s names \"%s\", which is not one of its folders", folder,
-                     module);
-
   g_autofree char *name = g_build_filename (module, "config.json", NULL);
   g_autoptr (cJSON) settings = rlx_json_read (folder, name, error);
   if (!settings)
@@ -64,16 +59,23 @@ read_modules (RlxSentenceConfig *config, const char *folder, GError **error)
   if (!modules)
     return FALSE;
   for (const cJSON *module = modules->child; module; module = module->next) {
-    const char *type = rlx_json_string (module, "type", "");
+    const char *type = rlx_json_string (module, "type", ""),
+               *path = rlx_json_string (module, "path", "");
+    if (strchr (path, '/') || g_str_equal (path, ".."))
+      return rlx_fail (error, RLX_ERROR_DAMAGED,
+                       "modules.json in %s names \"%s\", which is not one of its folders", folder,
+                       path);
     if (g_str_has_suffix (type, ".Pooling")) {
-      if (!read_pooling (config, folder, rlx_json_string (module, "path", ""), error))
+      if (!read_pooling (config, folder, path, error))
         return FALSE;
+    } else if (g_str_has_suffix (type, ".Dense") && !config->normalize) {
+      g_ptr_array_add (config->dense_folders, g_build_filename (folder, path, NULL));
     } else if (g_str_has_suffix (type, ".Normalize")) {
       config->normalize = TRUE;
     } else if (!g_str_has_suffix (type, ".Transformer")) {
       return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
                        "modules.json in %s has the module \"%s\"; choose a model with only "
-                       "Transformer, Pooling and Normalize",
+                       "Transformer, Pooling, Dense and Normalize, in that order",
                        folder, type);
     }
   }
@@ -81,12 +83,15 @@ read_modules (RlxSentenceConfig *config, const char *folder, GError **error)
 }
 
 gboolean
-rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, GError **error)
+rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, RlxPooling fallback,
+                          GError **error)
 {
   g_autoptr (cJSON) encoder = NULL;
   g_autoptr (cJSON) tokenizer = NULL;
   g_autoptr (cJSON) prompts = NULL;
-  *config = (RlxSentenceConfig){ .pooling = RLX_POOL_MEAN, .pools_prompt = TRUE };
+  *config = (RlxSentenceConfig){ .pooling = fallback,
+                                 .pools_prompt = TRUE,
+                                 .dense_folders = g_ptr_array_new_with_free_func (g_free) };
   if (!read_modules (config, folder, error)
       || !(encoder = rlx_json_read_optional (folder, "sentence_bert_config.json", error))
       || !(tokenizer = rlx_json_read_optional (folder, "tokenizer_config.json", error))
@@ -103,4 +108,11 @@ rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, GError 
   config->prompt =
       g_strdup (rlx_json_string (rlx_json_get (prompts, "prompts"), prompt_name, NULL));
   return TRUE;
+}
+
+void
+rlx_sentence_config_clear (RlxSentenceConfig *config)
+{
+  g_clear_pointer (&config->prompt, g_free);
+  g_clear_pointer (&config->dense_folders, g_ptr_array_unref);
 }

@@ -13,10 +13,14 @@ typedef struct {
   RlxPooling pooling;
   gboolean normalize;
   gboolean lower_case;
-  gboolean pools_prompt; /* whether the mean includes a prompt's tokens */
-  guint max_tokens;      /* G_MAXUINT if only the encoder limits it */
-  char *prompt;          /* the default one, or NULL; the caller frees it */
+  gboolean pools_prompt;    /* whether the mean includes a prompt's tokens */
+  guint max_tokens;         /* G_MAXUINT if only the encoder limits it */
+  char *prompt;             /* the default one, or NULL */
+  GPtrArray *dense_folders; /* of the Dense modules that follow the pooling */
 } RlxSentenceConfig;
 
-/* A folder with none of the files gets the plain mean, as in sentence-transformers. */
-gboolean rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, GError **error);
+/* A folder with none of the files gets the fallback pooling. Clear the config even if this fails.
+ */
+gboolean rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder,
+                                   RlxPooling fallback, GError **error);
+void rlx_sentence_config_clear (RlxSentenceConfig *config);

@@ -15,8 +15,8 @@ typedef struct {
   guint8 fingerprint[RLX_FINGERPRINT_BYTES];
 } Header;
 
-void
-rlx_sha256 (gconstpointer data, gsize size, guint8 digest[RLX_FINGERPRINT_BYTES])
+static void
+sha256 (gconstpointer data, gsize size, guint8 digest[RLX_FINGERPRINT_BYTES])
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
   gsize length = RLX_FINGERPRINT_BYTES;
@@ -35,7 +35,7 @@ rlx_state_pack (GVariant *state, const guint8 *fingerprint)
   memcpy (header.fingerprint, fingerprint, sizeof header.fingerprint);
   memcpy (bytes, &header, sizeof header);
   g_variant_store (body, bytes + sizeof header);
-  rlx_sha256 (bytes, size, bytes + size);
+  sha256 (bytes, size, bytes + size);
   return g_bytes_new_take (bytes, size + CHECKSUM_BYTES);
 }
 
@@ -51,7 +51,7 @@ verify (const guint8 *bytes, gsize size, const guint8 *fingerprint, GError **err
                      size);
 
   memcpy (&header, bytes, sizeof header);
-  rlx_sha256 (bytes, size - CHECKSUM_BYTES, checksum);
+  sha256 (bytes, size - CHECKSUM_BYTES, checksum);
   if (memcmp (checksum, bytes + size - CHECKSUM_BYTES, CHECKSUM_BYTES) != 0)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "the state is damaged or cut off: its checksum is wrong");
@@ -78,4 +78,22 @@ rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error)
     return g_steal_pointer (&state);
   rlx_fail (error, RLX_ERROR_DAMAGED, "the state is damaged: its body is malformed");
   return NULL;
+}
+
+GVariant *
+rlx_state_save_floats (const float *values, gsize count)
+{
+  return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, values, count, sizeof (float));
+}
+
+gboolean
+rlx_state_load_floats (GVariant *state, const char *key, float *values, gsize count)
+{
+  g_autoptr (GVariant) saved = g_variant_lookup_value (state, key, G_VARIANT_TYPE ("au"));
+  gsize found = 0;
+  const void *data = saved ? g_variant_get_fixed_array (saved, &found, sizeof (float)) : NULL;
+  if (!data || found != count)
+    return FALSE;
+  memcpy (values, data, count * sizeof (float));
+  return rlx_are_finite (values, count);
 }

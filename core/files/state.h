@@ -9,4 +9,6 @@
 GBytes *rlx_state_pack (GVariant *state, const guint8 *fingerprint);
 GVariant *rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error);
 
-void rlx_sha256 (gconstpointer data, gsize size, guint8 digest[RLX_FINGERPRINT_BYTES]);
+/* Floats are saved by their bits. Loading fails unless there are that many, all finite. */
+GVariant *rlx_state_save_floats (const float *values, gsize count);
+gboolean rlx_state_load_floats (GVariant *state, const char *key, float *values, gsize count);

@@ -19,6 +19,7 @@ typedef struct {
   float *results;
   gsize results_a_sequence;
   RlxTimings steps, front_end;
+  guint position;
 } Bench;
 
 /* Returns when the step starts. A log-mel spectrogram is made before that. */
@@ -51,8 +52,15 @@ make_input (Bench *bench)
 static gboolean
 time_step (Bench *bench, GError **error)
 {
-  gint64 start = make_input (bench);
   gsize count = bench->streams->len;
+  /* A KV cache fills, and then starts again. */
+  guint context = bench->model->plan->context;
+  if (context && (bench->position += bench->tokens) > context) {
+    for (gsize i = 0; i < count; i++)
+      rlx_stream_reset (bench->streams->pdata[i]);
+    bench->position = bench->tokens;
+  }
+  gint64 start = make_input (bench);
   for (gsize i = 0; i < count; i++) {
     RlxWork work = {
       .input = &g_array_index (bench->input, guint32, i * bench->input->len / count),
@@ -138,8 +146,7 @@ rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GErr
                   extents,
                   results,
                   rows * rlx_plan_result (plan).width,
-                  { 0 },
-                  { 0 } };
+                  .position = 0 };
   return results ? measure (&bench, stats, error)
                  : rlx_fail (error, RLX_ERROR_DEVICE,
                              "out of memory for the results of %u sequences", sequences);

@@ -7,24 +7,6 @@
 #include "jobs/punctuator.h"
 #include "text/decoder.h"
 
-static GVariant *
-save_floats (const float *values, gsize count)
-{
-  return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, values, count, sizeof (float));
-}
-
-static gboolean
-load_floats (GVariant *state, const char *key, float *values, gsize count)
-{
-  g_autoptr (GVariant) saved = g_variant_lookup_value (state, key, G_VARIANT_TYPE ("au"));
-  gsize found = 0;
-  const void *data = saved ? g_variant_get_fixed_array (saved, &found, sizeof (float)) : NULL;
-  if (!data || found != count)
-    return FALSE;
-  memcpy (values, data, count * sizeof (float));
-  return rlx_are_finite (values, count);
-}
-
 GBytes *
 rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder *decoder, GError **error)
 {
@@ -35,8 +17,9 @@ rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder *decoder, GErro
     return NULL;
 
   g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  g_variant_dict_insert_value (&state, "recurrent", save_floats (recurrent, size));
-  g_variant_dict_insert_value (&state, "logits", save_floats (tagger->last_row, tagger->row_width));
+  g_variant_dict_insert_value (&state, "recurrent", rlx_state_save_floats (recurrent, size));
+  g_variant_dict_insert_value (&state, "logits",
+                               rlx_state_save_floats (tagger->last_row, tagger->row_width));
   g_variant_dict_insert_value (&state, "transcript", rlx_transcript_save (&punctuator->transcript));
   g_variant_dict_insert_value (&state, "composer", rlx_composer_save (&punctuator->composer));
   if (decoder)
@@ -61,8 +44,8 @@ rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *byt
   RlxComposer composer;
   rlx_transcript_init (&transcript);
   rlx_composer_init (&composer, &punctuator->options);
-  gboolean is_sound = load_floats (state, "recurrent", recurrent, size)
-                      && load_floats (state, "logits", row, tagger->row_width)
+  gboolean is_sound = rlx_state_load_floats (state, "recurrent", recurrent, size)
+                      && rlx_state_load_floats (state, "logits", row, tagger->row_width)
                       && rlx_transcript_load (&transcript, state, punctuator->moment.now)
                       && transcript.read <= tagger->most_lookahead
                       && rlx_composer_load (&composer, state, punctuator->moment.now);

@@ -9,10 +9,13 @@ rlx_find_family (RlxCheckpoint *checkpoint)
     const char *type;
     RlxFamilyFunc build;
   } families[] = {
-    { "bert", rlx_build_bert },
-    { "rwkv7", rlx_build_rwkv7 },
-    { "wav2vec2", rlx_build_wav2vec2 },
-    { "whisper", rlx_build_whisper },
+    { "bert", rlx_build_bert },         { "distilbert", rlx_build_bert },
+    { "gemma3_text", rlx_build_llama }, { "gla", rlx_build_gla },
+    { "llama", rlx_build_llama },       { "modernbert", rlx_build_modernbert },
+    { "mpnet", rlx_build_bert },        { "qwen3", rlx_build_llama },
+    { "roberta", rlx_build_bert },      { "rwkv7", rlx_build_rwkv7 },
+    { "wav2vec2", rlx_build_wav2vec2 }, { "whisper", rlx_build_whisper },
+    { "xlm-roberta", rlx_build_bert },
   };
   const char *type = rlx_json_string (rlx_checkpoint_config (checkpoint), "model_type", "");
   g_autoptr (GString) known = g_string_new ("");
@@ -36,6 +39,37 @@ rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float
   norm.weight = rlx_checkpoint_vector (checkpoint, module, greek ? ".gamma" : ".weight", width);
   norm.bias = rlx_checkpoint_vector (checkpoint, module, greek ? ".beta" : ".bias", width);
   return norm;
+}
+
+RlxNorm
+rlx_read_unbiased_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon)
+{
+  return (RlxNorm){ .weight = rlx_checkpoint_vector (checkpoint, module, ".weight", width),
+                    .epsilon = epsilon };
+}
+
+RlxNorm
+rlx_read_rms_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon)
+{
+  RlxNorm norm = rlx_read_unbiased_norm (checkpoint, module, width, epsilon);
+  norm.is_rms = TRUE;
+  return norm;
+}
+
+RlxProduct
+rlx_read_merged_gate (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs)
+{
+  RlxMatrix both = rlx_checkpoint_matrix (checkpoint, module, 2 * outputs, inputs);
+  return (RlxProduct){ .weights = rlx_matrix_rows (both, 0, outputs),
+                       .factors = rlx_matrix_rows (both, outputs, outputs) };
+}
+
+RlxProduct
+rlx_read_gate (RlxCheckpoint *checkpoint, guint outputs, guint inputs)
+{
+  RlxProduct gate = rlx_read_product (checkpoint, "mlp.gate_proj", outputs, inputs);
+  gate.factors = rlx_checkpoint_matrix (checkpoint, "mlp.up_proj", outputs, inputs);
+  return gate;
 }
 
 RlxProduct
@@ -63,14 +97,16 @@ rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fal
     { "gelu_new", RLX_ACTIVATION_GELU_TANH },
     { "gelu_pytorch_tanh", RLX_ACTIVATION_GELU_TANH },
     { "relu", RLX_ACTIVATION_RELU },
+    { "silu", RLX_ACTIVATION_SILU },
+    { "swish", RLX_ACTIVATION_SILU },
     { "sqrelu", RLX_ACTIVATION_RELU_SQUARED },
   };
   const char *name = rlx_json_string (rlx_checkpoint_config (checkpoint), key, fallback);
   for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
     if (g_str_equal (name, known[i].name))
       return known[i].activation;
-  rlx_checkpoint_refuse (checkpoint, "%s \"%s\" is not supported; choose a model with GELU or ReLU",
-                         key, name);
+  rlx_checkpoint_refuse (
+      checkpoint, "%s \"%s\" is not supported; choose a model with GELU, SiLU or ReLU", key, name);
   return RLX_ACTIVATION_NONE;
 }
 
@@ -108,7 +144,8 @@ rlx_read_head_count (RlxCheckpoint *checkpoint, const char *key, guint width)
 RlxTensor
 rlx_add_attention (RlxPlan *plan, RlxTensor x, const RlxLinear *qkv, guint heads)
 {
-  RlxAttention attention = { .heads = heads, .scale = sqrtf ((float) heads / (float) x.width) };
+  RlxAttention attention = { .heads = { heads, heads, x.width / heads },
+                             .scale = sqrtf ((float) heads / (float) x.width) };
   return rlx_plan_attention (plan, rlx_plan_linear (plan, x, qkv), &attention);
 }
 
@@ -116,6 +153,47 @@ RlxTensor
 rlx_add_dense (RlxPlan *plan, RlxCheckpoint *checkpoint, const char *module, RlxTensor x,
                RlxTensor residual)
 {
-  RlxProduct product = rlx_read_biased_product (checkpoint, module, residual.width, x.width);
+  return rlx_add_product (
+      plan, x, rlx_read_biased_product (checkpoint, module, residual.width, x.width), residual);
+}
+
+RlxTensor
+rlx_add_product (RlxPlan *plan, RlxTensor x, RlxProduct product, RlxTensor residual)
+{
   return rlx_plan_linear (plan, x, &(RlxLinear){ .products = { product }, .residual = residual });
+}
+
+void
+rlx_add_language_head (RlxPlan *plan, RlxCheckpoint *checkpoint, RlxTensor x, const RlxNorm *norm,
+                       gboolean usually_tied)
+{
+  RlxProduct head = { .weights = rlx_plan_input (plan)->table };
+  rlx_checkpoint_enter (checkpoint, "%s", "");
+  if (!rlx_json_boolean (rlx_checkpoint_config (checkpoint), "tie_word_embeddings", usually_tied))
+    head = rlx_read_product (checkpoint, "lm_head", head.weights.rows, x.width);
+  x = rlx_plan_norm (plan, rlx_plan_pool (plan, x, RLX_POOL_LAST), norm);
+  rlx_add_product (plan, x, head, RLX_NO_TENSOR);
+}
+
+void
+rlx_refuse_settings (RlxCheckpoint *checkpoint, const char *const *keys)
+{
+  for (; *keys; keys++) {
+    const cJSON *value = rlx_json_get (rlx_checkpoint_config (checkpoint), *keys);
+    if (value && !cJSON_IsFalse (value))
+      rlx_checkpoint_refuse (checkpoint, "\"%s\" is not supported; choose a model without it",
+                             *keys);
+  }
+}
+
+RlxPooling
+rlx_usual_pooling (RlxCheckpoint *checkpoint)
+{
+  const cJSON *config = rlx_checkpoint_config (checkpoint);
+  const char *architecture =
+      cJSON_GetStringValue (cJSON_GetArrayItem (rlx_json_get (config, "architectures"), 0));
+  return architecture && g_str_has_suffix (architecture, "ForCausalLM")
+                 && rlx_json_boolean (config, "is_causal", TRUE)
+             ? RLX_POOL_LAST
+             : RLX_POOL_MEAN;
 }

@@ -28,16 +28,32 @@ typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint,
                                   const RlxOptions *options);
 
 RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_gla (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_llama (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_modernbert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
-
 RlxTask rlx_build_wav2vec2 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_whisper (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+
+/* Adds one of sentence-transformers' Dense modules to the plan's end. */
+void rlx_build_dense_module (RlxPlan *plan, RlxCheckpoint *checkpoint);
+/* What sentence-transformers pools by, where a folder does not say. */
+RlxPooling rlx_usual_pooling (RlxCheckpoint *checkpoint);
 
 /* The family that config.json names, or NULL. */
 RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);
 
 /* Readers of the modules that families share, as PyTorch names their tensors. */
 RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon);
+RlxNorm rlx_read_rms_norm (RlxCheckpoint *checkpoint, const char *module, guint width,
+                           float epsilon);
+RlxNorm rlx_read_unbiased_norm (RlxCheckpoint *checkpoint, const char *module, guint width,
+                                float epsilon);
+/* One matrix that has the gate's rows and then the factors'. */
+RlxProduct rlx_read_merged_gate (RlxCheckpoint *checkpoint, const char *module, guint outputs,
+                                 guint inputs);
+/* mlp.gate_proj and mlp.up_proj */
+RlxProduct rlx_read_gate (RlxCheckpoint *checkpoint, guint outputs, guint inputs);
 RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guint outputs,
                              guint inputs);
 RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs,
@@ -49,8 +65,16 @@ RlxProduct rlx_read_convolution (RlxCheckpoint *checkpoint, const char *module, 
                                  guint outputs, guint channels, guint taps);
 guint rlx_read_head_count (RlxCheckpoint *checkpoint, const char *key, guint width);
 
+/* Refuses each of these settings that is there and not false. The list ends in NULL. */
+void rlx_refuse_settings (RlxCheckpoint *checkpoint, const char *const *keys);
+
 /* The products give Q, K and V. */
 RlxTensor rlx_add_attention (RlxPlan *plan, RlxTensor x, const RlxLinear *qkv, guint heads);
 /* residual + the module's product of x, with its bias */
 RlxTensor rlx_add_dense (RlxPlan *plan, RlxCheckpoint *checkpoint, const char *module, RlxTensor x,
                          RlxTensor residual);
+/* x times one product's weights, plus a residual if there is one */
+RlxTensor rlx_add_product (RlxPlan *plan, RlxTensor x, RlxProduct product, RlxTensor residual);
+/* Ends a language model: the last token's row, normed, times lm_head or the embeddings. */
+void rlx_add_language_head (RlxPlan *plan, RlxCheckpoint *checkpoint, RlxTensor x,
+                            const RlxNorm *norm, gboolean usually_tied);

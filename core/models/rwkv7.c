@@ -1,4 +1,7 @@
 /* RWKV-7 in the hub's layout (flash-linear-attention's), as a language model or as a tagger. */
+#include <string.h>
+
+#include "common.h"
 #include "models/family.h"
 
 #define MAX_LOOKAHEAD 64
@@ -46,9 +49,11 @@ read_config (RlxCheckpoint *checkpoint)
   const cJSON *config = rlx_checkpoint_config (checkpoint);
   Rwkv7 rwkv = { .checkpoint = checkpoint };
   rwkv.width = rlx_checkpoint_width (checkpoint, "hidden_size");
+  double usual_inner_width =
+      (double) rwkv.width * rlx_checkpoint_number (checkpoint, "hidden_ratio", 4);
   rwkv.inner_width = rlx_json_get (config, "intermediate_size")
                          ? rlx_checkpoint_width (checkpoint, "intermediate_size")
-                         : 4 * rwkv.width;
+                         : rlx_round_up ((gsize) CLAMP (usual_inner_width, 1, RLX_MAX_WIDTH), 32);
   rwkv.head_size = rlx_checkpoint_width (checkpoint, "head_dim");
   rwkv.epsilon = rlx_checkpoint_number (checkpoint, "norm_eps", 1e-5F);
   rwkv.activation = rlx_read_activation (checkpoint, "hidden_act", "sqrelu");
@@ -69,13 +74,28 @@ read_config (RlxCheckpoint *checkpoint)
 static const float *
 vector (const Rwkv7 *rwkv, const char *name)
 {
+  /* Older checkpoints have the time mix's six in one tensor. */
+  static const char order[] = "rwkvag";
+  if (g_str_has_prefix (name, "attn.x_") && rlx_checkpoint_has (rwkv->checkpoint, "attn.x_x", "")) {
+    const float *all = rlx_checkpoint_vector (rwkv->checkpoint, "attn.x_x", "", 6 * rwkv->width);
+    return all ? all + (strchr (order, name[strlen (name) - 1]) - order) * rwkv->width : NULL;
+  }
   return rlx_checkpoint_vector (rwkv->checkpoint, name, "", rwkv->width);
+}
+
+static RlxNorm
+read_norm (const Rwkv7 *rwkv, const char *module)
+{
+  gboolean has_bias =
+      rlx_json_boolean (rlx_checkpoint_config (rwkv->checkpoint), "norm_bias", TRUE);
+  return (has_bias ? rlx_read_norm : rlx_read_unbiased_norm) (rwkv->checkpoint, module, rwkv->width,
+                                                              rwkv->epsilon);
 }
 
 static RlxTensor
 norm (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor x)
 {
-  RlxNorm weights = rlx_read_norm (rwkv->checkpoint, module, rwkv->width, rwkv->epsilon);
+  RlxNorm weights = read_norm (rwkv, module);
   return rlx_plan_norm (plan, x, &weights);
 }
 
@@ -92,8 +112,8 @@ shifted_product (const Rwkv7 *rwkv, const char *module, const char *mix, guint o
 static RlxTensor
 add_product (RlxPlan *plan, const Rwkv7 *rwkv, const char *module, RlxTensor input, RlxTensor x)
 {
-  RlxProduct product = rlx_read_product (rwkv->checkpoint, module, x.width, input.width);
-  return rlx_plan_linear (plan, input, &(RlxLinear){ .products = { product }, .residual = x });
+  return rlx_add_product (plan, input,
+                          rlx_read_product (rwkv->checkpoint, module, x.width, input.width), x);
 }
 
 static RlxTensor
@@ -186,11 +206,11 @@ rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, G_GNUC_UNUSED const R
   }
 
   rlx_checkpoint_enter (checkpoint, "%s", "");
-  if (!is_tagger)
-    x = rlx_plan_pool (plan, x, RLX_POOL_LAST);
-  x = norm (plan, &rwkv, "model.norm", x);
-  RlxProduct head = is_tagger ? read_classifier (checkpoint, x.width)
-                              : rlx_read_product (checkpoint, "lm_head", words, x.width);
-  rlx_plan_linear (plan, x, &(RlxLinear){ .products = { head } });
+  RlxNorm last_norm = read_norm (&rwkv, "model.norm");
+  if (is_tagger)
+    rlx_add_product (plan, rlx_plan_norm (plan, x, &last_norm),
+                     read_classifier (checkpoint, x.width), RLX_NO_TENSOR);
+  else
+    rlx_add_language_head (plan, checkpoint, x, &last_norm, FALSE);
   return is_tagger ? RLX_TASK_PUNCTUATE : RLX_TASK_GENERATE;
 }

@@ -136,8 +136,9 @@ add_positions (RlxPlan *plan, const Wav2Vec2 *model, RlxTensor x)
   RlxLinear linear = { .residual = x, .window = { channels, 1, taps / 2 } };
   for (gsize group = 0; group < groups; group++) {
     RlxProduct *product = &linear.products[group];
-    *product = (RlxProduct){ all.weights, all.bias ? all.bias + group * channels : NULL,
-                             model->front_activation, group * channels, NULL };
+    *product =
+        (RlxProduct){ all.weights, all.bias ? all.bias + group * channels : NULL,
+                      .activation = model->front_activation, .input_column = group * channels };
     product->weights.rows = channels;
     if (all.weights.data)
       product->weights.data =

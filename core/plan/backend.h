@@ -13,6 +13,14 @@ typedef enum {
   RLX_SEQUENCE_ODD = 4,       /* read each token shift's second copy and write its first */
 } RlxSequenceFlags;
 
+/* How a pick op chooses. At a temperature of 0 it takes the first of the greatest logits. Otherwise
+ * it draws, by the seed, from the fewest likeliest ones whose chances add up to top_p. */
+typedef struct {
+  float temperature;
+  float top_p;
+  guint32 seed;
+} RlxSampling;
+
 typedef struct {
   guint start;
   guint length;
@@ -20,6 +28,7 @@ typedef struct {
   guint position;
   RlxSequenceFlags flags;
   guint extent; /* how many of its rows of features hold sound */
+  RlxSampling sampling;
 } RlxSequence;
 
 /* Sequences packed end to end, each with the plan's margin after it. None is empty, and no two
@@ -50,7 +59,7 @@ struct RlxBackend {
                        GError **error);
   /* Returns the result's rows, which last until the next run. */
   const float *(*run) (RlxProgram *program, const RlxStep *step, GError **error);
-  /* Copies a slot to the host, or from it. */
+  /* Copies a slot of the first bank to the host, or from it. */
   gboolean (*copy_slot) (RlxProgram *program, guint slot, float *host, gboolean to_host,
                          GError **error);
   void (*unload) (RlxProgram *program);

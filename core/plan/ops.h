@@ -11,6 +11,8 @@ typedef struct {
   guint width;
 } RlxTensor;
 
+#define RLX_NO_TENSOR ((RlxTensor){ 0 })
+
 /* y = the sum over a token's ids of table[id] * id_scales[place], + bias + positions[position].
  * Each part is optional; a table of no rows gives only the width. */
 typedef struct {
@@ -40,26 +42,40 @@ typedef enum {
   RLX_ACTIVATION_RELU_SQUARED,
   RLX_ACTIVATION_TANH,
   RLX_ACTIVATION_SIGMOID,
+  RLX_ACTIVATION_SILU,
 } RlxActivation;
 
-/* y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias), over each row. A time
- * norm works in place, over each column of the rows within a sequence's extent. */
+/* y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias) + residual, over each
+ * row. A time norm works in place, over each column of the rows within a sequence's extent. */
 typedef struct {
   const float *weight;
-  const float *bias;
+  const float *bias; /* optional */
   float epsilon;
   RlxActivation activation;
+  gboolean is_rms;     /* the mean is taken to be 0 */
+  float weight_offset; /* added to each weight */
+  RlxTensor residual;
 } RlxNorm;
 
 /* y = activation (x weights' + bias), where x starts at input_column.
- * With a mix, x is first shifted towards the token before it: x + (previous - x) * mix. */
+ * With a mix, x is first shifted towards the token before it: x + (previous - x) * mix.
+ * With factors, y is then multiplied by x factors'. Such a gated product stands alone, with no bias
+ * or residual. */
 typedef struct {
   RlxMatrix weights;
   const float *bias;
   RlxActivation activation;
   guint input_column;
   const float *mix;
+  RlxMatrix factors;
 } RlxProduct;
+
+/* Back ends lay a gated product out as one matrix, whose rows come from the two in turn. */
+static inline guint
+rlx_product_rows_an_output (const RlxProduct *product)
+{
+  return product->factors.rows ? 2 : 1;
+}
 
 #define RLX_MAX_PRODUCTS 16
 
@@ -87,12 +103,40 @@ typedef struct {
   guint shift_state; /* where in a slot two copies of the last token's normed row lie */
 } RlxLinear;
 
-/* y = softmax (scale q k') v for each head, within each sequence. The input is Q, K and V side by
- * side. */
+/* How Q, K and V lie side by side. Neighbouring query heads share a head of K and V. */
 typedef struct {
-  guint heads;
+  guint queries, keys, size;
+} RlxHeads;
+
+/* y = softmax (scale q k' + bias) v for each head, within each sequence. */
+typedef struct {
+  RlxHeads heads;
   float scale;
+  guint back, ahead; /* keys that a query sees each way, its own included; 0 for all */
+  const float *bias; /* optional: [head][key - query, held within the reach either way] */
+  guint bias_reach;
+
+  /* The plan fills this in, where K and V come from the cache that the op before stored them in. */
+  gboolean is_cached;
+  guint bank;
 } RlxAttention;
+
+/* In place on Q, K and V: norms each head of Q and K, and turns pairs of its first columns by the
+ * angles of the token's position. If the plan has a context, it then stores K and V in a cache. */
+typedef struct {
+  RlxHeads heads;               /* of a size that is a multiple of 8 */
+  RlxNorm query_norm, key_norm; /* RMS, or with no weight none */
+  guint turned;                 /* columns, a multiple of 8 */
+  gboolean is_interleaved;      /* a pair is two neighbours, not one from each half */
+  const float *table; /* [position][cosine, sine][pair], for all of the plan's positions */
+
+  /* The plan fills this in. */
+  guint bank;
+} RlxRope;
+
+/* A cache has room for positions and columns in multiples of this, in a layout of the back end's.
+ */
+#define RLX_CACHE_BLOCK 16
 
 #define RLX_MAX_ATTENTION_HEAD 256
 
@@ -117,6 +161,25 @@ typedef struct {
 
 #define RLX_MAX_RWKV7_HEAD 128
 
+/* Gated linear attention. The input is q. For each head, with the k, v and decay of its group:
+ *
+ *   g = exp (max (log (sigmoid (decay)) * decay_scale, least_log_decay))
+ *   S = diag (g) S + k v'
+ *   y = norm (scale q' S) * silu (gate)
+ */
+typedef struct {
+  RlxTensor key, value, decay, gate;
+  guint heads;
+  float scale, decay_scale, least_log_decay;
+  RlxNorm norm; /* RMS, of one head's width */
+
+  /* The plan fills this in: where in a slot S lies, as [head][key][value]. */
+  guint state;
+} RlxGla;
+
+#define RLX_MAX_GLA_KEYS 256
+#define RLX_MAX_GLA_VALUES 512
+
 typedef enum {
   RLX_OP_EMBED,
   RLX_OP_FEATURES,
@@ -124,8 +187,11 @@ typedef enum {
   RLX_OP_TIME_NORM,
   RLX_OP_LINEAR,
   RLX_OP_ATTENTION,
+  RLX_OP_ROPE,
   RLX_OP_RWKV7,
+  RLX_OP_GLA,
   RLX_OP_POOL,
+  RLX_OP_PICK, /* the index of one of each row's logits, as RlxSampling says; NaN if any is */
 } RlxOpKind;
 
 typedef struct {
@@ -137,7 +203,9 @@ typedef struct {
     RlxNorm norm;
     RlxLinear linear;
     RlxAttention attention;
+    RlxRope rope;
     RlxRwkv7 rwkv7;
+    RlxGla gla;
     RlxPooling pooling; /* gives one row for each sequence */
   };
 } RlxOp;

@@ -6,6 +6,7 @@ RlxPlan *
 rlx_plan_new (void)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
+  plan->bank_count = 1;
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
   g_array_append_vals (plan->storages, &(RlxStorage){ .rows_a_token = 1 },
@@ -76,6 +77,7 @@ rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed)
 RlxTensor
 rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm)
 {
+  use (plan, norm->residual);
   return append (plan, &(RlxOp){ .kind = RLX_OP_NORM, .input = x, .norm = *norm }, x.width);
 }
 
@@ -108,7 +110,7 @@ absorb_norm (RlxPlan *plan, RlxOp *op)
   /* One dispatch must not read as its residual the rows that it is still norming. */
   if (last->kind != RLX_OP_NORM || last->output.storage != op->input.storage
       || last->output.width != op->input.width || op->linear.residual.storage == op->input.storage
-      || last->norm.activation || op->linear.window.channels)
+      || last->norm.activation || last->norm.residual.storage || op->linear.window.channels)
     return;
   op->input = last->input;
   op->linear.norm = last->norm;
@@ -139,7 +141,41 @@ RlxTensor
 rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention)
 {
   RlxOp op = { .kind = RLX_OP_ATTENTION, .input = qkv, .attention = *attention };
-  return append (plan, &op, qkv.width / 3);
+  op.attention.is_cached = plan->context > 0;
+  op.attention.bank = plan->bank_count - 1;
+  return append (plan, &op, attention->heads.queries * attention->heads.size);
+}
+
+RlxTensor
+rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope)
+{
+  RlxOp op = { .kind = RLX_OP_ROPE, .input = qkv, .output = qkv, .rope = *rope };
+  if (plan->context) {
+    gsize values = 2 * rlx_round_up (plan->context, RLX_CACHE_BLOCK) * rope->heads.keys
+                   * rlx_round_up (rope->heads.size, RLX_CACHE_BLOCK);
+    op.rope.bank = plan->slot_size ? plan->bank_count++ : 0;
+    plan->slot_size = MAX (plan->slot_size, values * plan->cache_bits / 32);
+  }
+  use (plan, qkv);
+  g_array_append_val (plan->ops, op);
+  return qkv;
+}
+
+RlxTensor
+rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla)
+{
+  RlxOp op = { .kind = RLX_OP_GLA, .input = query, .gla = *gla };
+  const RlxTensor inputs[] = { gla->key, gla->value, gla->decay, gla->gate };
+  for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++)
+    use (plan, inputs[i]);
+  op.gla.state = reserve_state (plan, query.width / gla->heads * gla->gate.width);
+  return append (plan, &op, gla->gate.width);
+}
+
+RlxTensor
+rlx_plan_pick (RlxPlan *plan, RlxTensor logits)
+{
+  return append (plan, &(RlxOp){ .kind = RLX_OP_PICK, .input = logits }, 1);
 }
 
 RlxTensor
@@ -171,8 +207,8 @@ static const RlxStorage *
 find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
   for (const RlxStorage *other = first; other < storage; other++)
-    if (other->last_op >= storage->first_op && other->offset < end_of (storage)
-        && storage->offset < end_of (other))
+    if (other->rows == storage->rows && other->last_op >= storage->first_op
+        && other->offset < end_of (storage) && storage->offset < end_of (other))
       return other;
   return NULL;
 }
@@ -186,6 +222,7 @@ rlx_plan_finish (RlxPlan *plan)
   for (RlxStorage *storage = first; storage < result; storage++) {
     for (const RlxStorage *clash = NULL; (clash = find_clash (first, storage));)
       storage->offset = end_of (clash);
-    plan->scratch_width = MAX (plan->scratch_width, end_of (storage));
+    plan->scratch_widths[storage->rows] =
+        MAX (plan->scratch_widths[storage->rows], end_of (storage));
   }
 }

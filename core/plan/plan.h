@@ -9,8 +9,8 @@ typedef enum {
   RLX_ROWS_SEQUENCES,
 } RlxRows;
 
-/* With room for N tokens, a storage starts N * offset floats into the scratch memory. The result
- * has a buffer of its own. */
+/* The scratch memory holds the storages of tokens and then those of sequences. With room for N of
+ * them, a storage starts N * offset floats into its part. The result has a buffer of its own. */
 typedef struct {
   RlxRows rows;
   guint rows_a_token; /* more than 1 before an audio model's strided convolutions */
@@ -21,10 +21,16 @@ typedef struct {
 } RlxStorage;
 
 typedef struct {
-  GArray *ops;         /* RlxOp */
-  GArray *storages;    /* RlxStorage */
-  gsize scratch_width; /* floats of scratch memory a token */
-  guint slot_size;     /* floats of state a stream */
+  GArray *ops;             /* RlxOp */
+  GArray *storages;        /* RlxStorage */
+  gsize scratch_widths[2]; /* floats of scratch memory a row, by RlxRows */
+  guint slot_size;         /* floats of state a stream, in each bank */
+  guint bank_count;        /* one for each KV cache, so that none outgrows a binding; otherwise 1 */
+
+  /* Set these first, for attention that goes on from step to step. Such a plan has no other state.
+   */
+  guint context;    /* positions in a KV cache */
+  guint cache_bits; /* 16 or 32 */
 
   /* Of a sequence's input. */
   guint input_size; /* ids or floats a token */
@@ -43,14 +49,33 @@ RlxTensor rlx_plan_norm (RlxPlan *plan, RlxTensor x, const RlxNorm *norm);
 /* Absorbs the op before it, if that is the norm that made x. */
 RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
 RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention);
+RlxTensor rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope);
+RlxTensor rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla);
+RlxTensor rlx_plan_pick (RlxPlan *plan, RlxTensor logits);
 RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
 RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling);
 
 /* Places the storages, so that those that are never alive together share memory. */
 void rlx_plan_finish (RlxPlan *plan);
 
-/* A stream's state as it is saved: each op's in turn, with only the current copy of a token shift.
- * Unpacking makes that the first. */
+/* Both count floats. */
+static inline gsize
+rlx_plan_scratch_size (const RlxPlan *plan, gsize tokens, gsize sequences)
+{
+  return plan->scratch_widths[RLX_ROWS_TOKENS] * tokens
+         + plan->scratch_widths[RLX_ROWS_SEQUENCES] * sequences;
+}
+
+static inline gsize
+rlx_plan_offset (const RlxPlan *plan, const RlxStorage *storage, gsize tokens, gsize sequences)
+{
+  return storage->rows == RLX_ROWS_TOKENS || storage->is_result
+             ? storage->offset * tokens
+             : rlx_plan_scratch_size (plan, tokens, 0) + storage->offset * sequences;
+}
+
+/* A stream's recurrent state as it is saved: each op's in turn, with only the current copy of a
+ * token shift. Unpacking makes that the first. */
 gsize rlx_plan_state_size (const RlxPlan *plan);
 void rlx_plan_pack_state (const RlxPlan *plan, const float *slot, gboolean second_copy,
                           float *state);
@@ -91,4 +116,10 @@ static inline RlxTensor
 rlx_plan_result (const RlxPlan *plan)
 {
   return rlx_plan_op (plan, plan->ops->len - 1)->output;
+}
+
+static inline gboolean
+rlx_plan_picks (const RlxPlan *plan)
+{
+  return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_PICK;
 }

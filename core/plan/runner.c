@@ -57,7 +57,8 @@ struct RlxStream {
 guint
 rlx_batch_tokens (const RlxPlan *plan)
 {
-  return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_width, 1), 1, BATCH_TOKENS);
+  return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_widths[RLX_ROWS_TOKENS], 1), 1,
+                BATCH_TOKENS);
 }
 
 RlxRunner *
@@ -165,6 +166,12 @@ rlx_stream_reset (RlxStream *stream)
   stream->position = 0;
 }
 
+void
+rlx_stream_rewind (RlxStream *stream, guint position)
+{
+  stream->position = MIN (stream->position, position);
+}
+
 /* Nothing past this check may lead a kernel outside its buffers. */
 static gboolean
 validate_work (RlxStream *stream, GError **error)
@@ -183,6 +190,8 @@ validate_work (RlxStream *stream, GError **error)
                        plan->most_tokens);
     tokens += (guint64) work->lengths[i] + plan->margin;
   }
+  if (plan->context && stream->position + tokens > plan->context)
+    return rlx_fail (error, RLX_ERROR_INPUT, "the KV cache is full at %u tokens", plan->context);
   if (tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_INPUT, "a step holds at most %d tokens", RLX_MAX_STEP_TOKENS);
   guint vocabulary = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table.rows : 0;
@@ -224,7 +233,8 @@ add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
                              stream->slot,
                              stream->position,
                              stream->flags | (work->no_commit ? RLX_SEQUENCE_NO_COMMIT : 0),
-                             work->extents ? work->extents[i] : 0 };
+                             work->extents ? work->extents[i] : 0,
+                             work->sampling };
     g_array_append_val (runner->batch_sequences, sequence);
     step->token_count += sequence.length + plan->margin;
   }

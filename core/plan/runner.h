@@ -24,6 +24,7 @@ typedef struct {
   gboolean no_commit;   /* asks "what if?": the stream goes on as if this had not run */
   float *result;        /* receives the result's rows, end to end */
   const guint *extents; /* of each sequence of features */
+  RlxSampling sampling;
 } RlxWork;
 
 /* Takes the back end. */
@@ -46,6 +47,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxStream, rlx_stream_free)
 
 /* The next work starts from an empty state. */
 void rlx_stream_reset (RlxStream *stream);
+/* With a KV cache: forgets all from this position on. */
+void rlx_stream_rewind (RlxStream *stream, guint position);
 /* Every submit is followed by a wait, which reports any error. */
 void rlx_stream_submit (RlxStream *stream, const RlxWork *work);
 gboolean rlx_stream_wait (RlxStream *stream, GError **error);

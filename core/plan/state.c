@@ -11,6 +11,10 @@ find_state (const RlxOp *op, gboolean second_copy, gsize *offset)
     *offset = op->rwkv7.state;
     return (gsize) op->output.width * op->rwkv7.head_size;
   }
+  if (op->kind == RLX_OP_GLA) {
+    *offset = op->gla.state;
+    return (gsize) op->input.width / op->gla.heads * op->output.width;
+  }
   gsize width = op->kind == RLX_OP_LINEAR && op->linear.shifted.storage ? op->input.width : 0;
   *offset = width ? op->linear.shift_state + (second_copy ? width : 0) : 0;
   return width;

@@ -299,22 +299,13 @@ rlx_composer_clamp (RlxComposer *composer, gint64 time, gboolean is_timed)
   }
 }
 
-static void
-save_text (gpointer data, gpointer texts)
-{
-  const RlxText *text = data;
-  g_variant_builder_add (texts, "(sxx)", text->text, text->start, text->end);
-}
-
 GVariant *
 rlx_composer_save (const RlxComposer *composer)
 {
-  GVariantBuilder texts;
-  g_variant_builder_init (&texts, G_VARIANT_TYPE ("a(sxx)"));
-  g_queue_foreach ((GQueue *) &composer->texts, save_text, &texts);
+  g_autoptr (GQueue) texts = g_queue_copy ((GQueue *) &composer->texts);
   if (composer->timer.caption && !composer->timer.is_repeat)
-    save_text (composer->timer.caption, &texts);
-  return g_variant_new (SAVED_FORMAT, g_variant_builder_end (&texts),
+    g_queue_push_tail (texts, composer->timer.caption);
+  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts),
                         rlx_runs_save (&composer->runs), composer->options.unit,
                         composer->takes_mark, composer->from_units);
 }
@@ -328,13 +319,7 @@ rlx_composer_load (RlxComposer *composer, GVariant *state, gint64 now)
   if (!g_variant_lookup (state, "composer", SAVED_FORMAT, &texts, &runs, &unit,
                          &composer->takes_mark, &composer->from_units))
     return FALSE;
-  for (gsize i = 0; i < g_variant_n_children (texts); i++) {
-    RlxText text = { 0 };
-    g_variant_get_child (texts, i, "(&sxx)", &text.text, &text.start, &text.end);
-    g_queue_push_tail (&composer->texts,
-                       rlx_text_new (text.text, CLAMP (text.start, RLX_NO_TIME, RLX_FOREVER),
-                                     MIN (text.end, RLX_FOREVER), 0));
-  }
+  rlx_texts_load (&composer->texts, texts);
 
   if (unit == composer->options.unit) {
     rlx_runs_load (&composer->runs, runs, now);

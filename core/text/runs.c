@@ -198,3 +198,26 @@ rlx_held_include (RlxHeld *held, gint64 start, guint64 source, gint64 deadline)
   *held = (RlxHeld){ earlier (held->start, start), MIN (held->source, source),
                      earlier (held->deadline, deadline) };
 }
+
+GVariant *
+rlx_texts_save (const GQueue *texts)
+{
+  GVariantBuilder saved;
+  g_variant_builder_init (&saved, G_VARIANT_TYPE ("a(sxx)"));
+  for (const GList *link = texts->head; link; link = link->next) {
+    const RlxText *text = link->data;
+    g_variant_builder_add (&saved, "(sxx)", text->text, text->start, text->end);
+  }
+  return g_variant_builder_end (&saved);
+}
+
+void
+rlx_texts_load (GQueue *texts, GVariant *saved)
+{
+  for (gsize i = 0; i < g_variant_n_children (saved); i++) {
+    RlxText text = { 0 };
+    g_variant_get_child (saved, i, "(&sxx)", &text.text, &text.start, &text.end);
+    text.start = CLAMP (text.start, RLX_NO_TIME, RLX_FOREVER);
+    g_queue_push_tail (texts, rlx_text_new (text.text, text.start, CLAMP (text.end, text.start, RLX_FOREVER), 0));
+  }
+}

@@ -67,6 +67,9 @@ void rlx_runs_load (GQueue *runs, GVariant *saved, gint64 now);
 
 RlxText *rlx_text_new (const char *text, gint64 start, gint64 end, guint64 source);
 void rlx_texts_clear (GQueue *texts);
+/* Of type a(sxx). Loading appends. */
+GVariant *rlx_texts_save (const GQueue *texts);
+void rlx_texts_load (GQueue *texts, GVariant *saved);
 
 /* Lowers each field to the given one's, where there is one. */
 void rlx_held_include (RlxHeld *held, gint64 start, guint64 source, gint64 deadline);

@@ -8,7 +8,8 @@ G_STATIC_ASSERT (RLX_VK_RESET == RLX_SEQUENCE_RESET && RLX_VK_NO_COMMIT == RLX_S
 G_STATIC_ASSERT (RLX_VK_GELU == RLX_ACTIVATION_GELU && RLX_VK_GELU_TANH == RLX_ACTIVATION_GELU_TANH
                  && RLX_VK_RELU == RLX_ACTIVATION_RELU
                  && RLX_VK_RELU_SQUARED == RLX_ACTIVATION_RELU_SQUARED
-                 && RLX_VK_TANH == RLX_ACTIVATION_TANH && RLX_VK_SIGMOID == RLX_ACTIVATION_SIGMOID);
+                 && RLX_VK_TANH == RLX_ACTIVATION_TANH && RLX_VK_SIGMOID == RLX_ACTIVATION_SIGMOID
+                 && RLX_VK_SILU == RLX_ACTIVATION_SILU);
 G_STATIC_ASSERT (RLX_VK_POOL_MEAN == RLX_POOL_MEAN && RLX_VK_POOL_LAST == RLX_POOL_LAST);
 G_STATIC_ASSERT (sizeof ((RlxVkPass *) NULL)->push == RLX_VK_PUSH_BYTES);
 /* A workgroup for each token must fit in one dimension. */
@@ -30,7 +31,9 @@ static RlxVkView
 view (const Lowering *lowering, RlxTensor x)
 {
   const RlxStorage *storage = rlx_plan_storage (lowering->plan, x);
-  guint32 offset = storage->offset * lowering->size.rows[RLX_ROWS_TOKENS] + x.column;
+  guint32 offset = rlx_plan_offset (lowering->plan, storage, lowering->size.rows[RLX_ROWS_TOKENS],
+                                    lowering->size.rows[RLX_ROWS_SEQUENCES])
+                   + x.column;
   return (RlxVkView){ x.storage ? offset : RLX_VK_NONE, storage->stride };
 }
 
@@ -44,7 +47,7 @@ static RlxVkNorm
 norm_constants (const Lowering *lowering, const RlxNorm *norm)
 {
   return (RlxVkNorm){ constant (lowering, norm->weight), constant (lowering, norm->bias),
-                      norm->epsilon };
+                      norm->epsilon, norm->weight_offset, norm->is_rms };
 }
 
 static guint
@@ -131,6 +134,7 @@ add_norm_pass (Lowering *lowering, const RlxLinear *linear)
   pass->variant.constants[RLX_VK_SPEC_ROWS] = 1;
   pass->variant.constants[RLX_VK_SPEC_SHIFT] = linear->shifted.storage != 0;
   pass->push.linear = linear_push (lowering, linear);
+  pass->push.linear.residual = view (lowering, linear->norm.residual);
 }
 
 static void
@@ -164,7 +168,8 @@ choose_linear (const Lowering *lowering)
   const RlxLinear *linear = &lowering->op->linear;
   RlxVkProductShape shape = { .rows = row_count (lowering),
                               .is_convolution = linear->window.channels != 0,
-                              .columns = lowering->op->output.width,
+                              .columns = lowering->op->output.width
+                                         * rlx_product_rows_an_output (linear->products),
                               .weight_bits = lowering->weights->bits };
   for (guint i = 0; i < linear->product_count; i++)
     shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
@@ -180,6 +185,7 @@ lower_linear (Lowering *lowering)
   gboolean fuses_norm = linear->normed.storage && variant.shader == RLX_SHADER_LINEAR_ROWS;
 
   variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
+  variant.constants[RLX_VK_SPEC_GATED] = linear->products[0].factors.rows > 0;
   if (fuses_norm) {
     variant.constants[RLX_VK_SPEC_NORM] = TRUE;
     variant.constants[RLX_VK_SPEC_SHIFT] = linear->shifted.storage != 0;
@@ -211,16 +217,101 @@ static void
 lower_attention (Lowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  guint tokens = lowering->size.rows[RLX_ROWS_TOKENS];
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ATTENTION, op->output);
-  pass->variant =
-      rlx_vk_choose_attention (lowering->weights->context, tokens,
-                               op->output.width / op->attention.heads, lowering->weights->bits);
-  pass->groups[0] = rlx_divide_up (tokens, pass->variant.constants[RLX_VK_SPEC_ROWS]);
-  pass->groups[1] = op->attention.heads;
-  pass->push.attention =
-      (RlxVkAttentionPush){ view (lowering, op->input), view (lowering, op->output),
-                            op->output.width, op->attention.scale };
+  const RlxAttention *attention = &op->attention;
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ATTENTION_CACHED, op->output);
+  if (attention->is_cached) {
+    pass->variant.constants[RLX_VK_SPEC_DEPTH] = attention->heads.size;
+    pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = lowering->plan->cache_bits;
+    pass->bank = attention->bank;
+  } else {
+    pass->variant = rlx_vk_choose_attention (lowering->weights->context, pass->groups[0],
+                                             attention->heads.size, lowering->weights->bits);
+    pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias != NULL;
+    pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
+  }
+  pass->groups[1] = attention->heads.queries;
+  pass->push.attention = (RlxVkAttentionPush){
+    .source = view (lowering, op->input),
+    .target = view (lowering, op->output),
+    .query_heads = attention->heads.queries,
+    .key_heads = attention->heads.keys,
+    .scale = attention->scale,
+    .back = attention->back ? attention->back : G_MAXINT32,
+    .ahead = attention->ahead ? attention->ahead : G_MAXINT32,
+    .bias = constant (lowering, attention->bias),
+    .bias_reach = attention->bias_reach,
+  };
+}
+
+static void
+lower_rope (Lowering *lowering)
+{
+  const RlxRope *rope = &lowering->op->rope;
+  guint cache_bits = lowering->plan->context ? lowering->plan->cache_bits : 0;
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE, lowering->op->output);
+  pass->variant.constants[RLX_VK_SPEC_DEPTH] = rope->heads.size;
+  pass->variant.constants[RLX_VK_SPEC_NORM] = rope->query_norm.weight != NULL;
+  pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = cache_bits;
+  pass->groups[1] = rlx_divide_up (rope->heads.queries + rope->heads.keys * (cache_bits ? 2 : 1),
+                                   RLX_VK_THREADS / (rope->heads.size / 8));
+  pass->bank = rope->bank;
+  pass->push.rope = (RlxVkRopePush){
+    .target = view (lowering, lowering->op->output),
+    .query_norm = norm_constants (lowering, &rope->query_norm),
+    .key_norm = norm_constants (lowering, &rope->key_norm),
+    .query_heads = rope->heads.queries,
+    .key_heads = rope->heads.keys,
+    .turned = rope->turned,
+    .is_interleaved = rope->is_interleaved,
+    .table = constant (lowering, rope->table),
+  };
+}
+
+static void
+lower_gla (Lowering *lowering)
+{
+  const RlxOp *op = lowering->op;
+  const RlxGla *gla = &op->gla;
+  guint keys = op->input.width / gla->heads, columns = RLX_VK_THREADS;
+  while (RLX_VK_THREADS / columns * RLX_VK_GLA_KEYS_A_THREAD < keys)
+    columns /= 2;
+  RlxVkGlaPush push = {
+    .query = view (lowering, op->input),
+    .key = view (lowering, gla->key),
+    .value = view (lowering, gla->value),
+    .decay = view (lowering, gla->decay),
+    .gate = view (lowering, gla->gate),
+    .target = view (lowering, op->output),
+    .norm = norm_constants (lowering, &gla->norm),
+    .values = op->output.width / gla->heads,
+    .heads_a_group = op->input.width / gla->key.width,
+    .scale = gla->scale,
+    .decay_scale = gla->decay_scale,
+    .least_log_decay = gla->least_log_decay,
+    .state = gla->state,
+  };
+
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_GLA, op->output);
+  pass->variant.constants[RLX_VK_SPEC_DEPTH] = keys;
+  pass->variant.constants[RLX_VK_SPEC_COLUMNS] = columns;
+  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
+  pass->groups[1] = gla->heads;
+  pass->groups[2] = rlx_divide_up (push.values, columns);
+  pass->push.gla = push;
+
+  pass = add_pass (lowering, RLX_SHADER_GLA_GATE, op->output);
+  pass->variant.constants[RLX_VK_SPEC_THREADS] = push.values / 4;
+  pass->groups[1] = gla->heads;
+  pass->push.gla = push;
+}
+
+static void
+lower_pick (Lowering *lowering)
+{
+  const RlxOp *op = lowering->op;
+  add_pass (lowering, RLX_SHADER_PICK, op->output)->push.pool =
+      (RlxVkPoolPush){ view (lowering, op->input), view (lowering, op->output), op->input.width,
+                       0 };
 }
 
 static void
@@ -268,6 +359,8 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
     [RLX_OP_LINEAR] = lower_linear,     [RLX_OP_ATTENTION] = lower_attention,
     [RLX_OP_RWKV7] = lower_rwkv7,       [RLX_OP_POOL] = lower_pool,
     [RLX_OP_FEATURES] = lower_features, [RLX_OP_TIME_NORM] = lower_time_norm,
+    [RLX_OP_ROPE] = lower_rope,         [RLX_OP_GLA] = lower_gla,
+    [RLX_OP_PICK] = lower_pick,
   };
   Lowering lowering = { .plan = plan,
                         .weights = weights,

@@ -13,12 +13,15 @@ typedef struct {
   RlxVkVariant variant;
   guint groups[3];
   guint arena;
+  guint bank;             /* a pass that uses any but the first uses no weights */
   gboolean writes_result; /* whether its target is the result, not the scratch memory */
   union {
     RlxVkEmbedPush embed;
     RlxVkLinearPush linear;
     RlxVkAttentionPush attention;
+    RlxVkRopePush rope;
     RlxVkRwkv7Push rwkv7;
+    RlxVkGlaPush gla;
     RlxVkPoolPush pool;
     guint8 bytes[RLX_VK_PUSH_BYTES];
   } push;

@@ -4,13 +4,18 @@
 
 #include "config.h"
 
+#include "shaders/attention-cached.spv.h"
 #include "shaders/attention.spv.h"
 #include "shaders/embed.spv.h"
 #include "shaders/features.spv.h"
+#include "shaders/gla-gate.spv.h"
+#include "shaders/gla.spv.h"
 #include "shaders/linear-rows.spv.h"
 #include "shaders/linear-tiles.spv.h"
 #include "shaders/norm.spv.h"
+#include "shaders/pick.spv.h"
 #include "shaders/pool.spv.h"
+#include "shaders/rope.spv.h"
 #include "shaders/rwkv7.spv.h"
 #include "shaders/time-norm.spv.h"
 #if RLX_HAS_COOPMAT
@@ -36,6 +41,11 @@ static const struct {
   [RLX_SHADER_POOL] = CODE (pool_spv),
   [RLX_SHADER_FEATURES] = CODE (features_spv),
   [RLX_SHADER_TIME_NORM] = CODE (time_norm_spv),
+  [RLX_SHADER_ATTENTION_CACHED] = CODE (attention_cached_spv),
+  [RLX_SHADER_ROPE] = CODE (rope_spv),
+  [RLX_SHADER_GLA] = CODE (gla_spv),
+  [RLX_SHADER_GLA_GATE] = CODE (gla_gate_spv),
+  [RLX_SHADER_PICK] = CODE (pick_spv),
 #if RLX_HAS_COOPMAT
   [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv),
   [RLX_SHADER_ATTENTION_COOPMAT] = CODE (attention_coopmat_spv),

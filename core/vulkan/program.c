@@ -10,8 +10,7 @@ enum {
   FEATURES,
   SCRATCH,
   RESULT,
-  STATE,
-  BUFFERS
+  STATE /* and the other banks after it */
 };
 
 typedef struct {
@@ -25,9 +24,11 @@ typedef struct {
   const RlxVkContext *context;
   RlxVkPipelines *pipelines;
   RlxVkWeights weights;
-  RlxVkBuffer buffers[BUFFERS];
+  RlxVkBuffer *buffers;
   VkDescriptorPool set_pool;
-  VkDescriptorSet *sets; /* two an arena: the target is the scratch memory, then the result */
+  /* Two for each arena, and then for each later bank: the target is the scratch memory, then the
+   * result. */
+  VkDescriptorSet *sets;
   gboolean sets_are_current;
   GArray *recordings;
 } Program;
@@ -35,7 +36,7 @@ typedef struct {
 static guint
 set_count (const Program *program)
 {
-  return 2 * program->weights.arenas->len;
+  return 2 * (program->weights.arenas->len + program->parent.plan->bank_count - 1);
 }
 
 static gboolean
@@ -65,14 +66,15 @@ write_sets (Program *program)
 {
   const RlxVkBuffer *buffers = program->buffers;
   for (guint i = 0; i < set_count (program); i++) {
+    guint arena = MIN (i / 2, program->weights.arenas->len - 1), bank = i / 2 - arena;
     const RlxVkBuffer *bound[RLX_VK_BINDINGS] = {
       [RLX_VK_BIND_STEP] = &buffers[STEP],
       [RLX_VK_BIND_TOKENS] = &buffers[TOKENS],
       [RLX_VK_BIND_SCRATCH] = &buffers[SCRATCH],
       [RLX_VK_BIND_TARGET] = &buffers[i % 2 ? RESULT : SCRATCH],
-      [RLX_VK_BIND_WEIGHTS] = &g_array_index (program->weights.arenas, RlxVkBuffer, i / 2),
+      [RLX_VK_BIND_WEIGHTS] = &g_array_index (program->weights.arenas, RlxVkBuffer, arena),
       [RLX_VK_BIND_CONSTANTS] = &program->weights.constants,
-      [RLX_VK_BIND_STATE] = &buffers[STATE],
+      [RLX_VK_BIND_STATE] = &buffers[STATE + bank],
       [RLX_VK_BIND_FEATURES] = &buffers[FEATURES],
     };
     for (guint binding = 0; binding < RLX_VK_BINDINGS; binding++) {
@@ -108,8 +110,9 @@ rlx_vk_program_unload (RlxProgram *parent)
   g_array_unref (program->recordings);
   context->vk->DestroyDescriptorPool (context->device, program->set_pool, NULL);
   g_free (program->sets);
-  for (guint i = 0; i < BUFFERS; i++)
+  for (guint i = 0; i < STATE + parent->plan->bank_count; i++)
     rlx_vk_buffer_clear (context, &program->buffers[i]);
+  g_free (program->buffers);
   rlx_vk_weights_clear (&program->weights);
   g_free (program);
 }
@@ -120,6 +123,8 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision preci
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   Program *program = g_new0 (Program, 1);
+  program->parent.plan = plan;
+  program->buffers = g_new0 (RlxVkBuffer, STATE + plan->bank_count);
   program->context = &backend->context;
   program->pipelines = &backend->pipelines;
   program->recordings = g_array_new (FALSE, FALSE, sizeof (Recording));
@@ -147,7 +152,7 @@ grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **er
     return TRUE;
   if (!rlx_vk_buffer_init (program->context, &larger, use, size, error))
     return FALSE;
-  if (index == STATE && buffer->handle
+  if (index >= STATE && buffer->handle
       && !rlx_vk_buffer_copy (program->context, buffer, &larger,
                               (VkBufferCopy){ .size = buffer->size }, error)) {
     rlx_vk_buffer_clear (program->context, &larger);
@@ -180,7 +185,10 @@ reserve_slots (Program *program, guint slots, GError **error)
 {
   gsize bytes = program->parent.plan->slot_size * sizeof (float);
   gsize ample = MIN (power_of_two_from (slots) * bytes, program->context->binding_size / 16 * 16);
-  return grow (program, STATE, RLX_VK_MEMORY_DEVICE, MAX (slots * bytes, ample), error);
+  for (guint bank = 0; bank < program->parent.plan->bank_count; bank++)
+    if (!grow (program, STATE + bank, RLX_VK_MEMORY_DEVICE, MAX (slots * bytes, ample), error))
+      return FALSE;
+  return TRUE;
 }
 
 static gboolean
@@ -193,9 +201,11 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
                sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
          && grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error)
          && grow (program, FEATURES, RLX_VK_MEMORY_INPUT,
-                  rlx_plan_reads_ids (plan) ? 0 : tokens * plan->input_size * sizeof (float), error)
+                  rlx_plan_reads_ids (plan) ? sequences * sizeof (RlxVkSampling)
+                                            : tokens * plan->input_size * sizeof (float),
+                  error)
          && grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
-                  tokens * plan->scratch_width * sizeof (float), error)
+                  rlx_plan_scratch_size (plan, tokens, sequences) * sizeof (float), error)
          && grow (program, RESULT, RLX_VK_MEMORY_HOST,
                   sizeof (float) * size.rows[result->rows] * result->stride, error)
          && reserve_slots (program, slots, error);
@@ -213,7 +223,8 @@ record_passes (Program *program, Recording *recording, GError **error)
 
   for (guint i = 0; i < passes->len; i++) {
     const RlxVkPass *pass = &g_array_index (passes, RlxVkPass, i);
-    const VkDescriptorSet *set = &program->sets[2 * pass->arena + pass->writes_result];
+    guint pair = pass->bank ? program->weights.arenas->len - 1 + pass->bank : pass->arena;
+    const VkDescriptorSet *set = &program->sets[2 * pair + pass->writes_result];
     VkPipeline pipeline = rlx_vk_pipelines_get (program->pipelines, &pass->variant, error);
     if (!pipeline)
       return FALSE;
@@ -272,6 +283,10 @@ write_step (Program *program, const RlxStep *step)
                                        sequence->slot * plan->slot_size, sequence->position,
                                        sequence->flags, sequence->extent } };
     sequences[i] = token.sequence;
+    if (rlx_plan_picks (plan))
+      ((RlxVkSampling *) program->buffers[FEATURES].mapped)[i] =
+          (RlxVkSampling){ sequence->sampling.temperature, sequence->sampling.top_p,
+                           sequence->sampling.seed };
     for (guint row = sequence->start; row < sequence->start + sequence->length + plan->margin;
          row++) {
       memcpy (token.ids, (const guint32 *) step->input + row * ids_per_token,

@@ -18,26 +18,43 @@ row_bytes (const RlxMatrix *matrix, guint bits)
   return rlx_round_up (matrix->columns, RLX_VK_WEIGHT_ALIGNMENT) * bits / 8;
 }
 
-/* Adds pieces until the matrix is placed. */
-static void
-place_matrix (Layout *layout, guint op, const RlxMatrix *matrix, guint bits, guint most_rows)
+/* A language model's head is often its table of embeddings. */
+static gboolean
+share_table (Layout *layout, const RlxVkPiece *whole)
 {
-  gsize bytes = row_bytes (matrix, bits), limit = layout->weights->context->arena_size;
-  for (guint row = 0; row < matrix->rows;) {
-    guint arena = layout->arena_sizes->len - 1;
-    gsize *used = &g_array_index (layout->arena_sizes, gsize, arena);
-    gsize start = rlx_round_up (*used, 16), room = start < limit ? (limit - start) / bytes : 0;
-    if (!room) {
-      g_array_set_size (layout->arena_sizes, arena + 2);
-      continue;
+  GArray *pieces = layout->weights->pieces;
+  guint first = 0, end = 0;
+  rlx_vk_weights_find (layout->weights, 0, &first, &end);
+  for (guint i = first; i < end; i++) {
+    RlxVkPiece piece = *rlx_vk_piece (layout->weights, i);
+    if (piece.matrix->data != whole->matrix->data || piece.bits != whole->bits)
+      return FALSE;
+    piece.op = whole->op;
+    piece.matrix = whole->matrix;
+    piece.is_shared = TRUE;
+    g_array_append_val (pieces, piece);
+  }
+  return end > first;
+}
+
+/* Adds pieces until the whole is placed. */
+static void
+place_matrix (Layout *layout, RlxVkPiece whole)
+{
+  gsize bytes = row_bytes (whole.matrix, whole.bits), limit = layout->weights->context->arena_size;
+  for (RlxVkPiece piece = whole; piece.first_row < whole.rows; piece.first_row += piece.rows) {
+    piece.arena = layout->arena_sizes->len - 1;
+    gsize *used = &g_array_index (layout->arena_sizes, gsize, piece.arena);
+    gsize start = rlx_round_up (*used, 16),
+          room = start < limit ? (limit - start) / bytes / 2 * 2 : 0;
+    piece.rows = MIN (MIN (room, MOST_PRODUCT_ROWS), whole.rows - piece.first_row);
+    piece.offset = start * 8 / whole.bits;
+    if (piece.rows) {
+      g_array_append_val (layout->weights->pieces, piece);
+      *used = start + piece.rows * bytes;
+    } else {
+      g_array_set_size (layout->arena_sizes, piece.arena + 2);
     }
-    RlxVkPiece piece = {
-      op,    matrix,          row, MIN (MIN (room, most_rows), matrix->rows - row), bits,
-      arena, start * 8 / bits
-    };
-    g_array_append_val (layout->weights->pieces, piece);
-    *used = start + piece.rows * bytes;
-    row += piece.rows;
   }
 }
 
@@ -55,10 +72,20 @@ place_matrices (Layout *layout, const RlxPlan *plan)
   for (guint index = 0; index < plan->ops->len; index++) {
     const RlxOp *op = rlx_plan_op (plan, index);
     if (op->kind == RLX_OP_EMBED)
-      place_matrix (layout, index, &op->embed.table, table_bits (&op->embed.table, bits),
-                    G_MAXUINT);
-    for (guint i = 0; op->kind == RLX_OP_LINEAR && i < op->linear.product_count; i++)
-      place_matrix (layout, index, &op->linear.products[i].weights, bits, MOST_PRODUCT_ROWS);
+      place_matrix (layout, (RlxVkPiece){ .op = index,
+                                          .matrix = &op->embed.table,
+                                          .rows = op->embed.table.rows,
+                                          .bits = table_bits (&op->embed.table, bits) });
+    for (guint i = 0; op->kind == RLX_OP_LINEAR && i < op->linear.product_count; i++) {
+      const RlxProduct *product = &op->linear.products[i];
+      RlxVkPiece whole = { .op = index,
+                           .matrix = &product->weights,
+                           .odd_rows = product->factors.rows ? &product->factors : NULL,
+                           .rows = product->weights.rows * rlx_product_rows_an_output (product),
+                           .bits = bits };
+      if (!share_table (layout, &whole))
+        place_matrix (layout, whole);
+    }
   }
 }
 
@@ -104,13 +131,14 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
       .activation = product->activation,
     };
     memcpy (layout->constants->data + i * sizeof entry, &entry, sizeof entry);
-    column += piece->rows;
+    column += piece->rows / rlx_product_rows_an_output (product);
   }
 }
 
 static void
-add_constants (Layout *layout, guint index, const RlxOp *op)
+add_constants (Layout *layout, const RlxPlan *plan, guint index)
 {
+  const RlxOp *op = rlx_plan_op (plan, index);
   gsize width = op->output.width;
   switch (op->kind) {
   case RLX_OP_EMBED:
@@ -133,8 +161,20 @@ add_constants (Layout *layout, guint index, const RlxOp *op)
     add_vector (layout, op->rwkv7.rate_mix, width);
     add_vector (layout, op->rwkv7.bonus, width);
     break;
-  case RLX_OP_FEATURES:
   case RLX_OP_ATTENTION:
+    add_vector (layout, op->attention.bias,
+                op->attention.heads.queries * (2 * (gsize) op->attention.bias_reach + 1));
+    break;
+  case RLX_OP_ROPE:
+    add_norm (layout, &op->rope.query_norm, op->rope.heads.size);
+    add_norm (layout, &op->rope.key_norm, op->rope.heads.size);
+    add_vector (layout, op->rope.table, (gsize) plan->most_tokens * op->rope.turned);
+    break;
+  case RLX_OP_GLA:
+    add_norm (layout, &op->gla.norm, width / op->gla.heads);
+    break;
+  case RLX_OP_FEATURES:
+  case RLX_OP_PICK:
   case RLX_OP_POOL:
     break;
   }
@@ -143,15 +183,16 @@ add_constants (Layout *layout, guint index, const RlxOp *op)
 static void
 write_piece (const RlxVkPiece *piece, guint8 *bytes)
 {
-  const RlxMatrix *matrix = piece->matrix;
-  gsize stride = row_bytes (matrix, piece->bits), size = (gsize) matrix->columns * piece->bits / 8;
-  gboolean as_stored =
-      matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits;
-  g_autofree float *values = g_new (float, matrix->columns);
+  gsize stride = row_bytes (piece->matrix, piece->bits),
+        size = (gsize) piece->matrix->columns * piece->bits / 8;
+  g_autofree float *values = g_new (float, piece->matrix->columns);
 
-  for (guint row = piece->first_row; row < piece->first_row + piece->rows; row++, bytes += stride) {
+  for (guint line = piece->first_row; line < piece->first_row + piece->rows;
+       line++, bytes += stride) {
+    const RlxMatrix *matrix = piece->odd_rows && line % 2 ? piece->odd_rows : piece->matrix;
+    guint row = piece->odd_rows ? line / 2 : line;
     memset (bytes + size, 0, stride - size);
-    if (as_stored) {
+    if (matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits) {
       memcpy (bytes, (const guint8 *) matrix->data + row * size, size);
     } else if (piece->bits == 32) {
       rlx_matrix_read_row (matrix, row, (float *) bytes);
@@ -169,7 +210,7 @@ fill_arena (guint8 *bytes, gconstpointer data)
   const Layout *layout = data;
   for (guint i = 0; i < layout->weights->pieces->len; i++) {
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
-    if (piece->arena == layout->arena)
+    if (piece->arena == layout->arena && !piece->is_shared)
       write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8);
   }
 }
@@ -199,7 +240,7 @@ rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const R
   place_matrices (&layout, plan);
   g_array_set_size (constants, weights->pieces->len * sizeof (RlxVkProduct) / sizeof (float));
   for (guint i = 0; i < plan->ops->len; i++)
-    add_constants (&layout, i, rlx_plan_op (plan, i));
+    add_constants (&layout, plan, i);
 
   g_array_set_size (weights->arenas, arena_sizes->len);
   for (; layout.arena < arena_sizes->len; layout.arena++)

@@ -10,6 +10,8 @@
 typedef struct {
   guint op;
   const RlxMatrix *matrix;
+  const RlxMatrix *odd_rows; /* of a gated product; rows then count those of both */
+  gboolean is_shared;        /* an earlier piece has the same weights, in the same place */
   guint first_row;
   guint rows;
   guint bits;

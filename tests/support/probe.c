@@ -53,6 +53,8 @@ static gboolean
 run (char **arguments, GBytes *input, GError **error)
 {
   RlxOptions options = { .device = arguments[1],
+                         .pooling = RLX_POOLING_NONE,
+                         .generate = TRUE,
                          .precision = g_str_equal (arguments[2], "f32") ? RLX_PRECISION_F32
                                                                         : RLX_PRECISION_F16 };
   g_autoptr (RlxModel) model = rlx_model_open (arguments[0], &options, error);

@@ -51,13 +51,15 @@ print_as_json (const char *shape, const RlxStats *stats)
 }
 
 static gboolean
-time_shapes (const char *name, const RlxOptions *options, char **shapes, gboolean json,
-             GError **error)
+time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json, GError **error)
 {
   guint shape[2];
   for (char **text = shapes; *text; text++)
     if (!parse_shape (*text, shape, error))
       return FALSE;
+  g_autofree char *folder = rlx_model_locate (name, NULL);
+  g_autofree char *modules = folder ? g_build_filename (folder, "modules.json", NULL) : NULL;
+  options->generate = !modules || !g_file_test (modules, G_FILE_TEST_EXISTS);
   g_autoptr (RlxModel) model = rlx_model_open (name, options, error);
   if (!model)
     return FALSE;

@@ -159,25 +159,71 @@ fetch_file (Fetch *fetch, const char *name, gboolean required, GError **error)
   return store_file (fetch, name, &file, error);
 }
 
-static gboolean
-fetch_pooling (Fetch *fetch, GError **error)
+static cJSON *
+read_json (const Fetch *fetch, const char *name)
 {
-  g_autofree char *path = snapshot_path (fetch, "modules.json");
+  g_autofree char *path = snapshot_path (fetch, name);
   g_autofree char *text = NULL;
-  cJSON *modules = g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
+  return g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
+}
+
+static gboolean
+has_file (const Fetch *fetch, const char *name)
+{
+  g_autofree char *path = snapshot_path (fetch, name);
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+/* A name from a downloaded file must not lead out of the snapshot. */
+static gboolean
+require_plain_name (const char *name, const char *source, const char *kind, GError **error)
+{
+  if (g_regex_match_simple ("^\\w[\\w.-]*\\z", name, G_REGEX_RAW, 0))
+    return TRUE;
+  g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
+               "%s names \"%s\", which is not one of the model's %s", source, name, kind);
+  return FALSE;
+}
+
+static gboolean
+fetch_weights (Fetch *fetch, GError **error)
+{
+  static const char whole[] = "model.safetensors", index_name[] = "model.safetensors.index.json";
+  if (!fetch_file (fetch, whole, FALSE, error))
+    return FALSE;
+  if (has_file (fetch, whole))
+    return TRUE;
+  if (!fetch_file (fetch, index_name, FALSE, error))
+    return FALSE;
+  cJSON *index = read_json (fetch, index_name);
+  const cJSON *map = cJSON_GetObjectItem (index, "weight_map");
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  gboolean done = map || fetch_file (fetch, whole, TRUE, error);
+  for (const cJSON *entry = map ? map->child : NULL; done && entry; entry = entry->next)
+    if (cJSON_IsString (entry) && g_hash_table_add (seen, entry->valuestring))
+      done = require_plain_name (entry->valuestring, index_name, "files", error)
+             && fetch_file (fetch, entry->valuestring, TRUE, error);
+  cJSON_Delete (index);
+  return done;
+}
+
+static gboolean
+fetch_modules (Fetch *fetch, GError **error)
+{
+  cJSON *modules = read_json (fetch, "modules.json");
   gboolean done = TRUE;
   for (const cJSON *module = modules ? modules->child : NULL; done && module;
        module = module->next) {
     const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (module, "type"));
     const char *folder = cJSON_GetStringValue (cJSON_GetObjectItem (module, "path"));
-    if (!type || !folder || !g_str_has_suffix (type, ".Pooling"))
+    gboolean is_dense = type && g_str_has_suffix (type, ".Dense");
+    if (!type || !folder || !(is_dense || g_str_has_suffix (type, ".Pooling")))
       continue;
     g_autofree char *name = g_strconcat (folder, "/config.json", NULL);
-    done = g_regex_match_simple ("^\\w[\\w.-]*\\z", folder, G_REGEX_RAW, 0);
-    if (!done)
-      g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
-                   "modules.json names \"%s\", which is not one of the model's folders", folder);
-    done = done && fetch_file (fetch, name, TRUE, error);
+    g_autofree char *weights = g_strconcat (folder, "/model.safetensors", NULL);
+    done = require_plain_name (folder, "modules.json", "folders", error)
+           && fetch_file (fetch, name, TRUE, error)
+           && (!is_dense || fetch_file (fetch, weights, TRUE, error));
   }
   cJSON_Delete (modules);
   return done;
@@ -188,17 +234,20 @@ fetch_model (Fetch *fetch, GError **error)
 {
   if (!fetch_file (fetch, "config.json", TRUE, error))
     return FALSE;
-  g_autofree char *path = snapshot_path (fetch, "config.json");
-  g_autofree char *text = NULL;
-  cJSON *config = g_file_get_contents (path, &text, NULL, NULL) ? cJSON_Parse (text) : NULL;
+  cJSON *config = read_json (fetch, "config.json");
   const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (config, "model_type"));
   gboolean is_whisper = !g_strcmp0 (type, "whisper"), is_wav2vec2 = !g_strcmp0 (type, "wav2vec2"),
            is_text = !is_whisper && !is_wav2vec2;
+  gboolean may_be_world =
+      !g_strcmp0 (type, "rwkv7") && !cJSON_HasObjectItem (config, "punctuation_format");
   const struct {
     const char *name;
     gboolean wanted, required;
   } files[] = {
-    { "tokenizer.json", is_text, TRUE },
+    { "tokenizer.json", is_text, !may_be_world },
+    { "rwkv_vocab_v20230424.txt", may_be_world, FALSE },
+    { "added_tokens.json", may_be_world, FALSE },
+    { "generation_config.json", is_text, FALSE },
     { "modules.json", is_text, FALSE },
     { "sentence_bert_config.json", is_text, FALSE },
     { "config_sentence_transformers.json", is_text, FALSE },
@@ -213,7 +262,7 @@ fetch_model (Fetch *fetch, GError **error)
       return FALSE;
 
   g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
-  return fetch_pooling (fetch, error) && fetch_file (fetch, "model.safetensors", TRUE, error)
+  return fetch_modules (fetch, error) && fetch_weights (fetch, error)
          && make_parent (reference, error)
          && g_file_set_contents (reference, fetch->commit, -1, error);
 }

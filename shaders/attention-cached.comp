@@ -1,0 +1,83 @@
+// y = softmax (scale q k') v, over the keys in a stream's cache up to the query's own
+//
+// A workgroup owns one head of one token, and takes THREADS keys at a time. Each thread scores one.
+// To sum the values, TEAMS of threads split the keys, and the threads of a team the columns.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common.glsl"
+#include "attention.glsl"
+#include "cache.glsl"
+
+const uint TEAMS = THREADS / QUADS, IN_FLIGHT = 8;
+
+shared vec4 query[QUADS];
+shared float scores[THREADS];
+shared float part_tops[THREADS / 8];
+shared vec4 team_sums[THREADS];
+shared float team_totals[THREADS];
+
+float
+top_score ()
+{
+  if (thread < THREADS / 8) {
+    float top = NO_SCORE;
+    [[unroll]] for (uint i = 0; i < 8; i++)
+      top = max (top, scores[thread + i * (THREADS / 8)]);
+    part_tops[thread] = top;
+  }
+  barrier ();
+  float top = NO_SCORE;
+  [[unroll]] for (uint i = 0; i < THREADS / 8; i++)
+    top = max (top, part_tops[i]);
+  return top;
+}
+
+void
+main ()
+{
+  uint row = gl_WorkGroupID.x, team = thread / QUADS, own_quad = thread % QUADS;
+  if (row >= token_count)
+    return;
+  RlxVkSequence sequence = tokens[row].sequence;
+  uint end = sequence.position + row - sequence.start + 1;
+  if (thread < QUADS)
+    query[thread] = source4[at4 (op.source, row, query_quad + thread)] * op.scale;
+
+  float top = NO_SCORE, total = 0;
+  vec4 mixed = vec4 (0);
+  for (uint first = end - min (op.back, end); first < end; first += THREADS) {
+    uint count = min (end - first, THREADS);
+    uint key = cache_head (sequence, first + min (thread, count - 1), key_head);
+    barrier ();
+    vec4 products = vec4 (0);
+    [[unroll]] for (uint quad = 0; quad < QUADS; quad++)
+      products += query[quad] * load_cached (key + quad);
+    scores[thread] = thread < count ? sum4 (products) : MASKED;
+    barrier ();
+
+    float old_top = top;
+    top = max (top, top_score ());
+    total *= exp (old_top - top);
+    mixed *= exp (old_top - top);
+    for (uint turn = 0; turn * TEAMS < count; turn += IN_FLIGHT) {
+      [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
+        uint index = (turn + i) * TEAMS + team, held = min (index, count - 1);
+        uint value = cache_head (sequence, first + held, op.key_heads + key_head);
+        float weight = index < count ? exp (scores[held] - top) : 0;
+        total += weight;
+        mixed += weight * load_cached (value + own_quad);
+      }
+    }
+  }
+
+  team_sums[thread] = mixed;
+  team_totals[thread] = total;
+  barrier ();
+  if (thread < QUADS) {
+    [[unroll]] for (uint i = 1; i < TEAMS; i++) {
+      mixed += team_sums[i * QUADS + thread];
+      total += team_totals[i * QUADS];
+    }
+    target4[at4 (op.target, row, query_quad + thread)] = mixed / total;
+  }
+}

@@ -1,0 +1,31 @@
+// What every variant of attention shares. The source is [token][Q, K, V][head][DEPTH], and a
+// workgroup's y is its query head.
+layout (push_constant) uniform Push { RlxVkAttentionPush op; };
+layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 64;
+layout (constant_id = RLX_VK_SPEC_BIASED) const bool BIASED = false;
+
+const uint QUADS = DEPTH / 4;
+// Far below any real score; and far below that again, so that a masked key weighs exactly 0.
+const float NO_SCORE = -1e30, MASKED = -1e38;
+
+#define key_head (gl_WorkGroupID.y / (op.query_heads / op.key_heads))
+#define query_quad (gl_WorkGroupID.y * QUADS)
+#define key_quad ((op.query_heads + key_head) * QUADS)
+#define value_quad (key_quad + op.key_heads * QUADS)
+
+// The first row whose key a query sees, and the end of them.
+uvec2
+visible_rows (uint row)
+{
+  RlxVkSequence sequence = tokens[row].sequence;
+  return uvec2 (row + 1 - min (op.back, row + 1 - sequence.start),
+                min (row + op.ahead, sequence.start + sequence.size));
+}
+
+float
+distance_bias (uint row, uint key)
+{
+  int reach = int (op.bias_reach);
+  return constants[op.bias + gl_WorkGroupID.y * (2 * reach + 1) + reach
+                   + clamp (int (key - row), -reach, reach)];
+}
