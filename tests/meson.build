@@ -6,6 +6,7 @@ internals = declare_dependency(
   dependencies: core_dependencies,
 )
 executable('probe', 'support/probe.c', dependencies: internals)
+executable('tokenize', 'support/tokenize.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)
 
 gstreamer_check = dependency('gstreamer-check-1.0')

@@ -7,7 +7,35 @@
 static inline gboolean
 rlx_is_space (gunichar c)
 {
-  return g_unichar_isspace (c) || c == '\v' || c == 0x85;
+  return c < 0x80 ? c == ' ' || (c >= '\t' && c <= '\r') : c == 0x85 || g_unichar_isspace (c);
+}
+
+/* The general category N. */
+static inline gboolean
+rlx_is_number (gunichar c)
+{
+  if (c < 0x80)
+    return c >= '0' && c <= '9';
+  GUnicodeType type = g_unichar_type (c);
+  return type >= G_UNICODE_DECIMAL_NUMBER && type <= G_UNICODE_OTHER_NUMBER;
+}
+
+/* Whether one of some ascending ranges, each given by its first and last character, holds c. */
+#define RLX_IN_RANGES(c, ranges) rlx_in_ranges (c, ranges, G_N_ELEMENTS (ranges))
+static inline gboolean
+rlx_in_ranges (gunichar c, const gunichar ranges[][2], gsize count)
+{
+  for (gsize i = 0; i < count && c >= ranges[i][0]; i++)
+    if (c <= ranges[i][1])
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether a byte of UTF-8 is not the first of its character. */
+static inline gboolean
+rlx_is_inside_character (char byte)
+{
+  return ((guchar) byte & 0xc0) == 0x80;
 }
 
 /* The length in bytes of text without its trailing white space. */
