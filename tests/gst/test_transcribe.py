@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import numpy as np
@@ -62,7 +63,7 @@ def test_many_seams_lose_and_double_no_words(readings, latency):
     heard = transcribe(np.concatenate(clips), f"latency={latency}")
     print(f"latency {latency}: {100 * word_errors(words, heard) / len(words):.1f}%")
     assert abs(len(heard) - len(words)) <= len(words) * 0.05
-    assert not [a for a, b in zip(heard, heard[1:], strict=False) if a[0] == b[0]]
+    assert not [a for a, b in itertools.pairwise(heard) if a[0] == b[0]]
 
 
 def test_words_keep_their_times_after_a_silence():

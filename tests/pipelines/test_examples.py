@@ -1,6 +1,6 @@
 import pytest
 
-from support import BUILD, MINILM, ROOT, data, hub_model, launch, run
+from support import BUILD, MINILM, MULTILINGUAL, ROOT, SMOLLM2, data, hub_model, launch, run
 from support.audio import WAV2VEC2, WHISPER, parse_matches
 from support.scoring import bare_words
 
@@ -78,3 +78,18 @@ def test_a_topic_in_speech_raises_an_alert(speech):
     hub_model(MINILM)
     done = run(ROOT / "pipelines/topic-alert", SAMPLES / "topics.tsv", speech)
     assert [match["label"] for match in parse_matches(done.stdout.decode())] == ["duty"]
+
+
+def test_captions_are_rewritten(tmp_path):
+    hub_model(SMOLLM2)
+    run(ROOT / "pipelines/rewrite-captions", SAMPLES / "spoken.srt", tmp_path / "out.srt")
+    cue = "2\n00:00:03,500 --> 00:00:06,000\nThey were late for the meeting.\n\n"
+    assert cue in (tmp_path / "out.srt").read_text()
+
+
+def test_german_captions_are_found_by_an_english_query():
+    hub_model(MULTILINGUAL)
+    captions = data("captions/tears-of-steel.de.srt")
+    found = run(ROOT / "pipelines/search-captions", captions, "I am afraid of your robot hand")
+    lines = found.stdout.decode().splitlines()
+    assert "Roboterhand" in lines[0] and all("Roboter" in line for line in lines)

@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("RLX_BUILD", ROOT / "build"))
 PUNCTUATOR = ROOT / "weights/punctuate-en"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 E5 = "intfloat/e5-small-v2"
 
 

@@ -6,7 +6,14 @@ import string
 import torch
 import transformers
 from safetensors.torch import save_file
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import (
+    BertWordPieceTokenizer,
+    Tokenizer,
+    decoders,
+    models,
+    pre_tokenizers,
+    processors,
+)
 
 
 def random_bert(folder, dtype=torch.float32, **settings):
@@ -65,7 +72,8 @@ def save_with_large_weights(model, folder):
     torch.manual_seed(0)
     for name, parameter in model.named_parameters():
         spread = 1.5 / parameter[0].numel() ** 0.5 if parameter.ndim > 1 else 0.2
-        parameter.data = torch.randn_like(parameter) * spread + ("norm.weight" in name)
+        centre = parameter.data.mean() if "norm.weight" in name.lower() else 0
+        parameter.data = torch.randn_like(parameter) * spread + centre
     model.save_pretrained(folder)
     return model.eval()
 
@@ -83,3 +91,36 @@ def random_wav2vec2(folder, **settings):
     sizes |= {"num_conv_pos_embeddings": 16, "num_conv_pos_embedding_groups": 4}
     config = transformers.Wav2Vec2Config(**sizes | settings)
     return save_with_large_weights(transformers.Wav2Vec2Model(config), folder)
+
+
+def write_byte_tokenizer(folder):
+    """A token for each byte, and then <s>, <end> and <pad>. Texts open with <s>."""
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({piece: index for index, piece in enumerate(alphabet)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.add_special_tokens(["<s>", "<end>", "<pad>"])
+    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", None, [("<s>", 256)])
+    wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>")
+    wrapped.save_pretrained(folder)
+    return tokenizer
+
+
+def random_text_model(folder, kind, **settings):
+    """One of transformers' classes, such as Qwen3ForCausalLM, with the byte tokenizer."""
+    sizes = {"hidden_size": 64, "intermediate_size": 100, "num_hidden_layers": 3}
+    sizes |= {"num_attention_heads": 4, "max_position_embeddings": 512, "vocab_size": 259}
+    sizes |= {"bos_token_id": 256, "eos_token_id": 257, "pad_token_id": 258}
+    model_class = getattr(transformers, kind)
+    model = save_with_large_weights(
+        model_class(model_class.config_class(**sizes | settings)), folder
+    )
+    return model, write_byte_tokenizer(folder)
+
+
+def change_config(folder, **settings):
+    """A setting of None is removed."""
+    config = json.loads((folder / "config.json").read_text()) | settings
+    (folder / "config.json").write_text(
+        json.dumps({k: v for k, v in config.items() if v is not None})
+    )

@@ -121,3 +121,19 @@ def test_the_real_hub_gives_what_pythons_client_gets(tmp_path):
     ours = Path(rlx("fetch", MINILM, env={"HF_HUB_CACHE": tmp_path}).stdout.decode().strip())
     for name in (WEIGHTS, "modules.json", "1_Pooling/config.json", "sentence_bert_config.json"):
         assert (ours / name).read_bytes() == (theirs / name).read_bytes()
+
+
+def test_shards_and_dense_modules_are_fetched(hub):
+    hub.files["a.safetensors"] = hub.files.pop(WEIGHTS)
+    hub.files["model.safetensors.index.json"] = b'{"weight_map": {"x": "a.safetensors"}}'
+    hub.files["modules.json"] = b'[{"path": "2_Dense", "type": "models.Dense"}]'
+    hub.files |= {"2_Dense/config.json": b"{}", "2_Dense/model.safetensors": b"dense"}
+    folder = Path(rlx("fetch", "some/model", env=hub.env).stdout.decode().strip())
+    assert (folder / "a.safetensors").read_bytes() == hub.files["a.safetensors"]
+    assert (folder / "2_Dense/model.safetensors").read_bytes() == b"dense"
+
+    hub.files["model.safetensors.index.json"] = b'{"weight_map": {"x": "../a"}}'
+    assert (
+        "not one of the model's files"
+        in rlx("fetch", "some/model", env=hub.env, check=False).errors
+    )

@@ -1,5 +1,4 @@
 import csv
-import functools
 import json
 
 import numpy as np
@@ -9,29 +8,7 @@ from scipy.stats import spearmanr
 
 from support import E5, MINILM, cosines, data, embed, hub_model, vectors
 from support.checkpoints import random_bert
-
-LEAST_COSINE = {"f32": 0.99999, "f16": 0.9995}
-VARIED = [
-    "a",
-    "The train to Berlin leaves at nine.",
-    "Où est passé l'été ? Größe, mañana, Ångström.",
-    "今日はいい天気ですね。我们去公园吧。안녕하세요",
-    "ship it 🚀🙂 👩‍👩‍👧",
-    "Съешь же ещё этих булок; مرحبا بالعالم",
-    'She said "a\\b"\tand <i>left</i> & paid $3.50 at https://example.org/?a=1 [MASK]',
-    "pneumonoultramicroscopicsilicovolcanoconiosis " + "x" * 120,
-]
-
-
-@functools.cache
-def reference(name):
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer(str(hub_model(name)), device="cpu")
-
-
-def counting(tokens):
-    return " ".join(str(i * i % 97) for i in range(tokens))
+from support.embedding import LEAST_COSINE, VARIED, counting, reference
 
 
 @pytest.mark.parametrize("precision", LEAST_COSINE)
