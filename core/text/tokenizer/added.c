@@ -66,6 +66,8 @@ rlx_added_tokens_read (RlxAddedTokens *added, const char *content, const cJSON *
   rlx_vocabulary_add (is_normalized ? added->normalized : added->raw, sought.bytes, sought.length,
                       added->rules->len);
   rlx_vocabulary_add (added->contents, content, raw.length, rule.id);
+  if (is_normalized)
+    rlx_vocabulary_add (added->contents, sought.bytes, sought.length, rule.id);
   added->is_special[rule.id] |= is_special;
   g_array_append_val (added->rules, rule);
   return TRUE;

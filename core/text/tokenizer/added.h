@@ -5,8 +5,8 @@
 #include "text/tokenizer/normalizer.h"
 
 typedef struct {
-  RlxVocabulary *contents;
-  guint8 *is_special; /* by id */
+  RlxVocabulary *contents; /* an id gives the form that is looked for */
+  guint8 *is_special;      /* by id */
   guint id_limit;
   GArray *rules;
   RlxVocabulary *raw, *normalized; /* what to look for -> the index of its rule */

@@ -5,7 +5,8 @@
 typedef struct {
   gunichar c;
   int combining_class;
-  gsize place, origin;
+  gsize place; /* before the marks are ordered */
+  gsize origin;
 } Part;
 
 static void
@@ -31,14 +32,21 @@ compare_marks (const void *first, const void *second)
                                                   : (a->place > b->place) - (a->place < b->place);
 }
 
+/* Origins stay where they are, so that they keep ascending. */
 static void
 order_marks (Part *parts, gsize count)
 {
   for (gsize start = 0, end = 0; start < count; start = ++end) {
     while (end < count && parts[end].combining_class)
       end++;
-    if (end - start > 1)
-      qsort (parts + start, end - start, sizeof *parts, compare_marks);
+    if (end - start < 2)
+      continue;
+    g_autofree Part *marks = g_memdup2 (parts + start, (end - start) * sizeof *parts);
+    qsort (marks, end - start, sizeof *marks, compare_marks);
+    for (gsize i = start; i < end; i++) {
+      parts[i].c = marks[i - start].c;
+      parts[i].combining_class = marks[i - start].combining_class;
+    }
   }
 }
 

@@ -110,15 +110,13 @@ rlx_tokenizer_decode (const RlxTokenizer *tokenizer, guint32 id, GString *bytes)
     return FALSE;
   gsize length = 0;
   RlxDetokenizer detokenizer = tokenizer->detokenizer;
-  const char *piece = rlx_vocabulary_piece (tokenizer->vocabulary, id, &length);
-  if (!piece) {
-    piece = rlx_vocabulary_piece (added->contents, id, &length);
-    /* Added tokens are found before bytes are spelled, so an é in one is just that. */
-    detokenizer.is_byte_level = FALSE;
-  }
-  if (piece)
-    rlx_detokenize (&detokenizer, piece, length, bytes);
-  return piece != NULL;
+  const char *piece = rlx_vocabulary_piece (tokenizer->vocabulary, id, &length),
+             *content = rlx_vocabulary_piece (added->contents, id, &length);
+  /* Added tokens are found before bytes are spelled, so an é in one is just that. */
+  detokenizer.is_byte_level &= piece != NULL;
+  if (content || piece)
+    rlx_detokenize (&detokenizer, content ? content : piece, length, bytes);
+  return content || piece;
 }
 
 const RlxFrame *

@@ -16,7 +16,7 @@ gboolean rlx_vocabulary_is_empty (const RlxVocabulary *vocabulary);
 /* Leaves id as it is if there is no such piece. */
 gboolean rlx_vocabulary_find (const RlxVocabulary *vocabulary, const char *piece, gsize length,
                               guint32 *id);
-/* NULL for an id that has no piece. A piece does not end in a zero byte. */
+/* NULL, leaving length as it is, for an id that has no piece. No zero byte follows a piece. */
 const char *rlx_vocabulary_piece (const RlxVocabulary *vocabulary, guint32 id, gsize *length);
 
 /* Goes through the pieces that a text starts with, from the shortest. */

@@ -40,6 +40,7 @@ PUBLISHED = [
 ]
 WORLD = "rwkv_vocab_v20230424.txt"
 END_OF_TEXT = "<|rwkv_tokenizer_end_of_text|>"
+BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 LLAMA3_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -87,7 +88,11 @@ def real_texts():
     texts = data("tokenizers/ggml-vocab-bert-bge.gguf.inp").read_text()
     texts = texts.split("\n__ggml_vocab_test__\n")
     for path in sorted(data("captions").glob("*.[sv][rt]t")):
-        text = path.read_bytes().decode("cp1252" if "cp1252" in path.name else "utf-8")
+        whole = path.read_bytes()
+        is_utf16 = whole.startswith(b"\xff\xfe")
+        text = whole.decode(
+            "cp1252" if "cp1252" in path.name else "utf-16" if is_utf16 else "utf-8"
+        )
         texts += [text[:5000], *(line for line in text.split("\n") if "-->" not in line)]
     return list(dict.fromkeys(texts))
 
@@ -188,7 +193,8 @@ def hub_tokenizer(name):
 
 
 def corpus():
-    return [*(ROOT / "LICENSE").read_text().splitlines() * 5, *random_texts()[:300]]
+    noise = [text for text in random_texts()[:500] if not {"<", "＜"} & set(text)]
+    return (ROOT / "LICENSE").read_text().splitlines() * 5 + noise
 
 
 def trained_byte_level(words, **settings):
@@ -325,11 +331,7 @@ def state(part):
         pre.ByteLevel(add_prefix_space=True),
         pre.Sequence([pre.Digits(), pre.Metaspace(prepend_scheme="first")]),
         pre.Metaspace(prepend_scheme="never"),
-        *(
-            pre.Split(" ", behavior, invert)
-            for behavior in "removed isolated merged_with_previous merged_with_next contiguous".split()
-            for invert in (False, True)
-        ),
+        *(pre.Split(" ", behavior, invert) for behavior in BEHAVIORS for invert in (False, True)),
     ],
     ids=repr,
 )
