@@ -122,8 +122,9 @@ void
 rlx_added_tokens_split (const RlxAddedTokens *added, const RlxVocabulary *set, RlxExcerpt text,
                         RlxEncoding *encoding, RlxBetweenFunc encode, gpointer data)
 {
-  gsize done = 0, spaces_end = 0, limit = rlx_vocabulary_is_empty (set) ? 0 : text.length;
-  for (gsize at = 0, end = 0; at < limit; at = end) {
+  gsize done = 0, spaces_end = 0;
+  for (gsize at = 0, end = 0;
+       (at = rlx_vocabulary_seek (set, text.bytes, end, text.length)) < text.length;) {
     end = rlx_excerpt_next (text, at);
     const Rule *rule = match_longest (added, set, text, at, encoding, &end);
     if (!rule || (rule->is_single_word && touches_a_word (text, at, end)))

@@ -91,7 +91,7 @@ take_digits (RlxCursor *cursor, guint64 *significand)
 }
 
 /* Rounds the digits and then scales them, as the tokenizers package does. strtod () would differ in
- * the last bit, which decides between the equally good ways to cut a run such as "......". */
+ * the last bit, which can decide between equally good ways to cut a run such as "......". */
 static gboolean
 take_number (RlxCursor *cursor, double *number)
 {
@@ -197,6 +197,10 @@ rlx_tokenizer_file_open (RlxTokenizerFile *file, const char *folder, GError **er
     return fail_as_not_json (folder, stop - start, error);
 
   g_autoptr (GString) text = outline (file, (RlxCursor){ start, start + size });
+  /* cJSON would end a string there. */
+  if (strstr (text->str, "\\u0000"))
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "tokenizer.json in %s has \\u0000 outside its vocabulary", folder);
   stop = text->str;
   file->root = cJSON_ParseWithLengthOpts (text->str, text->len + 1, &stop, FALSE);
   return file->root

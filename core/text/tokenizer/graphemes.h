@@ -1,5 +1,5 @@
 /* Unicode's extended grapheme clusters, less the rules that join flags, emoji sequences and Indic
- * conjuncts. Those make clusters that are too long for a character map to look up. */
+ * conjuncts. A character map only looks up short clusters, which those rules hardly ever change. */
 #pragma once
 
 #include "text/tokenizer/traced.h"

@@ -16,6 +16,7 @@ struct RlxVocabulary {
   guint32 id_count;
   guint32 *by_id, *by_hash; /* 1 + an entry's index, or 0 */
   guint8 *beginnings;
+  guint8 is_first_byte[256];
   guint slot_bits, beginning_bits;
 };
 
@@ -63,6 +64,8 @@ rlx_vocabulary_add (RlxVocabulary *vocabulary, const char *piece, gsize length, 
   Entry entry = { vocabulary->bytes->len, length, id };
   g_array_append_val (vocabulary->entries, entry);
   g_string_append_len (vocabulary->bytes, piece, (gssize) length);
+  if (length)
+    vocabulary->is_first_byte[(guchar) *piece] = TRUE;
   vocabulary->longest = MAX (vocabulary->longest, length);
   vocabulary->id_count = MAX (vocabulary->id_count, id + 1);
 }
@@ -114,10 +117,12 @@ rlx_vocabulary_index (RlxVocabulary *vocabulary)
   }
 }
 
-gboolean
-rlx_vocabulary_is_empty (const RlxVocabulary *vocabulary)
+gsize
+rlx_vocabulary_seek (const RlxVocabulary *vocabulary, const char *text, gsize from, gsize length)
 {
-  return !vocabulary->entries->len;
+  while (from < length && !vocabulary->is_first_byte[(guchar) text[from]])
+    from++;
+  return from;
 }
 
 gboolean

@@ -12,7 +12,9 @@ void rlx_vocabulary_free (RlxVocabulary *vocabulary);
 void rlx_vocabulary_add (RlxVocabulary *vocabulary, const char *piece, gsize length, guint32 id);
 void rlx_vocabulary_index (RlxVocabulary *vocabulary);
 
-gboolean rlx_vocabulary_is_empty (const RlxVocabulary *vocabulary);
+/* The place of the first byte that some piece starts with; length if there is none. */
+gsize rlx_vocabulary_seek (const RlxVocabulary *vocabulary, const char *text, gsize from,
+                           gsize length);
 /* Leaves id as it is if there is no such piece. */
 gboolean rlx_vocabulary_find (const RlxVocabulary *vocabulary, const char *piece, gsize length,
                               guint32 *id);
