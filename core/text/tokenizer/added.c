@@ -66,6 +66,8 @@ rlx_added_tokens_read (RlxAddedTokens *added, const char *content, const cJSON *
   rlx_vocabulary_add (is_normalized ? added->normalized : added->raw, sought.bytes, sought.length,
                       added->rules->len);
   rlx_vocabulary_add (added->contents, content, raw.length, rule.id);
+  if (is_normalized)
+    rlx_vocabulary_add (added->contents, sought.bytes, sought.length, rule.id);
   added->is_special[rule.id] |= is_special;
   g_array_append_val (added->rules, rule);
   return TRUE;
@@ -120,8 +122,9 @@ void
 rlx_added_tokens_split (const RlxAddedTokens *added, const RlxVocabulary *set, RlxExcerpt text,
                         RlxEncoding *encoding, RlxBetweenFunc encode, gpointer data)
 {
-  gsize done = 0, spaces_end = 0, limit = rlx_vocabulary_is_empty (set) ? 0 : text.length;
-  for (gsize at = 0, end = 0; at < limit; at = end) {
+  gsize done = 0, spaces_end = 0;
+  for (gsize at = 0, end = 0;
+       (at = rlx_vocabulary_seek (set, text.bytes, end, text.length)) < text.length;) {
     end = rlx_excerpt_next (text, at);
     const Rule *rule = match_longest (added, set, text, at, encoding, &end);
     if (!rule || (rule->is_single_word && touches_a_word (text, at, end)))
