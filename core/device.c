@@ -99,7 +99,7 @@ rlx_list_devices (GError **error)
 
   GPtrArray *devices = g_ptr_array_new_with_free_func (free_device_info);
   RlxDeviceInfo info = { g_strdup ("cpu"), rlx_cpu_name (), g_strdup ("cpu"),
-                         g_strdup (rlx_cpu_kernels_name (allowed)), !has_hardware };
+                         g_strdup (rlx_cpu_kernels_name (allowed, 0)), !has_hardware };
   g_ptr_array_add (devices, g_memdup2 (&info, sizeof info));
   for (guint i = 0; instance && i < rlx_vk_gpu_count (instance); i++) {
     RlxGpuInfo gpu = rlx_vk_gpu_info (instance, i, allowed);
@@ -142,7 +142,7 @@ open_shared (const char *name, RlxFeatures allowed, guint threads, GError **erro
 
   RlxVkOptions options = { .index = device.index, .allowed = allowed };
   RlxBackend *backend = device.instance ? rlx_vk_backend_new (device.instance, &options, error)
-                                        : rlx_cpu_backend_new (allowed, threads);
+                                        : rlx_cpu_backend_new (allowed, 0, threads);
   if (!backend) {
     g_prefix_error (error, "device \"%s\" does not start; try device \"cpu\": ", name);
     return NULL;

@@ -13,6 +13,8 @@ configure_file(output: 'config.h', configuration: config)
 core_includes = include_directories('.', '..')
 core_dependencies = [glib, gmodule, cjson, audio_libraries, vulkan_headers, system_libraries]
 
+subdir('cpu/kernels')
+
 librlx = library(
   'rlx',
   'common.c',
@@ -29,14 +31,15 @@ librlx = library(
   'cpu/attention.c',
   'cpu/cpu.c',
   'cpu/gla.c',
-  'cpu/kernels-avx2.c',
-  'cpu/kernels.c',
   'cpu/linear.c',
+  'cpu/packing.c',
   'cpu/pick.c',
+  'cpu/processors.c',
   'cpu/rope.c',
   'cpu/rows.c',
   'cpu/rwkv7.c',
   'cpu/threads.c',
+  'cpu/variants.c',
   'files/checkpoint.c',
   'files/examples.c',
   'files/json.c',
@@ -105,16 +108,19 @@ librlx = library(
   'vulkan/backend.c',
   'vulkan/context.c',
   'vulkan/instance.c',
+  'vulkan/linear-passes.c',
   'vulkan/loader.c',
   'vulkan/memory.c',
   'vulkan/passes.c',
   'vulkan/pipelines.c',
+  'vulkan/profile.c',
   'vulkan/program.c',
   'vulkan/tuning.c',
   'vulkan/weights.c',
   shaders,
   include_directories: core_includes,
   dependencies: core_dependencies,
+  link_with: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
   version: '0.1.0',
   install: true,

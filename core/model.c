@@ -30,6 +30,12 @@ free_model (RlxModel *model)
   g_free (model);
 }
 
+static guint
+bits_of (const RlxModel *model, const RlxOptions *options)
+{
+  return rlx_runner_bits (model->runner, options->precision, rlx_suits_int8 (model->checkpoint));
+}
+
 static gboolean
 add_pooling (RlxModel *model, RlxPoolingMode mode, GError **error)
 {
@@ -87,9 +93,7 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
   if (!rlx_checkpoint_verify (checkpoint, error)
       || (!random_weights && !rlx_checkpoint_open_weights (checkpoint, error)))
     return FALSE;
-  model->plan = rlx_plan_new ();
-  model->plan->cache_bits =
-      rlx_runner_precision (model->runner, options->precision) == RLX_PRECISION_F32 ? 32 : 16;
+  model->plan = rlx_plan_new (bits_of (model, options));
   model->task = build (model->plan, checkpoint, options);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;
@@ -110,8 +114,7 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
 static gboolean
 load (RlxModel *model, const RlxOptions *options, GError **error)
 {
-  model->checkpoint = rlx_checkpoint_new (model->folder, error);
-  if (!model->checkpoint || !build_plan (model, options, error))
+  if (!build_plan (model, options, error))
     return FALSE;
   model->has_random_weights = options->random_weights;
   if (rlx_model_reads_audio (model)) {
@@ -135,7 +138,7 @@ load (RlxModel *model, const RlxOptions *options, GError **error)
     if (!(model->spellings = rlx_spellings_read (path, error)))
       return FALSE;
   }
-  model->lane = rlx_lane_new (model->runner, model->plan, options->precision, error);
+  model->lane = rlx_lane_new (model->runner, model->plan, error);
   return model->lane != NULL;
 }
 
@@ -145,11 +148,10 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf ("%ju %ju %p %d %d %d %u %d %d %u", (uintmax_t) folder.st_dev,
-                          (uintmax_t) folder.st_ino, (void *) model->runner,
-                          rlx_runner_precision (model->runner, options->precision),
-                          !!options->random_weights, options->pooling, options->layer,
-                          !!options->transcribe, !!options->generate, options->context);
+  return g_strdup_printf (
+      "%ju %ju %p %u %d %d %u %d %d %u", (uintmax_t) folder.st_dev, (uintmax_t) folder.st_ino,
+      (void *) model->runner, bits_of (model, options), !!options->random_weights, options->pooling,
+      options->layer, !!options->transcribe, !!options->generate, options->context);
 }
 
 RlxModel *
@@ -166,6 +168,11 @@ rlx_model_open (const char *name, const RlxOptions *options, GError **error)
   *model = (RlxModel){
     .name = g_strdup (name), .folder = g_steal_pointer (&folder), .runner = runner, .users = 1
   };
+  if (!(model->checkpoint = rlx_checkpoint_new (model->folder, error))) {
+    rlx_explain_model_error (name, error);
+    free_model (model);
+    return NULL;
+  }
   model->key = sharing_key (model, options);
 
   RLX_LOCK (&open_lock);

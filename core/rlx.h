@@ -45,6 +45,7 @@ typedef enum {
   RLX_PRECISION_AUTO,
   RLX_PRECISION_F32,
   RLX_PRECISION_F16,
+  RLX_PRECISION_INT8,
 } RlxPrecision;
 
 typedef enum {
@@ -245,7 +246,7 @@ RLX_API gboolean rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *dec
 
 /* As rlxrwkv's properties. Start from RLX_GENERATE_DEFAULTS. */
 typedef struct {
-  const char *prompt; /* the text takes the place of each "{}" */
+  const char *prompt;      /* the text takes the place of each "{}" */
   const char *instruction; /* read once, before the first prompt; may be NULL */
   const char *const *stop; /* a list that ends in NULL; may be NULL */
   guint max_tokens;
@@ -263,18 +264,22 @@ typedef struct RlxGenerator RlxGenerator;
 
 /* Open the model with "generate". Options may be NULL. The rest works as for a punctuator, except
  * that the model runs in pop. After an error there, the next pop goes on where it stopped. */
-RLX_API RlxGenerator *rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **error);
+RLX_API RlxGenerator *rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options,
+                                         GError **error);
 RLX_API void rlx_generator_free (RlxGenerator *generator);
 RLX_API RlxStream *rlx_generator_get_stream (RlxGenerator *generator);
 RLX_API gboolean rlx_generator_push (RlxGenerator *generator, const char *text, GError **error);
-RLX_API gboolean rlx_generator_push_unit (RlxGenerator *generator, const RlxText *unit, GError **error);
+RLX_API gboolean rlx_generator_push_unit (RlxGenerator *generator, const RlxText *unit,
+                                          GError **error);
 RLX_API void rlx_generator_finish (RlxGenerator *generator);
 RLX_API RlxText *rlx_generator_pop (RlxGenerator *generator, GError **error);
 RLX_API void rlx_generator_put_back (RlxGenerator *generator, const RlxText *text);
 RLX_API RlxHeld rlx_generator_get_held (RlxGenerator *generator);
 RLX_API void rlx_generator_reset (RlxGenerator *generator);
-RLX_API GBytes *rlx_generator_save (RlxGenerator *generator, const RlxDecoder *decoder, GError **error);
-RLX_API gboolean rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes, GError **error);
+RLX_API GBytes *rlx_generator_save (RlxGenerator *generator, const RlxDecoder *decoder,
+                                    GError **error);
+RLX_API gboolean rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes,
+                                     GError **error);
 
 /* Segments: the stretches of a text that each get a vector */
 
@@ -443,6 +448,15 @@ RLX_API void rlx_matcher_reset (RlxMatcher *matcher);
  * the tokens are seconds. */
 RLX_API gboolean rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats,
                             GError **error);
+
+typedef struct {
+  char name[64];
+  double ms;
+} RlxDispatchTime;
+
+/* The median time of each of such a step's dispatches, or on the CPU its ops: an array of
+ * RlxDispatchTime. */
+RLX_API GArray *rlx_profile (RlxModel *model, guint sequences, guint tokens, GError **error);
 
 typedef struct {
   const char *device;

@@ -258,9 +258,10 @@ static void
 gst_rlx_element_class_init (GstRlxElementClass *klass)
 {
   static const GEnumValue precisions[] = {
-    { RLX_PRECISION_AUTO, "The fastest on the device", "auto" },
+    { RLX_PRECISION_AUTO, "The fastest on the device that is safe for any model", "auto" },
     { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
     { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
+    { RLX_PRECISION_INT8, "8-bit weights and inputs, with exact sums", "int8" },
     { 0 },
   };
   GParamSpec *settings[] = {

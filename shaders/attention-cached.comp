@@ -78,6 +78,6 @@ main ()
       mixed += team_sums[i * QUADS + thread];
       total += team_totals[i * QUADS];
     }
-    target4[at4 (op.target, row, query_quad + thread)] = mixed / total;
+    store4 (op.target, row, query_quad + thread, mixed / total);
   }
 }

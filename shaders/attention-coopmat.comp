@@ -1,50 +1,60 @@
 // y = softmax (scale q k' + bias) v, by flash attention on cooperative matrices: f16 operands, f32
 // sums
 //
-// A workgroup owns 4 M neighbouring tokens of one head, M a subgroup, and walks the keys that any
-// of them sees, KEYS at a time. Which lane holds which score is the driver's secret, so the softmax
-// goes through shared memory, where PARTS lanes share a query.
+// A workgroup owns neighbouring tokens of one head, M a subgroup, and walks the keys that any
+// of them sees, KEYS at a time. Which lane holds which score is the driver's secret, so masks and
+// top scores go through shared memory, where PARTS lanes share a query. Most tiles need neither: all
+// of their keys are seen, and none is far above the top so far. Those are weighed in place.
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#extension GL_KHR_shader_subgroup_vote : require
 #include "coopmat.glsl"
 #include "attention.glsl"
 
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint KEYS = 32;
 
-const uint QUERIES = 4 * M, PARTS = LANES / M;
+const uint QUERIES = SUBGROUPS * M, PARTS = LANES / M;
 const uint OCTETS = DEPTH / 8, STRIDE = OCTETS + 1, LOADS = (KEYS * OCTETS + THREADS - 1) / THREADS;
 const uint SCORE_STRIDE = KEYS / 4 + 1, WEIGHT_STRIDE = KEYS / 8 + 1, OWN_OCTETS = KEYS / 8 / PARTS;
 
+const float LOG2_E = 1.44269504, MOST_ABOVE_TOP = 8;
+
+#define Halves coopmat<float16_t, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
+
 // The keys' lines, then the values'. At first, the queries'.
-shared uvec4 lines[2 * KEYS * STRIDE];
+shared uvec4 lines[(2 * KEYS > QUERIES ? 2 * KEYS : QUERIES) * STRIDE];
 // Each query's scores, and then its factor for a matrix of sums.
 shared vec4 scores[QUERIES * SCORE_STRIDE];
 shared uvec4 weights[QUERIES * WEIGHT_STRIDE];
 shared float exchange[THREADS];
 
-vec4 next[4 * LOADS];
+uvec4 next[2 * LOADS];
 uint query, part;
+
+uvec4
+load_octet (uint row, uint quad)
+{
+  uint cell = at_cell (op.source, row, 4 * quad);
+  return INPUT_BITS == 16 ? source_cells[cell] : to_octet (source4[cell], source4[cell + 1]);
+}
 
 void
 fetch (uint first_key, uint end)
 {
-  [[unroll]] for (uint i = 0; i < LOADS; i++) {
-    uint cell = thread + i * THREADS,
-         quad = at4 (op.source, min (first_key + cell / OCTETS, end - 1), cell % OCTETS * 2);
-    [[unroll]] for (uint j = 0; j < 4; j++)
-      next[4 * i + j] = source4[quad + (j < 2 ? key_quad : value_quad) + j % 2];
+  [[unroll]] for (uint i = 0; i < 2 * LOADS; i++) {
+    uint cell = thread + i / 2 * THREADS;
+    next[i] = load_octet (min (first_key + cell / OCTETS, end - 1),
+                          (i % 2 == 0 ? key_quad : value_quad) + cell % OCTETS * 2);
   }
 }
 
 void
 fill_lines ()
 {
-  [[unroll]] for (uint i = 0; i < LOADS; i++) {
-    uint cell = thread + i * THREADS, place = cell / OCTETS * STRIDE + cell % OCTETS;
-    if (cell < KEYS * OCTETS) {
-      lines[place] = to_octet (next[4 * i], next[4 * i + 1]);
-      lines[KEYS * STRIDE + place] = to_octet (next[4 * i + 2], next[4 * i + 3]);
-    }
+  [[unroll]] for (uint i = 0; i < 2 * LOADS; i++) {
+    uint cell = thread + i / 2 * THREADS;
+    if (cell < KEYS * OCTETS)
+      lines[(i % 2 * KEYS + cell / OCTETS) * STRIDE + cell % OCTETS] = next[i];
   }
 }
 
@@ -70,9 +80,9 @@ weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float tot
   [[unroll]] for (uint i = 0; i < 2 * OWN_OCTETS; i++) {
     uint quad = part * 2 * OWN_OCTETS + i;
     uvec4 keys = first_key + 4 * quad + uvec4 (0, 1, 2, 3);
-    vec4 score = scores[query * SCORE_STRIDE + quad] * (op.scale * 1.44269504);
+    vec4 score = scores[query * SCORE_STRIDE + quad] * (op.scale * LOG2_E);
     [[unroll]] for (uint j = 0; BIASED && j < 4; j++)
-      score[j] += distance_bias (row, keys[j]) * 1.44269504;
+      score[j] += distance_bias (row, keys[j]) * LOG2_E;
     own[i] = mix (vec4 (MASKED), score, lessThan (keys - visible.x, uvec4 (visible.y - visible.x)));
     tops = max (tops, own[i]);
   }
@@ -86,6 +96,19 @@ weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float tot
     total += sum4 (low + high);
   }
   return fade;
+}
+
+// A matrix whose rows each repeat their query's value.
+Sums
+spread (float own)
+{
+  for (uint quad = part; quad < N / 4; quad += PARTS)
+    scores[query * SCORE_STRIDE + quad] = vec4 (own);
+  subgroupBarrier ();
+  Sums all;
+  coopMatLoad (all, scores, gl_SubgroupID * M * SCORE_STRIDE, SCORE_STRIDE, BY_ROWS);
+  subgroupBarrier ();
+  return all;
 }
 
 void
@@ -102,11 +125,10 @@ main ()
   uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
 
   [[unroll]] for (uint i = 0; i < (QUERIES * OCTETS + THREADS - 1) / THREADS; i++) {
-    uint cell = min (thread + i * THREADS, QUERIES * OCTETS - 1),
-         quad = at4 (op.source, min (first_row + cell / OCTETS, last_row),
-                     query_quad + cell % OCTETS * 2);
-    if (cell == thread + i * THREADS)
-      lines[cell / OCTETS * STRIDE + cell % OCTETS] = to_octet (source4[quad], source4[quad + 1]);
+    uint cell = thread + i * THREADS;
+    if (cell < QUERIES * OCTETS)
+      lines[cell / OCTETS * STRIDE + cell % OCTETS] =
+          load_octet (min (first_row + cell / OCTETS, last_row), query_quad + cell % OCTETS * 2);
   }
   fetch (begin, end);
   barrier ();
@@ -115,7 +137,7 @@ main ()
     coopMatLoad (queries[k], lines, first_query * STRIDE + k * K / 8, STRIDE, BY_ROWS);
 
   float top = NO_SCORE, total = 0;
-  Sums mixed[DEPTH / N];
+  Sums mixed[DEPTH / N], tops = Sums (NO_SCORE), totals = Sums (0.0);
   [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
     mixed[n] = Sums (0.0);
 
@@ -123,28 +145,44 @@ main ()
     barrier ();
     fill_lines ();
     barrier ();
-    if (first_key + KEYS < end)
-      fetch (first_key + KEYS, end);
+    fetch (first_key + KEYS, end);
 
+    Sums products[KEYS / N];
+    float excess = MASKED;
     [[unroll]] for (uint n = 0; n < KEYS / N; n++) {
-      Sums sums = Sums (0.0);
+      products[n] = Sums (0.0);
       [[unroll]] for (uint k = 0; k < DEPTH / K; k++) {
         Right keys;
         coopMatLoad (keys, lines, n * N * STRIDE + k * K / 8, STRIDE, BY_COLUMNS);
-        sums = coopMatMulAdd (queries[k], keys, sums);
+        products[n] = coopMatMulAdd (queries[k], keys, products[n]);
       }
-      coopMatStore (sums, scores, first_query * SCORE_STRIDE + n * N / 4, SCORE_STRIDE, BY_ROWS);
+      [[unroll]] for (uint i = 0; i < tops.length (); i++)
+        excess = max (excess, products[n][i] * (op.scale * LOG2_E) - tops[i]);
     }
-    subgroupBarrier ();
-    float fade = weigh (row, visible, first_key, top, total);
-    for (uint quad = part; quad < N / 4; quad += PARTS)
-      scores[query * SCORE_STRIDE + quad] = vec4 (fade);
-    subgroupBarrier ();
 
-    Sums fades;
-    coopMatLoad (fades, scores, first_query * SCORE_STRIDE, SCORE_STRIDE, BY_ROWS);
-    [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
-      mixed[n] = mixed[n] * fades;
+    bool sees_all = first_key >= visible.x && first_key + KEYS <= visible.y;
+    if (!BIASED && subgroupAll (sees_all && excess <= MOST_ABOVE_TOP)) {
+      [[unroll]] for (uint n = 0; n < KEYS / N; n++) {
+        [[unroll]] for (uint i = 0; i < tops.length (); i++)
+          products[n][i] = exp2 (products[n][i] * (op.scale * LOG2_E) - tops[i]);
+        totals = totals + products[n];
+        coopMatStore (Halves (products[n]), weights, first_query * WEIGHT_STRIDE + n * N / 8,
+                      WEIGHT_STRIDE, BY_ROWS);
+      }
+      // One would do, but lavapipe loses step unless both branches have as many.
+      [[unroll]] for (uint i = 0; i < 7; i++)
+        subgroupBarrier ();
+    } else {
+      [[unroll]] for (uint n = 0; n < KEYS / N; n++)
+        coopMatStore (products[n], scores, first_query * SCORE_STRIDE + n * N / 4, SCORE_STRIDE,
+                      BY_ROWS);
+      subgroupBarrier ();
+      Sums fades = spread (weigh (row, visible, first_key, top, total));
+      tops = spread (top);
+      totals = totals * fades;
+      [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
+        mixed[n] = mixed[n] * fades;
+    }
     [[unroll]] for (uint k = 0; k < KEYS / K; k++) {
       Left shares;
       coopMatLoad (shares, weights, first_query * WEIGHT_STRIDE + k * K / 8, WEIGHT_STRIDE,
@@ -157,13 +195,17 @@ main ()
     }
   }
 
+  coopMatStore (totals, scores, first_query * SCORE_STRIDE, SCORE_STRIDE, BY_ROWS);
+  subgroupBarrier ();
+  for (uint quad = part; quad < N / 4; quad += PARTS)
+    total += sum4 (scores[query * SCORE_STRIDE + quad]);
   total = combine (total, true);
   [[unroll]] for (uint n = 0; n < DEPTH / N; n++) {
     coopMatStore (mixed[n], scores, first_query * SCORE_STRIDE, SCORE_STRIDE, BY_ROWS);
     subgroupBarrier ();
     for (uint quad = part; quad < N / 4 && first_row + query == row; quad += PARTS)
-      target4[at4 (op.target, row, query_quad + n * N / 4 + quad)] =
-          scores[query * SCORE_STRIDE + quad] / total;
+      store4 (op.target, row, query_quad + n * N / 4 + quad,
+              scores[query * SCORE_STRIDE + quad] / total);
     subgroupBarrier ();
   }
 }

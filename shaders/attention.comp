@@ -50,7 +50,7 @@ score_keys (uint row, uvec2 visible, uint first_key)
   float sums[OWN_KEYS];
   [[unroll]] for (uint i = 0; i < OWN_KEYS; i++)
     sums[i] = 0;
-  [[unroll]] for (uint quad = 0; quad < QUADS; quad++) {
+  for (uint quad = 0; quad < QUADS; quad++) {
     vec4 q = source4[query + quad];
     [[unroll]] for (uint i = 0; i < OWN_KEYS; i++)
       sums[i] += dot (q, key_tile[min (lane + i * LANES, KEYS - 1)][quad]);
@@ -95,7 +95,7 @@ main ()
     total *= fade;
     [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
       mixed[i] *= fade;
-    [[unroll]] for (uint key = 0; key < KEYS; key++) {
+    for (uint key = 0; key < KEYS; key++) {
       float weight = exp (scores[query][key] - top);
       total += weight;
       [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
@@ -107,6 +107,6 @@ main ()
   [[unroll]] for (uint i = 0; i < OWN_QUADS; i++) {
     uint quad = lane + i * LANES;
     if (quad < QUADS && first_row + query == row)
-      target4[at4 (op.target, row, query_quad + quad)] = mixed[i] / total;
+      store4 (op.target, row, query_quad + quad, mixed[i] / total);
   }
 }

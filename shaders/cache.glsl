@@ -15,10 +15,7 @@ cache_head (RlxVkSequence sequence, uint position, uint head)
 vec4
 load_cached (uint quad)
 {
-  if (CACHE_BITS == 32)
-    return cache32[quad];
-  uvec2 halves = cache16[quad];
-  return vec4 (unpackHalf2x16 (halves.x), unpackHalf2x16 (halves.y));
+  return CACHE_BITS == 32 ? cache32[quad] : from_halves (cache16[quad]);
 }
 
 void
@@ -27,5 +24,5 @@ store_cached (uint quad, vec4 x)
   if (CACHE_BITS == 32)
     cache32[quad] = x;
   else
-    cache16[quad] = uvec2 (packHalf2x16 (x.xy), packHalf2x16 (x.zw));
+    cache16[quad] = to_halves (x);
 }

@@ -1,10 +1,13 @@
-// The buffers that every shader sees. Names that end in 4 read four floats at a time.
+// The buffers that every shader sees. Names that end in 4 read four floats at a time. A cell is
+// 16 bytes of any type.
 #extension GL_EXT_control_flow_attributes : require
 
 #include "interface.h"
 
 layout (local_size_x_id = RLX_VK_SPEC_THREADS) in;
 const uint THREADS = gl_WorkGroupSize.x;
+layout (constant_id = RLX_VK_SPEC_INPUT_BITS) const uint INPUT_BITS = 32;
+layout (constant_id = RLX_VK_SPEC_HALF_OUTPUT) const bool HALF_OUTPUT = false;
 #define thread gl_LocalInvocationID.x
 
 layout (binding = RLX_VK_BIND_STEP) readonly buffer Step {
@@ -14,6 +17,10 @@ layout (binding = RLX_VK_BIND_STEP) readonly buffer Step {
 layout (binding = RLX_VK_BIND_TOKENS) readonly buffer Tokens { RlxVkToken tokens[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source { float source[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source4 { vec4 source4[]; };
+layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer SourceWords { int source_words[]; };
+layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer SourceCells { uvec4 source_cells[]; };
+layout (binding = RLX_VK_BIND_TARGET) writeonly buffer TargetWords { uint target_words[]; };
+layout (binding = RLX_VK_BIND_TARGET) writeonly buffer TargetPairs { uvec2 target_pairs[]; };
 layout (binding = RLX_VK_BIND_TARGET) writeonly buffer Target { float target[]; };
 layout (binding = RLX_VK_BIND_TARGET) buffer Target4 { vec4 target4[]; };
 layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Constants { float constants[]; };
@@ -33,6 +40,39 @@ uint
 at4 (RlxVkView view, uint row, uint quad)
 {
   return (view.offset + row * view.stride) / 4 + quad;
+}
+
+uint
+at_cell (RlxVkView view, uint row, uint column)
+{
+  return at (view, row, column) / (128 / INPUT_BITS);
+}
+
+uvec2
+to_halves (vec4 x)
+{
+  return uvec2 (packHalf2x16 (x.xy), packHalf2x16 (x.zw));
+}
+
+vec4
+from_halves (uvec2 x)
+{
+  return vec4 (unpackHalf2x16 (x.x), unpackHalf2x16 (x.y));
+}
+
+ivec4
+from_bytes (int x)
+{
+  return ivec4 (x) << ivec4 (24, 16, 8, 0) >> 24;
+}
+
+void
+store4 (RlxVkView view, uint row, uint quad, vec4 x)
+{
+  if (HALF_OUTPUT)
+    target_pairs[at4 (view, row, quad)] = to_halves (x);
+  else
+    target4[at4 (view, row, quad)] = x;
 }
 
 vec4

@@ -1,8 +1,16 @@
-// Cooperative matrices of the device's shape, M x N x K, in workgroups of four subgroups.
+// Cooperative matrices of the device's shape, M x N x K: f16 into f32, or with INT8 into integers.
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#ifdef INT8
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+#define Operand int8_t
+#define Sum int
+#else
+#define Operand float16_t
+#define Sum float
+#endif
 #include "common.glsl"
 
 layout (constant_id = RLX_VK_SPEC_MATRIX_M) const uint M = 16;
@@ -10,9 +18,11 @@ layout (constant_id = RLX_VK_SPEC_MATRIX_N) const uint N = 16;
 layout (constant_id = RLX_VK_SPEC_MATRIX_K) const uint K = 16;
 layout (constant_id = RLX_VK_SPEC_LANES) const uint LANES = 32;
 
-#define Left coopmat<float16_t, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
-#define Right coopmat<float16_t, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
-#define Sums coopmat<float, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
+const uint SUBGROUPS = THREADS / LANES;
+
+#define Left coopmat<Operand, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
+#define Right coopmat<Operand, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
+#define Sums coopmat<Sum, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
 #define BY_ROWS gl_CooperativeMatrixLayoutRowMajor
 #define BY_COLUMNS gl_CooperativeMatrixLayoutColumnMajor
 
@@ -20,6 +30,5 @@ layout (constant_id = RLX_VK_SPEC_LANES) const uint LANES = 32;
 uvec4
 to_octet (vec4 low, vec4 high)
 {
-  return uvec4 (packFloat2x16 (f16vec2 (low.xy)), packFloat2x16 (f16vec2 (low.zw)),
-                packFloat2x16 (f16vec2 (high.xy)), packFloat2x16 (f16vec2 (high.zw)));
+  return uvec4 (to_halves (low), to_halves (high));
 }

@@ -43,7 +43,14 @@
 #define RLX_VK_SPEC_GATED 13
 #define RLX_VK_SPEC_CACHE_BITS 14
 #define RLX_VK_SPEC_BIASED 15
-#define RLX_VK_SPECS 16
+#define RLX_VK_SPEC_INPUT_BITS 16
+#define RLX_VK_SPEC_HALF_OUTPUT 17
+#define RLX_VK_SPEC_ACTIVATION 18 /* RLX_VK_NONE where the products differ */
+#define RLX_VK_SPEC_RESIDUAL 19
+#define RLX_VK_SPEC_HELD 20
+#define RLX_VK_SPEC_MEMBERS 21
+#define RLX_VK_SPEC_ACROSS 22
+#define RLX_VK_SPECS 23
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -60,11 +67,10 @@
 #define RLX_VK_POOL_LAST 2
 
 /* Each row of weights is padded with zeros to a multiple of this. */
-#define RLX_VK_WEIGHT_ALIGNMENT 8
+#define RLX_VK_WEIGHT_ALIGNMENT 16
 #define RLX_VK_ATTENTION_QUERIES 16
 #define RLX_VK_GLA_KEYS_A_THREAD 32
 #define RLX_VK_TIME_NORM_QUADS 2
-#define RLX_VK_ROWS_COLUMNS_A_THREAD 4
 
 RLX_STRUCT (RlxVkSequence)
 {
@@ -96,6 +102,7 @@ RLX_STRUCT (RlxVkStepHeader)
   guint32 row_counts[2]; /* tokens, sequences */
 };
 
+/* Both count elements, which may be f32, f16 or int8. */
 RLX_STRUCT (RlxVkView)
 {
   guint32 offset;
@@ -118,9 +125,10 @@ RLX_STRUCT (RlxVkProduct)
   guint32 depth;
   guint32 columns; /* two for each output, if it is gated */
   guint32 source_column;
-  guint32 shifted_column;
+  guint32 block; /* which of the prepared inputs is its own */
   guint32 target_column;
   guint32 bias;
+  guint32 scales; /* of int8 weights */
   guint32 mix;
   guint32 activation;
 };
@@ -128,17 +136,16 @@ RLX_STRUCT (RlxVkProduct)
 /* The norm shaders take these too. */
 RLX_STRUCT (RlxVkLinearPush)
 {
-  RlxVkView source, target, residual, normed, shifted;
+  RlxVkView source, target, residual, normed, prepared;
   RlxVkNorm norm;
   guint32 rows; /* an index into row_counts */
   guint32 width;
+  guint32 block_width; /* of a prepared input */
   guint32 shift_state;
   guint32 first_product;
-  guint32 product_count;
   guint32 rows_a_token; /* of the target */
   guint32 window_stride, window_padding;
-  guint32 margin;     /* tokens after a sequence that count as its own */
-  guint32 activation; /* of a norm */
+  guint32 margin; /* tokens after a sequence that count as its own */
 };
 
 RLX_STRUCT (RlxVkEmbedPush)

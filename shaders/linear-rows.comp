@@ -1,129 +1,123 @@
 // y = activation (shift (norm (x)) W' + bias) + residual, for few rows
 //
 // x is [row][depth] and W is [column][depth]. A workgroup owns ROWS x COLUMNS outputs; LANES
-// threads split the depth of each, so that all of their loads are in flight at once. With NORM, one
-// extra column of workgroups stores the normed rows.
+// threads split the depth of each, so that all of their loads are in flight at once. With HELD, it
+// has one row, which it prepares itself.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 #include "linear.glsl"
-#include "norm.glsl"
+#include "row.glsl"
 #include "weights.glsl"
 
-layout (constant_id = RLX_VK_SPEC_NORM) const bool NORM = false;
+layout (constant_id = RLX_VK_SPEC_ROWS) const uint ROWS = 1;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint COLUMNS = 16;
-layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 1; // quads that a lane loads together
+layout (constant_id = RLX_VK_SPEC_DEPTH) const uint LANES = 32;
+layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 1; // cells that a lane loads together
 
-layout (binding = RLX_VK_BIND_SCRATCH) writeonly buffer Scratch4 { vec4 scratch4[]; };
+const uint OWNED = COLUMNS * LANES / THREADS, QUADS = WEIGHTS_A_CELL / 4;
+const uint OUTPUTS = ROWS * COLUMNS, PARTS = THREADS / OUTPUTS < LANES / 8 ? THREADS / OUTPUTS : LANES / 8;
+const bool IS_INT8 = WEIGHT_BITS == 8;
 
-const uint OWNED = RLX_VK_ROWS_COLUMNS_A_THREAD;
-const uint LANES = THREADS * OWNED / COLUMNS;
+shared vec4 staged[HELD > 0 ? HELD * THREADS : 1];
+shared float partial_sums[OUTPUTS][LANES + 1];
+shared float part_sums[PARTS][OUTPUTS];
 
-shared float partial_sums[ROWS * COLUMNS][LANES + 1];
-
-RlxVkSequence owners[ROWS];
+uvec4 weights[TURNS][OWNED];
 
 void
-store_normed ()
+fetch (RlxVkProduct product, uint first_column, uint first_cell)
 {
-  for (uint quad = thread; quad < op.width / 4; quad += THREADS) {
-    [[unroll]] for (uint r = 0; r < ROWS; r++) {
-      if (first_row + r >= row_count)
-        continue;
-      vec4 x = normed (r, quad);
-      scratch4[at4 (op.normed, first_row + r, quad)] = x;
-      if (SHIFT)
-        carry (first_row + r, owners[r], quad, x);
-    }
+  [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
+    [[unroll]] for (uint c = 0; c < OWNED; c++)
+      weights[turn][c] = load_weights (product, first_column + c, first_cell + turn * LANES);
   }
 }
 
 vec4
-prepared (RlxVkProduct product, uint r, uint quad)
+weight_quad (uvec4 cell, uint quad)
 {
-  uint source_quad = product.source_column / 4 + quad;
-  if (!NORM)
-    return source4[at4 (op.source, row_of (r), source_quad)];
-  vec4 x = normed (r, source_quad);
-  return SHIFT ? x + (previous (r, owners[r], quad) - x) * constant4 (product.mix, quad) : x;
+  return WEIGHT_BITS == 32   ? uintBitsToFloat (cell)
+         : WEIGHT_BITS == 16 ? from_halves (quad == 0 ? cell.xy : cell.zw)
+                             : vec4 (from_bytes (int (cell[quad])));
 }
 
-vec4 weights[TURNS][OWNED];
-
-void
-load_weights (RlxVkProduct product, uint first_column, uint first_quad)
+vec4
+input_quad (RlxVkProduct product, uint row, uint quad)
 {
-  uint last = product.depth / 4 - 1;
-  [[unroll]] for (uint c = 0; c < OWNED; c++) {
-    uint start =
-        weight_row (product.weights, product.depth, min (first_column + c, product.columns - 1));
-    [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
-      uint quad = first_quad + turn * LANES;
-      vec4 w = weight4 (start + min (quad, last));
-      weights[turn][c] = quad <= last ? w : vec4 (0);
-    }
-  }
+  uint inside = input_column (product) / 4 + min (quad, product.depth / 4 - 1);
+  uint place = at4 (op.source, min (row, row_count - 1), inside);
+  vec4 x = HELD > 0 ? staged[inside] : IS_INT8 ? vec4 (from_bytes (source_words[place])) : source4[place];
+  return quad < product.depth / 4 ? x : vec4 (0);
 }
 
-float
-total (uint cell)
+vec4
+total (uint first_output)
 {
   vec4 sums = vec4 (0);
-  [[unroll]] for (uint i = 0; i < LANES; i++)
-    sums[i % 4] += partial_sums[cell][i];
-  return sum4 (sums);
+  [[unroll]] for (uint part = 0; part < PARTS; part++) {
+    [[unroll]] for (uint i = 0; i < 4; i++)
+      sums[i] += part_sums[part][first_output + i];
+  }
+  return sums;
 }
 
 void
 main ()
 {
   RlxVkProduct product = products[op.first_product + gl_WorkGroupID.z];
-  uint first_column = gl_WorkGroupID.x * COLUMNS;
-  bool stores_normed = NORM && gl_WorkGroupID.x == gl_NumWorkGroups.x - 1 && gl_WorkGroupID.z == 0;
-  first_row = gl_WorkGroupID.y * ROWS;
-  if (first_row >= row_count || (first_column >= product.columns && !stores_normed))
+  uvec2 corner = gl_WorkGroupID.xy * uvec2 (COLUMNS, ROWS);
+  bool is_first = gl_WorkGroupID.x == 0 && gl_WorkGroupID.z == 0;
+  if (corner.y >= row_count || corner.x >= product.columns)
     return;
 
   // Whatever does not depend on the norm is asked for before it.
-  uint lane = thread % LANES, own_column = thread / LANES * OWNED, quads = product.depth / 4;
-  uint output_row = first_row + thread / COLUMNS, output_column = first_column + thread % COLUMNS;
-  vec2 addends = load_addends (product, output_row, output_column);
-  load_weights (product, first_column + own_column, lane);
-  if (SHIFT) {
-    [[unroll]] for (uint r = 0; r < ROWS; r++)
-      owners[r] = tokens[row_of (r)].sequence;
-  }
-  if (NORM)
-    measure_rows ();
-  if (stores_normed) {
-    store_normed ();
-    return;
+  uint lane = thread % LANES, own_column = thread / LANES * OWNED;
+  uvec2 place = corner + uvec2 (4 * thread % COLUMNS, 4 * thread / COLUMNS);
+  fetch (product, corner.x + own_column, lane);
+  Ending ending = load_ending (product, place.y, place.x, IS_INT8);
+  if (HELD > 0) {
+    load_mix (product);
+    hold_row (corner.y, is_first);
+    ending.scale *= prepare (IS_INT8);
+    [[unroll]] for (uint i = 0; i < HELD; i++) {
+      staged[thread + i * THREADS] = prepared[i];
+      if (is_first && holds (i) && op.normed.offset != RLX_VK_NONE)
+        scratch4[at4 (op.normed, corner.y, held_quad (i))] = held[i];
+    }
+    barrier ();
   }
 
-  vec4 sums[ROWS];
-  [[unroll]] for (uint r = 0; r < ROWS; r++)
-    sums[r] = vec4 (0);
-  for (uint first = lane; first < quads; first += TURNS * LANES) {
+  float sums[ROWS * OWNED];
+  [[unroll]] for (uint i = 0; i < ROWS * OWNED; i++)
+    sums[i] = 0;
+  for (uint first = lane; first * WEIGHTS_A_CELL < product.depth; first += TURNS * LANES) {
     if (first != lane)
-      load_weights (product, first_column + own_column, first);
-    [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
+      fetch (product, corner.x + own_column, first);
+    [[unroll]] for (uint i = 0; i < TURNS * QUADS; i++) {
       [[unroll]] for (uint r = 0; r < ROWS; r++) {
-        vec4 x = prepared (product, r, min (first + turn * LANES, quads - 1));
+        vec4 x = input_quad (product, corner.y + r, (first + i / QUADS * LANES) * QUADS + i % QUADS);
         [[unroll]] for (uint c = 0; c < OWNED; c++)
-          sums[r][c] += dot (x, weights[turn][c]);
+          sums[r * OWNED + c] += dot (x, weight_quad (weights[i / QUADS][c], i % QUADS));
       }
     }
   }
 
-  [[unroll]] for (uint r = 0; r < ROWS; r++) {
-    [[unroll]] for (uint c = 0; c < OWNED; c++)
-      partial_sums[r * COLUMNS + own_column + c][lane] = sums[r][c];
+  [[unroll]] for (uint i = 0; i < ROWS * OWNED; i++)
+    partial_sums[i / OWNED * COLUMNS + own_column + i % OWNED][lane] = sums[i];
+  barrier ();
+  if (thread < PARTS * OUTPUTS) {
+    // A lane's int8 sums are exact as floats.
+    float sum = 0;
+    int whole_sum = 0;
+    [[unroll]] for (uint i = 0; i < LANES / PARTS; i++) {
+      float term = partial_sums[thread % OUTPUTS][thread / OUTPUTS * (LANES / PARTS) + i];
+      sum += term;
+      whole_sum += int (term);
+    }
+    part_sums[thread / OUTPUTS][thread % OUTPUTS] = IS_INT8 ? float (whole_sum) : sum;
   }
   barrier ();
-  if (thread >= ROWS * COLUMNS)
-    return;
-  if (!GATED)
-    store_output (product, output_row, output_column, total (thread), addends);
-  else if (thread % 2 == 0)
-    store_gated (product, output_row, output_column, total (thread), total (thread + 1));
+  if (thread < OUTPUTS / 4)
+    store_sums (product, place.y, place.x, total (4 * thread), ending);
 }

@@ -1,48 +1,64 @@
-// y = activation (x W' + bias) + residual, with no optional feature
+// y = activation (x W' + bias) + residual, with no optional feature; or with PACKED_DOT
 //
 // x is [row][depth] and W is [column][depth]. A workgroup owns ROWS x COLUMNS outputs, and takes
-// DEPTH of both through shared memory at a time, while the next DEPTH are on their way.
+// CELLS of both through shared memory at a time, while the next are on their way. A thread owns a
+// quad of columns in some rows.
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#ifdef PACKED_DOT
+#extension GL_EXT_spirv_intrinsics : require
+// OpSDot, of four packed signed bytes
+spirv_instruction (extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6019, 6018], id = 4450)
+int packed_dot (int a, int b, spirv_literal int format);
+#endif
 #include "common.glsl"
 #include "linear.glsl"
 #include "weights.glsl"
 
 layout (constant_id = RLX_VK_SPEC_ROWS) const uint ROWS = 32;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint COLUMNS = 64;
-layout (constant_id = RLX_VK_SPEC_DEPTH) const uint DEPTH = 32;
+layout (constant_id = RLX_VK_SPEC_DEPTH) const uint CELLS = 8; // of f32, or of int8
 
-const uint ACROSS = 16, DOWN = THREADS / ACROSS;
-const uint OWN_ROWS = ROWS / DOWN, OWN_COLUMNS = COLUMNS / ACROSS;
-const uint QUADS = DEPTH / 4, LINES_A_LOAD = THREADS / QUADS;
+const uint ACROSS = COLUMNS / 4, DOWN = THREADS / ACROSS, OWN_ROWS = ROWS / DOWN;
+const uint LINES_A_LOAD = THREADS / CELLS;
 const uint INPUT_LOADS = ROWS / LINES_A_LOAD, WEIGHT_LOADS = COLUMNS / LINES_A_LOAD;
+const bool IS_INT8 = WEIGHT_BITS == 8;
 
-// The spare quad keeps neighbouring lines in different banks.
-shared vec4 input_tile[ROWS][QUADS + 1];
-shared vec4 weight_tile[COLUMNS][QUADS + 1];
+// The spare cell keeps neighbouring lines in different banks. So does the weights' order of lines:
+// the first column of each quad, then the second, and so on.
+shared uvec4 input_tile[ROWS][CELLS + 1];
+shared uvec4 weight_tile[COLUMNS][CELLS + 1];
 
-vec4 next_inputs[INPUT_LOADS], next_weights[WEIGHT_LOADS];
+uvec4 next_inputs[INPUT_LOADS], next_weights[WEIGHT_LOADS];
 uvec2 bounds[INPUT_LOADS];
 
 void
-fetch (RlxVkProduct product, uvec2 corner, uint depth)
+fetch (RlxVkProduct product, uvec2 corner, uint first_cell)
 {
-  uint line = thread / QUADS, quad = depth / 4 + thread % QUADS;
+  uint cell = first_cell + thread % CELLS;
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
-    next_inputs[i] = load_input (product, corner.y + line + i * LINES_A_LOAD, bounds[i], quad);
+    next_inputs[i] = load_input (product, corner.y + thread / CELLS + i * LINES_A_LOAD, bounds[i], cell);
   [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
-    uint column = min (corner.x + line + i * LINES_A_LOAD, product.columns - 1);
-    next_weights[i] = weight4 (weight_row (product.weights, product.depth, column)
-                               + min (quad, product.depth / 4 - 1));
+    uint line = thread / CELLS + i * LINES_A_LOAD;
+    uint column = min (corner.x + line % ACROSS * 4 + line / ACROSS, product.columns - 1);
+    uint quad = weight_row (product.weights, product.depth, column) + min (cell, product.depth / 4 - 1);
+    next_weights[i] = IS_INT8 ? load_weights (product, column, cell) : floatBitsToUint (weight4 (quad));
   }
 }
 
-// A gated output's two columns stay in one thread.
-uint
-own_column (uint index)
+int
+whole_dot (uvec4 a, uvec4 b)
 {
-  return GATED ? 2 * (thread % ACROSS + index / 2 * ACROSS) + index % 2
-               : thread % ACROSS + index * ACROSS;
+  int sum = 0;
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+#ifdef PACKED_DOT
+    sum += packed_dot (int (a[i]), int (b[i]), 0);
+#else
+    ivec4 terms = from_bytes (int (a[i])) * from_bytes (int (b[i]));
+    sum += terms.x + terms.y + terms.z + terms.w;
+#endif
+  }
+  return sum;
 }
 
 void
@@ -53,38 +69,45 @@ main ()
   if (corner.y >= row_count || corner.x >= product.columns)
     return;
 
-  uint down = thread / ACROSS;
-  float sums[OWN_ROWS * OWN_COLUMNS];
-  [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++)
-    sums[i] = 0;
+  uint across = thread % ACROSS, down = thread / ACROSS;
+  vec4 sums[OWN_ROWS];
+  ivec4 whole_sums[OWN_ROWS];
+  [[unroll]] for (uint r = 0; r < OWN_ROWS; r++) {
+    sums[r] = vec4 (0);
+    whole_sums[r] = ivec4 (0);
+  }
 
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
-    bounds[i] = window_bounds (corner.y + thread / QUADS + i * LINES_A_LOAD);
+    bounds[i] = window_bounds (corner.y + thread / CELLS + i * LINES_A_LOAD);
   fetch (product, corner, 0);
-  for (uint depth = 0; depth < product.depth; depth += DEPTH) {
+  for (uint first = 0; first * INPUTS_A_CELL < product.depth; first += CELLS) {
     [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++)
-      input_tile[thread / QUADS + i * LINES_A_LOAD][thread % QUADS] = next_inputs[i];
+      input_tile[thread / CELLS + i * LINES_A_LOAD][thread % CELLS] =
+          mask_input (product, corner.y + thread / CELLS + i * LINES_A_LOAD, bounds[i],
+                      first + thread % CELLS, next_inputs[i]);
     [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++)
-      weight_tile[thread / QUADS + i * LINES_A_LOAD][thread % QUADS] = next_weights[i];
+      weight_tile[thread / CELLS + i * LINES_A_LOAD][thread % CELLS] = next_weights[i];
     barrier ();
-    fetch (product, corner, depth + DEPTH);
+    fetch (product, corner, first + CELLS);
 
-    [[unroll]] for (uint quad = 0; quad < QUADS; quad++) {
-      [[unroll]] for (uint c = 0; c < OWN_COLUMNS; c++) {
-        vec4 w = weight_tile[own_column (c)][quad];
-        [[unroll]] for (uint r = 0; r < OWN_ROWS; r++)
-          sums[r * OWN_COLUMNS + c] += dot (input_tile[down + r * DOWN][quad], w);
+    for (uint cell = 0; cell < CELLS; cell++) {
+      [[unroll]] for (uint c = 0; c < 4; c++) {
+        uvec4 w = weight_tile[across + c * ACROSS][cell];
+        [[unroll]] for (uint r = 0; r < OWN_ROWS; r++) {
+          uvec4 x = input_tile[down + r * DOWN][cell];
+          if (IS_INT8)
+            whole_sums[r][c] += whole_dot (x, w);
+          else
+            sums[r][c] += dot (uintBitsToFloat (x), uintBitsToFloat (w));
+        }
       }
     }
     barrier ();
   }
 
-  [[unroll]] for (uint i = 0; i < OWN_ROWS * OWN_COLUMNS; i++) {
-    uint row = corner.y + down + i / OWN_COLUMNS * DOWN,
-         column = corner.x + own_column (i % OWN_COLUMNS);
-    if (!GATED)
-      store_output (product, row, column, sums[i], load_addends (product, row, column));
-    else if (i % 2 == 0)
-      store_gated (product, row, column, sums[i], sums[i | 1]);
+  [[unroll]] for (uint r = 0; r < OWN_ROWS; r++) {
+    uint row = corner.y + down + r * DOWN, column = corner.x + 4 * across;
+    store_sums (product, row, column, IS_INT8 ? vec4 (whole_sums[r]) : sums[r],
+                load_ending (product, row, column, IS_INT8));
   }
 }

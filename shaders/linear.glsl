@@ -4,8 +4,11 @@ layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct
 
 layout (constant_id = RLX_VK_SPEC_WINDOW_CHANNELS) const uint WINDOW_CHANNELS = 0;
 layout (constant_id = RLX_VK_SPEC_GATED) const bool GATED = false;
+layout (constant_id = RLX_VK_SPEC_ACTIVATION) const uint ACTIVATION = 0;
+layout (constant_id = RLX_VK_SPEC_RESIDUAL) const bool RESIDUAL = false;
 
 #define row_count (header.row_counts[op.rows] * op.rows_a_token)
+#define activation_of(product) (ACTIVATION == RLX_VK_NONE ? product.activation : ACTIVATION)
 
 // The normal distribution's tail beyond |x|: Abramowitz and Stegun's 7.1.26, within 1e-7.
 float
@@ -50,35 +53,57 @@ activate4 (uint activation, vec4 x)
                activate (activation, x.w));
 }
 
-// An output's bias and residual. Outputs past the edge repeat the last ones, and are not stored.
-vec2
-load_addends (RlxVkProduct product, uint row, uint column)
+uint
+input_column (RlxVkProduct product)
 {
+  return product.block * op.block_width + product.source_column;
+}
+
+float
+input_scale (RlxVkProduct product, uint row)
+{
+  return INPUT_BITS != 8 ? 1 : source[at (op.source, row, (product.block + 1) * op.block_width - 16) / 4];
+}
+
+// What turns a quad of sums into outputs. It is loaded early, as no sum is needed for it.
+struct Ending {
+  vec4 scale, bias, residual;
+};
+
+// Quads past the edge repeat the last ones, and are not stored.
+Ending
+load_ending (RlxVkProduct product, uint row, uint column, bool is_int8)
+{
+  uint quad = min (column, product.columns - 1) / 4;
   row = min (row, row_count - 1);
-  column = min (column, product.columns - 1);
-  vec2 addends = vec2 (0);
-  if (product.bias != RLX_VK_NONE)
-    addends.x = constants[product.bias + column];
-  if (op.residual.offset != RLX_VK_NONE)
-    addends.y = source[at (op.residual, row, product.target_column + column)];
-  return addends;
+  Ending ending = Ending (vec4 (1), vec4 (0), vec4 (0));
+  if (is_int8)
+    ending.scale = constant4 (product.scales, quad) * input_scale (product, row);
+  if (!GATED && product.bias != RLX_VK_NONE)
+    ending.bias = constant4 (product.bias, quad);
+  if (RESIDUAL)
+    ending.residual = source4[at4 (op.residual, row, product.target_column / 4 + quad)];
+  return ending;
 }
 
 void
-store_output (RlxVkProduct product, uint row, uint column, float sum, vec2 addends)
+store_sums (RlxVkProduct product, uint row, uint column, vec4 sums, Ending ending)
 {
-  if (row < row_count && column < product.columns)
-    target[at (op.target, row, product.target_column + column)] =
-        activate (product.activation, sum + addends.x) + addends.y;
-}
-
-// The column is even, and the factor is the sum of the next.
-void
-store_gated (RlxVkProduct product, uint row, uint column, float sum, float factor)
-{
-  if (row < row_count && column < product.columns)
-    target[at (op.target, row, product.target_column + column / 2)] =
-        activate (product.activation, sum) * factor;
+  if (row >= row_count || column >= product.columns)
+    return;
+  uint activation = activation_of (product);
+  vec4 y = sums * ending.scale + ending.bias;
+  if (!GATED) {
+    store4 (op.target, row, (product.target_column + column) / 4,
+            activate4 (activation, y) + ending.residual);
+    return;
+  }
+  vec2 gated = vec2 (activate (activation, y.x), activate (activation, y.z)) * y.yw;
+  uint place = at (op.target, row, product.target_column + column / 2);
+  if (HALF_OUTPUT)
+    target_words[place / 2] = packHalf2x16 (gated);
+  else
+    target_pairs[place / 2] = floatBitsToUint (gated);
 }
 
 // For a convolution: the first of the source's rows that a row may read, and their number.
@@ -91,21 +116,33 @@ window_bounds (uint row)
   return uvec2 (sequence.start, sequence.size + op.margin) * op.rows_a_token * op.window_stride;
 }
 
-// For the tiled variants, whose input the norm shader has prepared. Zero past the depth.
-vec4
-load_input (RlxVkProduct product, uint row, uvec2 bounds, uint quad)
+const uint INPUTS_A_CELL = 128 / INPUT_BITS;
+const uint CELLS_A_TAP = WINDOW_CHANNELS == 0 ? 1 : WINDOW_CHANNELS / INPUTS_A_CELL;
+
+// How far into its bounds a convolution's cell lies.
+uint
+window_place (uint row, uvec2 bounds, uint cell)
 {
-  uint column = op.shifted.offset == RLX_VK_NONE ? product.source_column : product.shifted_column;
-  bool is_inside = quad < product.depth / 4;
-  row = min (row, row_count - 1);
-  quad = min (quad, product.depth / 4 - 1);
-  if (WINDOW_CHANNELS != 0) {
-    const uint QUADS_A_TAP = WINDOW_CHANNELS == 0 ? 1 : WINDOW_CHANNELS / 4;
-    uint place = row * op.window_stride + quad / QUADS_A_TAP - op.window_padding - bounds.x;
-    is_inside = is_inside && place < bounds.y;
-    row = bounds.x + min (place, bounds.y - 1);
-    quad %= QUADS_A_TAP;
-  }
-  vec4 x = source4[at4 (op.source, row, column / 4 + quad)];
-  return is_inside ? x : vec4 (0);
+  return min (row, row_count - 1) * op.window_stride + cell / CELLS_A_TAP - op.window_padding
+         - bounds.x;
+}
+
+// One cell of a row's input, or some other if that is outside.
+uvec4
+load_input (RlxVkProduct product, uint row, uvec2 bounds, uint cell)
+{
+  cell = min (cell, (product.depth - 1) / INPUTS_A_CELL);
+  row = WINDOW_CHANNELS == 0 ? min (row, row_count - 1)
+                             : bounds.x + min (window_place (row, bounds, cell), bounds.y - 1);
+  return source_cells[at_cell (op.source, row, input_column (product))
+                      + (WINDOW_CHANNELS == 0 ? cell : cell % CELLS_A_TAP)];
+}
+
+// Zeros for such another. Call it late, as it waits for the load.
+uvec4
+mask_input (RlxVkProduct product, uint row, uvec2 bounds, uint cell, uvec4 loaded)
+{
+  bool is_inside = cell * INPUTS_A_CELL < product.depth
+                   && (WINDOW_CHANNELS == 0 || window_place (row, bounds, cell) < bounds.y);
+  return loaded & (is_inside ? ~0U : 0U);
 }

@@ -1,103 +1,178 @@
 // S = S diag (w) - (S e) (e * rate)' + v k' and y = (norm (S r) + bonus v) * gate; see RlxRwkv7
 //
 // Inputs are [token][head][channel] and the state is [head][key][value]. A workgroup owns one head
-// of one sequence. Each thread keeps one value's row of S in registers over all of the tokens.
+// of one sequence. PARTS threads keep one value's row of S in registers over all of the tokens.
+// Tokens come CHUNK at a time: the work before and after the recurrence is spread over all of their
+// quads, and with one part the recurrence needs no barrier.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
 layout (push_constant) uniform Push { RlxVkRwkv7Push op; };
 layout (binding = RLX_VK_BIND_STATE) buffer State { float state[]; };
+layout (constant_id = RLX_VK_SPEC_DEPTH) const uint SIZE = 64;
+layout (constant_id = RLX_VK_SPEC_ROWS) const uint CHUNK = 1;
+layout (constant_id = RLX_VK_SPEC_RESIDUAL) const bool HAS_FIRST_VALUE = false;
 
-const uint SIZE = THREADS;
+const uint PARTS = THREADS / SIZE, QUADS = SIZE / 4, OWNED = QUADS / PARTS;
+const uint CELLS = CHUNK * QUADS, LOADS = (CELLS + THREADS - 1) / THREADS;
 
-// What each key channel contributes: kept share, erased direction times its rate, key, receptance.
-shared vec4 channels[SIZE];
-// The erased direction, not yet of length 1, and the channel's part of the bonus.
-shared vec2 erase_and_bonus[SIZE];
-shared float reads[SIZE];
+// Each is [token][quad]. The erased direction is not yet of length 1.
+shared vec4 kept[CELLS], erases[CELLS], removed[CELLS], keys[CELLS], receptances[CELLS];
+// A quad's parts of that direction's squared length, and of the bonus.
+shared float squares[CELLS], bonuses[CELLS];
+// [token][value], which the first part's reads replace.
+shared float reads[PARTS * CHUNK * SIZE];
+shared vec2 exchange[PARTS > 1 ? THREADS : 1];
 
-struct Token {
-  float receptance, key, value, decay, rate, gate;
+struct Quad {
+  vec4 receptance, key, value, decay, rate, gate, first_value, value_gate;
 };
 
-Token
-load_token (uint row, uint column)
+Quad next[LOADS];
+vec4 values[LOADS], gates[LOADS];
+
+#define head_quad (gl_WorkGroupID.y * QUADS + thread % QUADS)
+
+void
+fetch (uint first_row, uint last_row)
 {
-  Token token = Token (source[at (op.receptance, row, column)], source[at (op.key, row, column)],
-                       source[at (op.value, row, column)], source[at (op.decay, row, column)],
-                       source[at (op.rate, row, column)], source[at (op.gate, row, column)]);
-  if (op.first_value.offset != RLX_VK_NONE)
-    token.value += (source[at (op.first_value, row, column)] - token.value)
-                   * source[at (op.value_gate, row, column)];
-  return token;
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint row = min (first_row + (thread + i * THREADS) / QUADS, last_row);
+#define load(view) source4[at4 (view, row, head_quad)]
+    next[i] = Quad (load (op.receptance), load (op.key), load (op.value), load (op.decay), load (op.rate),
+                    load (op.gate), HAS_FIRST_VALUE ? load (op.first_value) : vec4 (0),
+                    HAS_FIRST_VALUE ? load (op.value_gate) : vec4 (0));
+  }
 }
 
-float
-normalize_read (float read)
+void
+share_chunk (vec4 erase_scale, vec4 rate_mix, vec4 bonus)
 {
-  vec4 sums = vec4 (0), squares = vec4 (0);
-  [[unroll]] for (uint j = 0; j < SIZE; j++)
-    sums[j % 4] += reads[j];
-  float mean = sum4 (sums) / SIZE;
-  [[unroll]] for (uint j = 0; j < SIZE; j++)
-    squares[j % 4] += (reads[j] - mean) * (reads[j] - mean);
-  return (read - mean) * inversesqrt (sum4 (squares) / SIZE + op.norm.epsilon);
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint cell = thread + i * THREADS;
+    Quad x = next[i];
+    values[i] = x.value + (x.first_value - x.value) * x.value_gate;
+    gates[i] = x.gate;
+    if (cell >= CELLS)
+      continue;
+    vec4 erase = x.key * erase_scale, key = x.key * (1 + (x.rate - 1) * rate_mix);
+    kept[cell] = exp (-0.60653066 * x.decay);
+    erases[cell] = erase;
+    removed[cell] = erase * x.rate;
+    keys[cell] = key;
+    receptances[cell] = x.receptance;
+    squares[cell] = dot (erase, erase);
+    bonuses[cell] = dot (x.receptance * key, bonus);
+    [[unroll]] for (uint j = 0; j < 4; j++)
+      reads[4 * cell + j] = values[i][j];
+  }
+}
+
+vec4 cells[OWNED];
+
+void
+advance (uint token)
+{
+  uint first = token * QUADS + thread / SIZE * OWNED;
+  float value = reads[token * SIZE + thread % SIZE], square = 0;
+  vec4 along = vec4 (0), read = vec4 (0);
+  [[unroll]] for (uint j = 0; j < OWNED; j++) {
+    along += cells[j] * erases[first + j];
+    square += squares[first + j];
+  }
+  vec2 sums = vec2 (sum4 (along), square);
+  if (PARTS > 1) {
+    if (CHUNK > 1)
+      barrier ();
+    exchange[thread] = sums;
+    barrier ();
+    sums = vec2 (0);
+    [[unroll]] for (uint part = 0; part < PARTS; part++)
+      sums += exchange[part * SIZE + thread % SIZE];
+  }
+  // The direction stands twice in the update, so its squared length normalises both.
+  float erased = sums.x / max (sums.y, 1e-24);
+  [[unroll]] for (uint j = 0; j < OWNED; j++) {
+    cells[j] = cells[j] * kept[first + j] + (value * keys[first + j] - erased * removed[first + j]);
+    read += cells[j] * receptances[first + j];
+  }
+  reads[(thread / SIZE * CHUNK + token) * SIZE + thread % SIZE] = sum4 (read);
+}
+
+vec4
+read_quad (uint cell)
+{
+  vec4 sum = vec4 (0);
+  [[unroll]] for (uint i = 0; i < 4 * PARTS; i++)
+    sum[i % 4] += reads[i / 4 * CHUNK * SIZE + 4 * cell + i % 4];
+  return sum;
+}
+
+// Each quad's mean and its squares about that add up to the head's, with nothing to cancel out.
+void
+store_chunk (uint first_row, uint count, vec4 weight, vec4 bias)
+{
+  vec4 own[LOADS];
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint cell = thread + i * THREADS;
+    if (cell >= CELLS)
+      continue;
+    own[i] = read_quad (cell);
+    float mean = sum4 (own[i]) / 4;
+    kept[cell] = vec4 (mean, dot (own[i] - mean, own[i] - mean), bonuses[cell], 0);
+  }
+  barrier ();
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uint token = (thread + i * THREADS) / QUADS;
+    if (token >= count)
+      continue;
+    float pivot = kept[token * QUADS].x;
+    vec4 sums = vec4 (0);
+    [[unroll]] for (uint j = 0; j < QUADS; j++) {
+      vec4 part = kept[token * QUADS + j];
+      sums += vec4 (part.x - pivot, part.yz, (part.x - pivot) * (part.x - pivot));
+    }
+    float offset = sums.x / QUADS, variance = sums.y / SIZE + max (sums.w / QUADS - offset * offset, 0);
+    vec4 y = (own[i] - pivot - offset) * inversesqrt (variance + op.norm.epsilon) * weight + bias;
+    store4 (op.target, first_row + token, head_quad, (y + sums.z * values[i]) * gates[i]);
+  }
 }
 
 void
 main ()
 {
+  RlxVkSequence sequence = sequences[gl_WorkGroupID.x];
   if (gl_WorkGroupID.x >= sequence_count)
     return;
-  RlxVkSequence sequence = sequences[gl_WorkGroupID.x];
-  uint column = gl_WorkGroupID.y * SIZE + thread, last_row = sequence.start + sequence.size - 1;
-  uint first_cell = sequence.slot_offset + op.state + gl_WorkGroupID.y * SIZE * SIZE + thread;
-  float erase_scale = constants[op.erase_scale + column],
-        rate_mix = constants[op.rate_mix + column];
-  float bonus_scale = constants[op.bonus + column];
-  float norm_weight = constants[op.norm.weight + column],
-        norm_bias = constants[op.norm.bias + column];
+  uint last_row = sequence.start + sequence.size - 1;
+  uint first_cell = sequence.slot_offset + op.state
+                    + (gl_WorkGroupID.y * SIZE + thread / SIZE * 4 * OWNED) * SIZE + thread % SIZE;
+  vec4 erase_scale = constant4 (op.erase_scale, head_quad), rate_mix = constant4 (op.rate_mix, head_quad);
+  vec4 weight = constant4 (op.norm.weight, head_quad), bias = constant4 (op.norm.bias, head_quad);
+  vec4 bonus = constant4 (op.bonus, head_quad);
 
-  Token next = load_token (sequence.start, column);
-  float cells[SIZE];
-  [[unroll]] for (uint j = 0; j < SIZE; j++) {
+  fetch (sequence.start, last_row);
+  [[unroll]] for (uint j = 0; j < 4 * OWNED; j++) {
     float cell = state[first_cell + j * SIZE];
-    cells[j] = has_flag (sequence, RLX_VK_RESET) ? 0 : cell;
+    cells[j / 4][j % 4] = has_flag (sequence, RLX_VK_RESET) ? 0 : cell;
   }
 
-  for (uint row = sequence.start; row <= last_row; row++) {
-    Token token = next;
-    next = load_token (min (row + 1, last_row), column);
-    float erase = token.key * erase_scale, key = token.key * (1 + (token.rate - 1) * rate_mix);
-    channels[thread] =
-        vec4 (exp (-0.60653066 * token.decay), erase * token.rate, key, token.receptance);
-    erase_and_bonus[thread] = vec2 (erase, token.receptance * key * bonus_scale);
+  for (uint row = sequence.start; row <= last_row; row += CHUNK) {
+    uint count = min (last_row + 1 - row, CHUNK);
+    share_chunk (erase_scale, rate_mix, bonus);
+    if (row + CHUNK <= last_row)
+      fetch (row + CHUNK, last_row);
     barrier ();
-
-    vec4 along = vec4 (0), squares = vec4 (0), bonus = vec4 (0), read = vec4 (0);
-    [[unroll]] for (uint j = 0; j < SIZE; j++) {
-      vec2 channel = erase_and_bonus[j];
-      along[j % 4] += cells[j] * channel.x;
-      squares[j % 4] += channel.x * channel.x;
-      bonus[j % 4] += channel.y;
-    }
-    // The direction stands twice in the update, so its squared length normalises both.
-    float erased = sum4 (along) / max (sum4 (squares), 1e-24);
-    [[unroll]] for (uint j = 0; j < SIZE; j++) {
-      vec4 channel = channels[j];
-      cells[j] = cells[j] * channel.x - erased * channel.y + token.value * channel.z;
-      read[j % 4] += cells[j] * channel.w;
-    }
-    reads[thread] = sum4 (read);
+    [[dont_unroll]] for (uint token = 0; token < count; token++)
+      advance (token);
     barrier ();
-
-    float y = normalize_read (sum4 (read)) * norm_weight + norm_bias;
-    target[at (op.target, row, column)] = (y + sum4 (bonus) * token.value) * token.gate;
+    store_chunk (row, count, weight, bias);
+    barrier ();
   }
 
   if (!has_flag (sequence, RLX_VK_NO_COMMIT)) {
-    [[unroll]] for (uint j = 0; j < SIZE; j++)
-      state[first_cell + j * SIZE] = cells[j];
+    [[unroll]] for (uint j = 0; j < 4 * OWNED; j++)
+      state[first_cell + j * SIZE] = cells[j / 4][j % 4];
   }
 }

@@ -55,7 +55,7 @@ main ()
     [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
       if (row + i * LANES < count)
         target4[at4 (op.source, first + row + i * LANES, quad)] =
-            activate4 (op.activation, (x[i] - mean) * scale + bias);
+            activate4 (ACTIVATION, (x[i] - mean) * scale + bias);
     }
   }
 }

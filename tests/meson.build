@@ -1,7 +1,10 @@
 # The library hides all but rlx.h, so tests of its parts link its objects. They find the built-in
 # model as the library does, one folder up.
 internals = declare_dependency(
-  link_with: static_library('internals', objects: librlx.extract_all_objects(recursive: false)),
+  link_with: [
+    static_library('internals', objects: librlx.extract_all_objects(recursive: false)),
+    kernel_libraries,
+  ],
   include_directories: [core_includes, '.'],
   dependencies: core_dependencies,
 )
@@ -22,6 +25,7 @@ harness = declare_dependency(
 # test_c.py runs these.
 foreach source : [
   'core/files/matrix',
+  'core/jobs/embedding-json',
   'core/jobs/punctuator',
   'core/plan/runner',
   'core/text/decoder',

@@ -10,3 +10,5 @@ rlx_command = executable(
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+
+executable('streams', 'benchmark/streams.c', dependencies: gstreamer)

@@ -60,23 +60,6 @@ enum {
   WINDOWED = 1 << 17,
 };
 
-static RlxTensor
-random_rows (RlxPlan *plan, RlxCheckpoint *random, guint width)
-{
-  /* A bias gives the rows values of about 1, and means that are not 0. */
-  RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", TABLE_ROWS * width), NULL,
-                                RLX_ELEMENT_F32, TABLE_ROWS, width } };
-  embed.bias = rlx_checkpoint_vector (random, "", "", width);
-  return rlx_plan_embed (plan, &embed);
-}
-
-static RlxTensor
-normed (RlxPlan *plan, RlxCheckpoint *random, RlxTensor x)
-{
-  RlxNorm norm = rlx_read_norm (random, "", x.width, 1e-2F);
-  return rlx_plan_norm (plan, x, &norm);
-}
-
 /* Rewrites a random table in place, as a file of that many bits would hold it. */
 static void
 narrow_table (RlxMatrix *table, RlxCheckpoint *random, guint bits)
@@ -90,6 +73,25 @@ narrow_table (RlxMatrix *table, RlxCheckpoint *random, guint bits)
   }
   table->type = bits == 8 ? RLX_ELEMENT_I8 : RLX_ELEMENT_F16;
   table->scales = bits == 8 ? rlx_checkpoint_matrix (random, "", 1, table->rows).data : NULL;
+}
+
+static RlxTensor
+random_rows (RlxPlan *plan, RlxCheckpoint *random, guint width)
+{
+  /* A bias gives the rows values of about 1, and means that are not 0. */
+  RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", TABLE_ROWS * width), NULL,
+                                RLX_ELEMENT_F32, TABLE_ROWS, width, FALSE } };
+  embed.bias = rlx_checkpoint_vector (random, "", "", width);
+  /* So that every precision starts from the same rows. */
+  narrow_table (&embed.table, random, 16);
+  return rlx_plan_embed (plan, &embed);
+}
+
+static RlxTensor
+normed (RlxPlan *plan, RlxCheckpoint *random, RlxTensor x)
+{
+  RlxNorm norm = rlx_read_norm (random, "", x.width, 1e-2F);
+  return rlx_plan_norm (plan, x, &norm);
 }
 
 static void
@@ -226,6 +228,23 @@ build_rope (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   }
 }
 
+/* Its tensors can pass between kernels as f16. */
+static void
+build_layer (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  guint width = check->width, heads = width / check->size;
+  RlxTensor x = normed (plan, random, random_rows (plan, random, width));
+  RlxTensor qkv =
+      rlx_add_product (plan, x, rlx_read_product (random, "", 3 * width, width), RLX_NO_TENSOR);
+  RlxTensor mixed = rlx_plan_attention (
+      plan, qkv, &(RlxAttention){ .heads = { heads, heads, check->size }, .scale = 0.3F });
+  x = rlx_add_dense (plan, random, "", mixed, x);
+  RlxProduct gate = rlx_read_gate (random, 8 * width, width);
+  gate.activation = RLX_ACTIVATION_GELU;
+  rlx_add_dense (plan, random, "",
+                 rlx_add_product (plan, normed (plan, random, x), gate, RLX_NO_TENSOR), x);
+}
+
 static void
 build_gated (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
@@ -262,7 +281,7 @@ static void
 build_pick (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", 16 * check->width), NULL,
-                                RLX_ELEMENT_F32, 16, check->width } };
+                                RLX_ELEMENT_F32, 16, check->width, FALSE } };
   narrow_table (&embed.table, random, 16);
   RlxTensor logits = rlx_plan_pool (plan, rlx_plan_embed (plan, &embed), RLX_POOL_LAST);
   rlx_plan_pick (plan, rlx_tensor_columns (logits, 0, check->size));
@@ -364,50 +383,53 @@ build_padded (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 }
 
 const RlxCheckCase rlx_check_cases[] = {
-  { "embed, f32 table", build_embed, ragged, 644, 32 },
-  { "embed, f16 table", build_embed, ragged, 36, 16 },
-  { "embed, int8 table", build_embed, ragged, 300, 8 },
-  { "norm of 12", build_norm, ragged, 12, 0 },
-  { "norm of 1028", build_norm, ragged, 1028, 0 },
-  { "linear 4 to 1", build_linear, ragged, 4, 1 },
-  { "linear 256 to 49", build_linear, ragged, 256, 49 },
-  { "linear 3076 to 67", build_linear, ragged, 3076, 67 },
-  { "linear 44 to 1101, many rows", build_linear, many, 44, 1101 },
-  { "linear with norm, activations and residual", build_fused, ragged, 140, 20 },
-  { "linear with RMS norm and gate", build_gated, ragged, 140, 300 },
-  { "linear with a gate, many rows", build_gated, many, 44, 1100 },
-  { "linear with the table's weights", build_tied, ragged, 60, 0 },
-  { "linear with token shift", build_shifted, carried, 268, 276 },
-  { "convolution with strides, norms and groups", build_strided, ragged, 20, 32 },
-  { "convolution with padding", build_padded, ragged, 36, 44 },
-  { "attention, heads of 20", build_attention, ragged, 60, 20 },
-  { "attention, heads of 32", build_attention, many, 64, 32 },
-  { "attention, heads of 64", build_attention, ragged, 128, 64 },
-  { "attention, heads of 256", build_attention, ragged, 256, 256 },
-  { "attention, grouped, window within a tile", build_window, ragged, 32, 4 },
-  { "attention, grouped, window past a tile", build_window, many, 16, 71 },
-  { "attention, causal", build_causal, ragged, 64, 0 },
-  { "attention, causal with a window", build_causal, ragged, 48, 19 },
-  { "attention with a bias by distance", build_biased, ragged, 32, 21 },
-  { "qk-rope by halves", build_rope, ragged, 6, 24 },
+  { "embed, f32 table", build_embed, ragged, 644, 32, FALSE },
+  { "embed, f16 table", build_embed, ragged, 36, 16, FALSE },
+  { "embed, int8 table", build_embed, ragged, 300, 8, FALSE },
+  { "norm of 12", build_norm, ragged, 12, 0, FALSE },
+  { "norm of 1028", build_norm, ragged, 1028, 0, FALSE },
+  { "linear 4 to 1", build_linear, ragged, 4, 1, TRUE },
+  { "linear 256 to 49", build_linear, ragged, 256, 49, TRUE },
+  { "linear 3076 to 67", build_linear, ragged, 3076, 67, TRUE },
+  { "linear 44 to 1101, many rows", build_linear, many, 44, 1101, TRUE },
+  { "linear with norm, activations and residual", build_fused, ragged, 140, 20, FALSE },
+  { "linear with RMS norm and gate", build_gated, ragged, 140, 300, TRUE },
+  { "linear with a gate, many rows", build_gated, many, 44, 1100, TRUE },
+  { "linear with the table's weights", build_tied, ragged, 60, 0, FALSE },
+  { "linear with token shift, whole tiles", build_shifted, carried, 256, 128, TRUE },
+  { "an encoder's layer", build_layer, ragged, 64, 32, FALSE },
+  { "an encoder's layer, many rows", build_layer, many, 32, 16, FALSE },
+  { "linear with token shift", build_shifted, carried, 268, 276, TRUE },
+  { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, FALSE },
+  { "convolution with padding", build_padded, ragged, 36, 44, FALSE },
+  { "attention, heads of 20", build_attention, ragged, 60, 20, FALSE },
+  { "attention, heads of 32", build_attention, many, 64, 32, FALSE },
+  { "attention, heads of 64", build_attention, ragged, 128, 64, FALSE },
+  { "attention, heads of 256", build_attention, ragged, 256, 256, FALSE },
+  { "attention, grouped, window within a tile", build_window, ragged, 32, 4, FALSE },
+  { "attention, grouped, window past a tile", build_window, many, 16, 71, FALSE },
+  { "attention, causal", build_causal, ragged, 64, 0, FALSE },
+  { "attention, causal with a window", build_causal, ragged, 48, 19, FALSE },
+  { "attention with a bias by distance", build_biased, ragged, 32, 21, FALSE },
+  { "qk-rope by halves", build_rope, ragged, 6, 24, FALSE },
   { "qk-rope with w, partial, interleaved", build_rope, ragged, 2,
-    40 | NORMED | PARTIAL | INTERLEAVED },
-  { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED },
-  { "qk-rope-store with w, interleaved", build_rope, carried, 4,
-    24 | CACHED | NORMED | INTERLEAVED },
+    40 | NORMED | PARTIAL | INTERLEAVED, FALSE },
+  { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED, FALSE },
+  { "qk-rope-store with w, interleaved", build_rope, carried, 4, 24 | CACHED | NORMED | INTERLEAVED,
+    FALSE },
   { "qk-rope-store with 1 + w, partial, window", build_rope, long_carried, 2,
-    256 | CACHED | NORMED | ONE_PLUS_WEIGHT | PARTIAL | WINDOWED },
-  { "gla, 12 keys and 20 values", build_gla, carried, 12, 20 },
-  { "gla, 100 keys and 136 values", build_gla, carried, 100, 136 },
-  { "gla, 256 keys and 512 values", build_gla, carried, 256, 512 },
-  { "rwkv7, heads of 20", build_rwkv7, carried, 60, 20 },
-  { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64 },
-  { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128 },
-  { "pool by mean", build_pool, ragged, 36, RLX_POOL_MEAN },
-  { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN },
-  { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST },
-  { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST },
-  { "pick from 7", build_pick, ragged, 8, 7 },
-  { "pick from 5003", build_pick, ragged, 5004, 5003 },
+    256 | CACHED | NORMED | ONE_PLUS_WEIGHT | PARTIAL | WINDOWED, FALSE },
+  { "gla, 12 keys and 20 values", build_gla, carried, 12, 20, FALSE },
+  { "gla, 100 keys and 136 values", build_gla, carried, 100, 136, FALSE },
+  { "gla, 256 keys and 512 values", build_gla, carried, 256, 512, FALSE },
+  { "rwkv7, heads of 20", build_rwkv7, carried, 60, 20, FALSE },
+  { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64, FALSE },
+  { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128, FALSE },
+  { "pool by mean", build_pool, ragged, 36, RLX_POOL_MEAN, FALSE },
+  { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN, FALSE },
+  { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST, FALSE },
+  { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST, FALSE },
+  { "pick from 7", build_pick, ragged, 8, 7, FALSE },
+  { "pick from 5003", build_pick, ragged, 5004, 5003, FALSE },
   { 0 },
 };

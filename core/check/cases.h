@@ -20,7 +20,8 @@ struct RlxCheckCase {
   void (*build) (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check);
   const RlxCheckStep *steps; /* until one with no tokens */
   guint width;
-  guint size; /* a product's outputs, a head's size, a table's bits or a kind of pooling */
+  guint size;        /* a product's outputs, a head's size, a table's bits or a kind of pooling */
+  gboolean has_int8; /* whether int8 runs other kernels than f16 */
 };
 
 /* Until one with no name. */

@@ -9,6 +9,8 @@
 /* A value may differ by this share of its own size plus the typical size. f16 rounds to 5e-4. */
 #define F32_TOLERANCE 5e-5
 #define F16_TOLERANCE 5e-3
+/* Against the reference in int8. An input at a tie may round either way, which moves it by 8e-3. */
+#define INT8_TOLERANCE 2e-2
 /* Small enough that the cases' matrices span several arenas. */
 #define SMALL_ARENA_BYTES 100000
 #define THREADS 3
@@ -83,7 +85,8 @@ run_step (Trial *trial, const RlxCheckStep *step, GError **error)
                      (step->no_commit >> i & 1) != 0,
                      &g_array_index (trial->results, float, done_size),
                      &extents[i],
-                     samplings[i] };
+                     samplings[i],
+                     NULL };
     work.sampling.seed = g_rand_int (trial->random);
     rlx_stream_submit (trial->streams[i], &work);
     done_size += result_size (trial->plan, step->lengths[i]);
@@ -111,12 +114,11 @@ run_case (const RlxCheckCase *check, RlxRunner *runner, RlxPrecision precision, 
           GError **error)
 {
   g_autoptr (RlxCheckpoint) weights = rlx_checkpoint_new (NULL, NULL);
-  g_autoptr (RlxPlan) plan = rlx_plan_new ();
-  plan->cache_bits = precision == RLX_PRECISION_F32 ? 32 : 16;
+  g_autoptr (RlxPlan) plan = rlx_plan_new (rlx_runner_bits (runner, precision, FALSE));
   check->build (plan, weights, check);
   rlx_plan_finish (plan);
 
-  g_autoptr (RlxLane) lane = rlx_lane_new (runner, plan, precision, error);
+  g_autoptr (RlxLane) lane = rlx_lane_new (runner, plan, error);
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   g_autoptr (GArray) results = g_array_new (FALSE, TRUE, sizeof (float));
   Trial trial = { .plan = plan, .lane = lane, .random = random, .results = results };
@@ -149,16 +151,21 @@ worst_error (const GArray *expected, const GArray *actual)
 
 static gboolean
 check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner,
-            const char *variant, GError **error)
+            RlxPrecision first, const char *variant, GError **error)
 {
   RlxStats stats;
-  g_autoptr (GArray) expected =
-      run_case (check, checker->reference, RLX_PRECISION_F32, &stats, error);
-  if (!expected)
-    return FALSE;
-
-  for (RlxPrecision precision = RLX_PRECISION_F32; precision <= RLX_PRECISION_F16; precision++) {
-    g_autoptr (GArray) actual = run_case (check, runner, precision, &stats, error);
+  static const double tolerances[] = { [RLX_PRECISION_F32] = F32_TOLERANCE,
+                                       [RLX_PRECISION_F16] = F16_TOLERANCE,
+                                       [RLX_PRECISION_INT8] = INT8_TOLERANCE };
+  g_autoptr (GArray) expected = NULL;
+  for (RlxPrecision precision = first;
+       precision <= (check->has_int8 ? RLX_PRECISION_INT8 : RLX_PRECISION_F16); precision++) {
+    if (precision != RLX_PRECISION_F16) {
+      g_clear_pointer (&expected, g_array_unref);
+      expected = run_case (check, checker->reference, precision, &stats, error);
+    }
+    g_autoptr (GArray) actual =
+        expected ? run_case (check, runner, precision, &stats, error) : NULL;
     if (!actual)
       return FALSE;
     g_autofree char *kernels = g_strconcat (stats.kernels, variant, NULL);
@@ -168,7 +175,7 @@ check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner
       .precision = stats.precision,
       .name = check->name,
       .error = worst_error (expected, actual),
-      .tolerance = precision == RLX_PRECISION_F32 ? F32_TOLERANCE : F16_TOLERANCE,
+      .tolerance = tolerances[precision],
     };
     result.passed = result.error <= result.tolerance;
     checker->report (&result, checker->data);
@@ -178,13 +185,16 @@ check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner
 
 /* Takes the back end, which is NULL if it did not start. */
 static gboolean
-check_backend (const Checker *checker, RlxBackend *backend, const char *variant, GError **error)
+check_backend (const Checker *checker, RlxBackend *backend, const char *variant, gboolean only_int8,
+               GError **error)
 {
   if (!backend)
     return FALSE;
   g_autoptr (RlxRunner) runner = rlx_runner_new (backend);
   for (const RlxCheckCase *check = rlx_check_cases; check->name; check++)
-    if (!check_case (checker, check, runner, variant, error))
+    if ((check->has_int8 || !only_int8)
+        && !check_case (checker, check, runner, only_int8 ? RLX_PRECISION_INT8 : RLX_PRECISION_F32,
+                        variant, error))
       return FALSE;
   return TRUE;
 }
@@ -198,23 +208,35 @@ check_device (const Checker *checker, const char *name, GError **error)
     return FALSE;
 
   if (!device.instance) {
-    gboolean has_fast_path =
-        !g_str_equal (rlx_cpu_kernels_name (allowed), rlx_cpu_kernels_name (0));
-    return check_backend (checker, rlx_cpu_backend_new (0, THREADS), "", error)
-           && (!has_fast_path
-               || check_backend (checker, rlx_cpu_backend_new (allowed, THREADS), "", error));
+    for (guint variant = 0; rlx_cpu_kernels_name (allowed, variant); variant++)
+      if (!check_backend (checker, rlx_cpu_backend_new (allowed, variant, THREADS), "", FALSE,
+                          error))
+        return FALSE;
+    return TRUE;
   }
   RlxVkOptions fastest = { .index = device.index, .allowed = allowed };
+  RlxVkOptions without_matrices = { .index = device.index,
+                                    .allowed = allowed & ~RLX_FEATURE_COOPMAT };
+  const char *middle =
+      rlx_vk_gpu_info (device.instance, device.index, without_matrices.allowed).kernels;
+  gboolean has_middle =
+      g_str_equal (middle, "dot")
+      && !g_str_equal (middle, rlx_vk_gpu_info (device.instance, device.index, allowed).kernels);
   RlxVkOptions smallest = { .index = device.index, .arena_size = SMALL_ARENA_BYTES };
-  return check_backend (checker, rlx_vk_backend_new (device.instance, &fastest, error), "", error)
+  return check_backend (checker, rlx_vk_backend_new (device.instance, &fastest, error), "", FALSE,
+                        error)
+         && (!has_middle
+             || check_backend (checker,
+                               rlx_vk_backend_new (device.instance, &without_matrices, error),
+                               ", no coopmat", TRUE, error))
          && check_backend (checker, rlx_vk_backend_new (device.instance, &smallest, error),
-                           ", small limits", error);
+                           ", small limits", FALSE, error);
 }
 
 gboolean
 rlx_check (const char *device, RlxCheckFunc report, gpointer data, GError **error)
 {
-  g_autoptr (RlxRunner) reference = rlx_runner_new (rlx_cpu_backend_new (0, 1));
+  g_autoptr (RlxRunner) reference = rlx_runner_new (rlx_cpu_backend_new (0, 0, 1));
   Checker checker = { reference, report, data };
   if (device)
     return check_device (&checker, device, error);

@@ -1,9 +1,10 @@
 /* Attention as two products for each block of queries. K and V lie in panels, as weights do, and a
  * cache keeps them so. */
-#include <math.h>
 #include <string.h>
 
 #include "cpu/ops.h"
+
+#define QUERIES 12
 
 G_STATIC_ASSERT (RLX_CACHE_BLOCK % RLX_PANEL == 0);
 
@@ -47,7 +48,12 @@ put_row (const Panels *panels, gsize position, const float *key, const float *va
   gsize first = position / RLX_PANEL * panels->size * RLX_PANEL + position % RLX_PANEL;
   for (gsize i = 0; i < panels->size; i++)
     put (panels, panels->keys, first + i * RLX_PANEL, key[i]);
-  for (gsize column = 0; column < panels->size; column += RLX_PANEL)
+  gsize column = 0;
+  for (; panels->element_size == sizeof (float) && column + RLX_PANEL <= panels->size;
+       column += RLX_PANEL)
+    memcpy ((float *) panels->values + column * panels->positions + position * RLX_PANEL,
+            value + column, RLX_PANEL * sizeof (float));
+  for (; column < panels->size; column += RLX_PANEL)
     for (gsize i = 0; i < RLX_PANEL; i++)
       put (panels, panels->values, column * panels->positions + position * RLX_PANEL + i,
            column + i < panels->size ? value[column + i] : 0);
@@ -110,18 +116,13 @@ weigh (const Head *head, guint place, guint first, guint end, float *scores)
   const RlxAttention *attention = head->attention;
   guint from = first_key (head, place), to = end_key (head, place);
   int reach = (int) attention->bias_reach;
-  float top = -G_MAXFLOAT, total = 0;
   for (guint key = from; attention->bias && key < to; key++)
     scores[key] += attention->bias[(int) head->head * (2 * reach + 1) + reach
                                    + CLAMP ((int) key - (int) place, -reach, reach)]
                    / attention->scale;
-  for (guint key = from; key < to; key++)
-    top = MAX (top, scores[key]);
-  for (guint key = from; key < to; key++)
-    total += scores[key] = expf ((scores[key] - top) * attention->scale);
   memset (scores + first, 0, (from - first) * sizeof (float));
   memset (scores + to, 0, (end - to) * sizeof (float));
-  return total;
+  return head->call->kernels->exponentiate (scores + from, to - from, attention->scale);
 }
 
 static void
@@ -132,29 +133,37 @@ attend (const Head *head, guint row, guint place, guint count)
   gsize size = panels->size, column = head->head * size;
   guint first = first_key (head, place) / RLX_PANEL * RLX_PANEL,
         end = rlx_round_up (end_key (head, place + count - 1), RLX_PANEL);
-  float sums[RLX_BLOCK_ROWS][RLX_PANEL], totals[RLX_BLOCK_ROWS];
+  float sums[QUERIES][RLX_MAX_ATTENTION_HEAD], totals[QUERIES];
 
-  RlxBlock queries = { rlx_cpu_row (call, call->op->input, row) + column,
-                       rlx_plan_storage (call->plan, call->op->input)->stride, count, size, NULL };
-  for (gsize key = first; key < end; key += RLX_PANEL) {
-    queries.panel = panels->keys + key * size * panels->element_size;
-    head->multiply (&queries, sums);
-    for (gsize i = 0; i < count; i++)
-      memcpy (head->scores + i * head->stride + key, sums[i], sizeof sums[i]);
-  }
+  head->multiply (&(RlxBlock){
+      .input = rlx_cpu_row (call, call->op->input, row) + column,
+      .input_stride = rlx_plan_storage (call->plan, call->op->input)->stride * sizeof (float),
+      .rows = count,
+      .depth = size,
+      .panels = panels->keys + first * size * panels->element_size,
+      .panel_stride = RLX_PANEL * size * panels->element_size,
+      .panel_count = (end - first) / RLX_PANEL,
+      .sums = head->scores + first,
+      .sums_stride = head->stride,
+  });
   for (guint i = 0; i < count; i++)
     totals[i] = weigh (head, place + i, first, end, head->scores + i * head->stride);
 
-  RlxBlock weights = { head->scores + first, head->stride, count, end - first, NULL };
-  for (gsize done = 0; done < size; done += RLX_PANEL) {
-    weights.panel = panels->values
-                    + (done * panels->positions + (gsize) first * RLX_PANEL) * panels->element_size;
-    head->multiply (&weights, sums);
-    for (guint i = 0; i < count; i++) {
-      float *y = rlx_cpu_row (call, call->op->output, row + i) + column + done;
-      for (gsize j = 0; j < MIN (RLX_PANEL, size - done); j++)
-        y[j] = sums[i][j] / totals[i];
-    }
+  head->multiply (&(RlxBlock){
+      .input = head->scores + first,
+      .input_stride = head->stride * sizeof (float),
+      .rows = count,
+      .depth = end - first,
+      .panels = panels->values + (gsize) first * RLX_PANEL * panels->element_size,
+      .panel_stride = RLX_PANEL * panels->positions * panels->element_size,
+      .panel_count = rlx_divide_up (size, RLX_PANEL),
+      .sums = sums[0],
+      .sums_stride = RLX_MAX_ATTENTION_HEAD,
+  });
+  for (guint i = 0; i < count; i++) {
+    float *y = rlx_cpu_row (call, call->op->output, row + i) + column, factor = 1 / totals[i];
+    for (gsize j = 0; j < size; j++)
+      y[j] = sums[i][j] * factor;
   }
 }
 
@@ -172,7 +181,7 @@ run_head (gconstpointer data, guint task)
                 .head = task % heads.queries,
                 .key_count = position + sequence->length };
   head.stride = rlx_round_up (head.key_count, RLX_PANEL);
-  g_autofree float *scores = head.scores = g_new (float, RLX_BLOCK_ROWS *head.stride);
+  g_autofree float *scores = head.scores = g_new (float, QUERIES *head.stride);
   g_autofree guint8 *own_panels = NULL;
 
   if (attention->is_cached) {
@@ -185,9 +194,8 @@ run_head (gconstpointer data, guint task)
   }
   head.multiply = head.panels.element_size == sizeof (float) ? call->kernels->multiply_f32
                                                              : call->kernels->multiply_f16;
-  for (guint done = 0, rows = sequence->length + call->plan->margin; done < rows;
-       done += RLX_BLOCK_ROWS)
-    attend (&head, sequence->start + done, position + done, MIN (RLX_BLOCK_ROWS, rows - done));
+  for (guint done = 0, rows = sequence->length + call->plan->margin; done < rows; done += QUERIES)
+    attend (&head, sequence->start + done, position + done, MIN (QUERIES, rows - done));
 }
 
 void

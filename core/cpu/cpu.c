@@ -1,12 +1,16 @@
 #include "cpu/cpu.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "common.h"
 #include "cpu/ops.h"
+#include "cpu/processors.h"
 
 /* Small models gain little from more. */
 #define MOST_CHOSEN_THREADS 8
+/* More gain nothing, as their tensors leave the caches. */
+#define BATCH_TOKENS 384
 
 typedef struct {
   RlxBackend parent;
@@ -14,15 +18,17 @@ typedef struct {
   RlxThreads *threads;
 } Backend;
 
+/* Whole pages, so aligned for any vector, and zeros until written. */
 typedef struct {
-  float *values;
-  gsize count;
+  void *bytes;
+  gsize size;
 } Memory;
 
 typedef struct {
   RlxProgram parent;
   RlxPackedLinear *packed; /* one an op */
-  Memory scratch, result, state;
+  gsize quantized_size;    /* the most bytes a token */
+  Memory weights, scratch, quantized, result, state;
 } Program;
 
 static void (*const op_functions[]) (const RlxCpuCall *call) = {
@@ -34,90 +40,174 @@ static void (*const op_functions[]) (const RlxCpuCall *call) = {
   [RLX_OP_PICK] = rlx_cpu_pick,
 };
 
+static gboolean
+reserve (Program *program, Memory *memory, gsize size, GError **error)
+{
+  if (size <= memory->size)
+    return TRUE;
+  void *bytes = memory->size
+                    ? mremap (memory->bytes, memory->size, size, MREMAP_MAYMOVE)
+                    : mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (bytes == MAP_FAILED)
+    return rlx_fail (error, RLX_ERROR_DEVICE,
+                     "out of memory for %zu bytes; choose a smaller model, or precision int8",
+                     size);
+  program->parent.memory += size - memory->size;
+  *memory = (Memory){ bytes, size };
+  return TRUE;
+}
+
 static void
 unload (RlxProgram *parent)
 {
   Program *program = (Program *) parent;
-  for (guint i = 0; i < parent->plan->ops->len; i++)
-    g_free (program->packed[i].panels);
+  const Memory all[] = { program->weights, program->scratch, program->quantized, program->result,
+                         program->state };
+  for (gsize i = 0; i < G_N_ELEMENTS (all); i++)
+    if (all[i].size)
+      munmap (all[i].bytes, all[i].size);
   g_free (program->packed);
-  g_free (program->scratch.values);
-  g_free (program->result.values);
-  g_free (program->state.values);
   g_free (program);
 }
 
-static RlxProgram *
-load (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision, GError **error)
+static void
+pack_op (gconstpointer data, guint index)
 {
-  const RlxKernels *kernels = ((Backend *) backend)->kernels;
+  const Program *program = data;
+  const RlxOp *op = rlx_plan_op (program->parent.plan, index);
+  if (op->kind == RLX_OP_LINEAR)
+    rlx_cpu_pack_linear (&program->packed[index], &op->linear,
+                         ((Backend *) program->parent.backend)->kernels);
+}
+
+static gsize
+packed_size (const RlxPlan *plan, guint index)
+{
+  return rlx_plan_op (plan, index)->kind == RLX_OP_LINEAR
+             ? rlx_cpu_packed_size (&rlx_plan_op (plan, index)->linear)
+             : 0;
+}
+
+static RlxProgram *
+load (RlxBackend *parent, const RlxPlan *plan, GError **error)
+{
+  const Backend *backend = (Backend *) parent;
   RlxMatrix table = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table : (RlxMatrix){ 0 };
   Program *program = g_new0 (Program, 1);
   program->parent = (RlxProgram){
-    .backend = backend,
+    .backend = parent,
     .plan = plan,
-    .kernels = kernels->name,
+    .kernels = backend->kernels->name,
     .dispatches = plan->ops->len,
     .memory = rlx_element_size (table.type) * table.rows * table.columns,
   };
   program->packed = g_new0 (RlxPackedLinear, plan->ops->len);
 
+  gsize size = 0;
   for (guint i = 0; i < plan->ops->len; i++) {
     const RlxOp *op = rlx_plan_op (plan, i);
-    if (op->kind == RLX_OP_LINEAR
-        && !rlx_cpu_pack_linear (&program->packed[i], &op->linear, kernels, precision)) {
-      rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for the weights; choose a smaller model");
-      unload (&program->parent);
-      return NULL;
-    }
-    program->parent.memory += program->packed[i].size;
+    gsize quantized = rlx_cpu_quantized_size (op, backend->kernels)
+                      * rlx_plan_storage (plan, op->output)->rows_a_token;
+    program->quantized_size = MAX (program->quantized_size, quantized);
+    size += packed_size (plan, i);
   }
+  if (!reserve (program, &program->weights, size, error)) {
+    unload (&program->parent);
+    return NULL;
+  }
+  /* Every step streams through all of them, which small pages would slow. */
+  if (size)
+    madvise (program->weights.bytes, size, MADV_HUGEPAGE);
+  for (gsize i = 0, offset = 0; size && i < plan->ops->len; offset += packed_size (plan, i++))
+    program->packed[i].memory = (guint8 *) program->weights.bytes + offset;
+  rlx_threads_run (backend->threads, pack_op, program, plan->ops->len);
   return &program->parent;
 }
 
 static gboolean
-reserve (Program *program, Memory *memory, gsize count, GError **error)
+run_part (Program *program, const RlxStep *step, float *result, GError **error)
 {
-  if (count <= memory->count)
-    return TRUE;
-  float *values = g_try_renew (float, memory->values, count);
-  if (!values)
-    return rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for a step that needs %zu bytes",
-                     count * sizeof (float));
-  program->parent.memory += (count - memory->count) * sizeof (float);
-  *memory = (Memory){ values, count };
+  const RlxPlan *plan = program->parent.plan;
+  const Backend *backend = (Backend *) program->parent.backend;
+  if (!reserve (program, &program->scratch,
+                sizeof (float)
+                    * rlx_plan_scratch_size (plan, step->token_count, step->sequence_count),
+                error)
+      || !reserve (program, &program->quantized, program->quantized_size * step->token_count,
+                   error))
+    return FALSE;
+
+  RlxCpuCall call = {
+    .plan = plan,
+    .step = step,
+    .kernels = backend->kernels,
+    .threads = backend->threads,
+    .scratch = program->scratch.bytes,
+    .quantized = program->quantized.bytes,
+    .state = program->state.bytes,
+  };
+  call.result = result;
+  for (guint i = 0; i < plan->ops->len; i++) {
+    gint64 start = step->profile ? g_get_monotonic_time () : 0;
+    call.op = rlx_plan_op (plan, i);
+    call.packed = &program->packed[i];
+    op_functions[call.op->kind](&call);
+    if (step->profile) {
+      RlxDispatchTime time = { .ms = (double) (g_get_monotonic_time () - start) / 1000 };
+      rlx_op_describe (call.op, time.name, sizeof time.name);
+      g_array_append_val (step->profile, time);
+    }
+  }
   return TRUE;
+}
+
+/* Takes sequences from the first on, as far as a batch goes, and counts their rows from 0. */
+static RlxStep
+take_part (const RlxPlan *plan, const RlxStep *step, guint first, RlxSequence *sequences)
+{
+  RlxStep part = { .input = (const guint32 *) step->input
+                            + (gsize) step->sequences[first].start * plan->input_size,
+                   .sequences = sequences,
+                   .profile = step->profile };
+  for (guint i = first;
+       i < step->sequence_count
+       && (i == first || part.token_count + step->sequences[i].length <= BATCH_TOKENS);
+       i++) {
+    sequences[part.sequence_count] = step->sequences[i];
+    sequences[part.sequence_count++].start = part.token_count;
+    part.token_count += step->sequences[i].length + plan->margin;
+  }
+  return part;
+}
+
+static gboolean
+reserve_slots (Program *program, gsize count, GError **error)
+{
+  const RlxPlan *plan = program->parent.plan;
+  return reserve (program, &program->state,
+                  sizeof (float) * plan->slot_size * plan->bank_count * count, error);
 }
 
 static const float *
 run (RlxProgram *parent, const RlxStep *step, GError **error)
 {
   Program *program = (Program *) parent;
-  const RlxPlan *plan = parent->plan;
-  const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
-  if (!reserve (program, &program->scratch,
-                rlx_plan_scratch_size (plan, step->token_count, step->sequence_count), error)
-      || !reserve (program, &program->result, (gsize) result->stride * rlx_step_rows (step, result),
-                   error)
-      || !reserve (program, &program->state,
-                   (gsize) plan->slot_size * plan->bank_count * step->slot_count, error))
+  const RlxStorage *result = rlx_plan_storage (parent->plan, rlx_plan_result (parent->plan));
+  if (!reserve (program, &program->result,
+                sizeof (float) * result->stride * rlx_step_rows (step, result), error)
+      || !reserve_slots (program, step->slot_count, error))
     return NULL;
 
-  RlxCpuCall call = {
-    .plan = plan,
-    .step = step,
-    .kernels = ((Backend *) parent->backend)->kernels,
-    .threads = ((Backend *) parent->backend)->threads,
-    .scratch = program->scratch.values,
-    .result = program->result.values,
-    .state = program->state.values,
-  };
-  for (guint i = 0; i < plan->ops->len; i++) {
-    call.op = rlx_plan_op (plan, i);
-    call.packed = &program->packed[i];
-    op_functions[call.op->kind](&call);
+  RlxSequence sequences[BATCH_TOKENS];
+  float *rows = program->result.bytes;
+  for (guint first = 0; first < step->sequence_count;) {
+    RlxStep part = take_part (parent->plan, step, first, sequences);
+    if (!run_part (program, &part, rows, error))
+      return NULL;
+    first += part.sequence_count;
+    rows += (gsize) result->stride * rlx_step_rows (&part, result);
   }
-  return call.result;
+  return program->result.bytes;
 }
 
 static gboolean
@@ -125,9 +215,9 @@ copy_slot (RlxProgram *parent, guint slot, float *host, gboolean to_host, GError
 {
   Program *program = (Program *) parent;
   gsize size = parent->plan->slot_size;
-  if (!reserve (program, &program->state, size * (slot + 1), error))
+  if (!reserve_slots (program, slot + 1, error))
     return FALSE;
-  float *own = program->state.values + size * slot;
+  float *own = (float *) program->state.bytes + size * parent->plan->bank_count * slot;
   memcpy (to_host ? host : own, to_host ? own : host, size * sizeof (float));
   return TRUE;
 }
@@ -154,22 +244,24 @@ rlx_cpu_name (void)
 }
 
 const char *
-rlx_cpu_kernels_name (RlxFeatures allowed)
+rlx_cpu_kernels_name (RlxFeatures allowed, guint variant)
 {
-  return rlx_kernels_choose (allowed)->name;
+  return rlx_kernels_at (allowed, variant) ? rlx_kernels_at (allowed, variant)->name : NULL;
 }
 
 RlxBackend *
-rlx_cpu_backend_new (RlxFeatures allowed, guint threads)
+rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads)
 {
   Backend *backend = g_new0 (Backend, 1);
   g_autofree char *name = rlx_cpu_name ();
-  backend->kernels = rlx_kernels_choose (allowed);
+  backend->kernels = rlx_kernels_at (allowed, variant);
   backend->threads =
-      rlx_threads_new (threads ? threads : MIN (g_get_num_processors (), MOST_CHOSEN_THREADS));
+      rlx_threads_new (threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS));
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("cpu (%s)", name),
     .best_precision = backend->kernels->f16_is_faster ? RLX_PRECISION_F16 : RLX_PRECISION_F32,
+    .prefers_int8 = backend->kernels->int8_is_faster,
+    .batch_tokens = BATCH_TOKENS,
     .load = load,
     .run = run,
     .copy_slot = copy_slot,

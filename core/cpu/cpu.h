@@ -1,11 +1,11 @@
-/* The CPU back end. With no features it is plain C: the reference for every other kernel. */
+/* The CPU back end. */
 #pragma once
 
 #include "plan/backend.h"
 #include "plan/features.h"
 
-/* 0 threads chooses. */
-RlxBackend *rlx_cpu_backend_new (RlxFeatures allowed, guint threads);
-
-const char *rlx_cpu_kernels_name (RlxFeatures allowed);
 char *rlx_cpu_name (void);
+/* Variant 0 is the fastest that is allowed, and the last is plain C. NULL past that. */
+const char *rlx_cpu_kernels_name (RlxFeatures allowed, guint variant);
+/* 0 threads chooses. */
+RlxBackend *rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads);

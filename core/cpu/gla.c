@@ -30,9 +30,9 @@ run_token (const RlxCpuCall *call, gsize row, gsize head, float *restrict cells)
       read[j] += weight * cells[j];
     }
   }
-  rlx_cpu_normalize (&gla->norm, read, read, values);
+  call->kernels->normalize (&gla->norm, read, read, values);
   memcpy (y, rlx_cpu_row (call, gla->gate, row) + head * values, values * sizeof (float));
-  rlx_cpu_activate (RLX_ACTIVATION_SILU, y, values);
+  call->kernels->activate (RLX_ACTIVATION_SILU, y, values);
   for (gsize j = 0; j < values; j++)
     y[j] *= read[j];
 }

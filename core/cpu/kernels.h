@@ -1,31 +1,62 @@
-/* The inner loops that have faster variants. The plain C ones are their specification. */
+/* The inner loops. kernels/ is compiled once for each instruction set; its plain C build is the
+ * specification of the others, and of the shaders. */
 #pragma once
 
 #include "plan/features.h"
+#include "plan/ops.h"
 
-/* Weights are packed in panels of this many outputs, as [input][output]. */
+/* Weights are packed in panels of this many outputs: [input][output]. An int8 panel opens with each
+ * output's sum of weights as i32, and goes on as [input / group][output][group]. */
 #define RLX_PANEL 16
-#define RLX_BLOCK_ROWS 6
 
-/* Up to RLX_BLOCK_ROWS rows of input, times one panel. */
+/* sums = rows of input times some panels */
 typedef struct {
-  const float *input;
-  gsize stride;
+  const void *input;  /* f32, or what quantize wrote */
+  gsize input_stride; /* bytes */
   guint rows;
   guint depth;
-  const void *panel;
+  const void *panels;
+  gsize panel_stride; /* bytes */
+  guint panel_count;
+  float *sums;
+  gsize sums_stride; /* floats */
 } RlxBlock;
 
-typedef void (*RlxMultiplyFunc) (const RlxBlock *block, float sums[RLX_BLOCK_ROWS][RLX_PANEL]);
+typedef void (*RlxMultiplyFunc) (const RlxBlock *block);
+
+/* y = activation (sums * scales * row_scale + bias) + residual. The pointers are optional. */
+typedef struct {
+  const float *scales, *bias, *residual;
+  float row_scale;
+  RlxActivation activation;
+  gboolean is_gated; /* two sums make an output */
+} RlxEnding;
+
+/* One token of one head; see RlxRwkv7. The pointers are to its channels. */
+typedef struct {
+  const float *receptance, *key, *value, *decay, *rate, *gate, *first_value, *value_gate;
+  float *y;
+} RlxRwkv7Token;
 
 typedef struct {
   const char *name;
-  RlxMultiplyFunc multiply_f32;
-  RlxMultiplyFunc multiply_f16;
-  gboolean f16_is_faster;
+  gboolean f16_is_faster, int8_is_faster;
+  guint int8_group;
+  guint quantized_size; /* bytes for each value that quantize writes */
+
+  RlxMultiplyFunc multiply_f32, multiply_f16, multiply_int8;
+  /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
+  float (*quantize) (const float *x, void *quantized, gsize count);
+  /* Spoils the sums. */
+  void (*end_row) (const RlxEnding *ending, float *sums, float *y, gsize sum_count);
+  void (*activate) (RlxActivation activation, float *x, gsize count);
+  /* Without the residual. */
+  void (*normalize) (const RlxNorm *norm, const float *x, float *y, gsize width);
+  /* x = exp (scale (x - its greatest)). Returns the sum. */
+  float (*exponentiate) (float *x, gsize count, float scale);
+  void (*advance_rwkv7) (const RlxRwkv7 *rwkv, gsize column, const RlxRwkv7Token *token,
+                         float *state);
 } RlxKernels;
 
-const RlxKernels *rlx_kernels_choose (RlxFeatures allowed);
-
-/* NULL where the processor lacks them. */
-const RlxKernels *rlx_kernels_avx2 (void);
+/* The variants that this processor can run, fastest first, until NULL. The last is plain C. */
+const RlxKernels *rlx_kernels_at (RlxFeatures allowed, guint index);

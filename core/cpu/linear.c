@@ -1,121 +1,115 @@
-#include <math.h>
 #include <string.h>
 
-#include "common.h"
 #include "cpu/ops.h"
 
 /* One task's share. Its rows and panels fit in a core's second-level cache. */
-#define TASK_ROWS (8 * RLX_BLOCK_ROWS)
-#define TASK_COLUMNS (4 * RLX_PANEL)
+#define TASK_ROWS 48
+#define TASK_COLUMNS 64
+#define PREPARED_ROWS 8
 
 static guint
-packed_rows (const RlxProduct *product)
+input_count (const RlxLinear *linear)
 {
-  return product->weights.rows * rlx_product_rows_an_output (product);
+  return rlx_linear_shifts (linear) ? linear->product_count : 1;
+}
+
+/* Each input of a row ends in a block that opens with its scale. */
+static gsize
+quantized_input_size (const RlxOp *op, const RlxKernels *kernels)
+{
+  return rlx_round_up (op->input.width, RLX_INT8_BLOCK) * kernels->quantized_size + RLX_INT8_BLOCK;
+}
+
+gsize
+rlx_cpu_quantized_size (const RlxOp *op, const RlxKernels *kernels)
+{
+  return op->kind == RLX_OP_LINEAR && op->linear.bits == 8
+             ? input_count (&op->linear) * quantized_input_size (op, kernels)
+             : 0;
+}
+
+static guint8 *
+quantized_row (const RlxCpuCall *call, gsize input, gsize row)
+{
+  return call->quantized
+         + (input * rlx_cpu_row_count (call) + row)
+               * quantized_input_size (call->op, call->kernels);
+}
+
+static float *
+quantized_scale (const RlxCpuCall *call, gsize input, gsize row)
+{
+  return (float *) (quantized_row (call, input, row + 1) - RLX_INT8_BLOCK);
 }
 
 static void
-pack_product (const RlxProduct *product, guint8 *panels, gboolean half)
+quantize_row (const RlxCpuCall *call, guint input, guint row, const float *x)
 {
-  gsize depth = product->weights.columns;
-  guint turns = rlx_product_rows_an_output (product);
-  g_autofree float *row = g_new (float, depth);
-  for (guint output = 0; output < packed_rows (product); output++) {
-    gsize first = output / RLX_PANEL * depth * RLX_PANEL + output % RLX_PANEL;
-    rlx_matrix_read_row (output % turns ? &product->factors : &product->weights, output / turns,
-                         row);
-    for (gsize k = 0; k < depth; k++)
-      if (half)
-        ((guint16 *) panels)[first + k * RLX_PANEL] = rlx_float_to_half (row[k]);
-      else
-        ((float *) panels)[first + k * RLX_PANEL] = row[k];
-  }
-}
-
-gboolean
-rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear, const RlxKernels *kernels,
-                     RlxPrecision precision)
-{
-  gboolean half = precision == RLX_PRECISION_F16;
-  *packed = (RlxPackedLinear){ .element_size = half ? sizeof (guint16) : sizeof (float),
-                               .multiply = half ? kernels->multiply_f16 : kernels->multiply_f32 };
-  for (guint i = 0; i < linear->product_count; i++) {
-    const RlxProduct *product = &linear->products[i];
-    packed->offsets[i] = packed->size;
-    packed->size += rlx_round_up (packed_rows (product), RLX_PANEL) * product->weights.columns
-                    * packed->element_size;
-  }
-  packed->panels = g_try_malloc0 (packed->size);
-  for (guint i = 0; packed->panels && i < linear->product_count; i++)
-    pack_product (&linear->products[i], packed->panels + packed->offsets[i], half);
-  return packed->panels != NULL;
-}
-
-static float
-activate (RlxActivation activation, float x)
-{
-  switch (activation) {
-  case RLX_ACTIVATION_GELU:
-    return 0.5F * x * (1 + erff (x * (float) (1 / G_SQRT2)));
-  case RLX_ACTIVATION_GELU_TANH:
-    return 0.5F * x * (1 + tanhf (sqrtf (2 / (float) G_PI) * (x + 0.044715F * x * x * x)));
-  case RLX_ACTIVATION_RELU:
-    return MAX (x, 0);
-  case RLX_ACTIVATION_RELU_SQUARED:
-    return MAX (x, 0) * x;
-  case RLX_ACTIVATION_TANH:
-    return tanhf (x);
-  case RLX_ACTIVATION_SIGMOID:
-    return 1 / (1 + expf (-x));
-  case RLX_ACTIVATION_SILU:
-    return x / (1 + expf (-x));
-  default:
-    return x;
-  }
-}
-
-void
-rlx_cpu_activate (RlxActivation activation, float *x, gsize count)
-{
-  for (gsize i = 0; activation && i < count; i++)
-    x[i] = activate (activation, x[i]);
+  if (call->op->linear.bits == 8)
+    *quantized_scale (call, input, row) =
+        call->kernels->quantize (x, quantized_row (call, input, row), call->op->input.width);
 }
 
 static void
-shift_sequence (const RlxCpuCall *call, const RlxSequence *sequence)
+prepare_rows (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
+  const RlxOp *op = call->op;
+  for (guint row = task * PREPARED_ROWS;
+       row < MIN ((task + 1) * PREPARED_ROWS, rlx_cpu_row_count (call)); row++) {
+    float *x = rlx_cpu_row (call, op->input, row);
+    if (op->linear.normed.storage) {
+      call->kernels->normalize (&op->linear.norm, x, rlx_cpu_row (call, op->linear.normed, row),
+                                op->input.width);
+      x = rlx_cpu_row (call, op->linear.normed, row);
+    }
+    if (!rlx_linear_shifts (&op->linear))
+      quantize_row (call, 0, row, x);
+  }
+}
+
+static void
+shift_row (const RlxCpuCall *call, guint row, const float *restrict previous)
 {
   const RlxLinear *linear = &call->op->linear;
+  const float *restrict x = rlx_cpu_row (call, linear->normed, row);
   gsize width = linear->normed.width;
-  float *copies = rlx_cpu_slot (call, sequence) + linear->shift_state;
-  gsize current = sequence->flags & RLX_SEQUENCE_ODD ? width : 0;
-  const float *previous = copies + current;
-  if (sequence->flags & RLX_SEQUENCE_RESET)
-    memset (copies + current, 0, width * sizeof (float));
-
-  for (guint row = sequence->start; row < sequence->start + sequence->length; row++) {
-    const float *x = rlx_cpu_row (call, linear->normed, row);
-    float *shifted = rlx_cpu_row (call, linear->shifted, row);
-    for (guint p = 0; p < linear->product_count; p++, shifted += width)
-      for (gsize i = 0; i < width; i++)
-        shifted[i] = x[i] + (previous[i] - x[i]) * linear->products[p].mix[i];
-    previous = x;
+  for (guint p = 0; p < linear->product_count; p++) {
+    /* What is quantised at once needs no place of its own. */
+    float *restrict shifted =
+        rlx_cpu_row (call, linear->prepared,
+                     linear->bits == 8 ? row / PREPARED_ROWS * PREPARED_ROWS : row)
+        + p * width;
+    const float *restrict mix = linear->products[p].mix;
+    for (gsize i = 0; i < width; i++)
+      shifted[i] = x[i] + (previous[i] - x[i]) * mix[i];
+    quantize_row (call, p, row, shifted);
   }
-  /* This copy becomes the current one only if the runner commits the step. */
-  memcpy (copies + (width - current),
-          rlx_cpu_row (call, linear->normed, sequence->start + sequence->length - 1),
-          width * sizeof (float));
 }
 
-static RlxTensor
-product_input (const RlxOp *op, guint index)
+/* The copy that a step writes becomes the current one only if the runner commits it. */
+static void
+shift_rows (gconstpointer data, guint task)
 {
-  const RlxLinear *linear = &op->linear;
-  const RlxProduct *product = &linear->products[index];
-  guint depth = product->weights.columns;
-  if (linear->shifted.storage)
-    return rlx_tensor_columns (linear->shifted, index * depth, depth);
-  return rlx_tensor_columns (linear->normed.storage ? linear->normed : op->input,
-                             product->input_column, depth);
+  const RlxCpuCall *call = data;
+  const RlxLinear *linear = &call->op->linear;
+  const RlxSequence *sequence = call->step->sequences;
+  gsize width = linear->normed.width;
+  for (guint row = task * PREPARED_ROWS;
+       row < MIN ((task + 1) * PREPARED_ROWS, rlx_cpu_row_count (call)); row++) {
+    while (sequence->start + sequence->length <= row)
+      sequence++;
+    float *copies = rlx_cpu_slot (call, sequence) + linear->shift_state;
+    gsize current = sequence->flags & RLX_SEQUENCE_ODD ? width : 0;
+    if (row == sequence->start && (sequence->flags & RLX_SEQUENCE_RESET))
+      memset (copies + current, 0, width * sizeof (float));
+    shift_row (call, row,
+               row == sequence->start ? copies + current
+                                      : rlx_cpu_row (call, linear->normed, row - 1));
+    if (row + 1 == sequence->start + sequence->length)
+      memcpy (copies + (width - current), rlx_cpu_row (call, linear->normed, row),
+              width * sizeof (float));
+  }
 }
 
 /* A convolution's input for one row. */
@@ -141,107 +135,128 @@ gather_window (const RlxCpuCall *call, const RlxProduct *product, guint row, flo
       memset (x + done, 0, window->channels * sizeof (float));
 }
 
+/* Some rows of one product. */
+typedef struct {
+  const RlxCpuCall *call;
+  guint index, output_column, first_row;
+  RlxBlock block;
+} Share;
+
 static void
-store_gated (const RlxProduct *product, const float *pairs, gsize count, float *y)
+find_input (Share *share)
 {
-  for (gsize i = 0; i < count; i++)
-    y[i] = activate (product->activation, pairs[2 * i]) * pairs[2 * i + 1];
-}
-
-/* One panel of a product, whose outputs start at output_column, for the rows from first_row on. */
-static void
-run_panel (const RlxCpuCall *call, guint index, guint output_column, guint column, guint first_row,
-           RlxBlock rows)
-{
-  const RlxOp *op = call->op;
-  const RlxProduct *product = &op->linear.products[index];
-  const RlxPackedLinear *packed = call->packed;
-  guint columns = MIN (RLX_PANEL, packed_rows (product) - column);
-  RlxBlock block = rows;
-  block.panel =
-      packed->panels + packed->offsets[index] + (gsize) column * block.depth * packed->element_size;
-
-  for (guint done = 0; done < rows.rows; done += RLX_BLOCK_ROWS) {
-    float sums[RLX_BLOCK_ROWS][RLX_PANEL];
-    block.input = rows.input + done * rows.stride;
-    block.rows = MIN (RLX_BLOCK_ROWS, rows.rows - done);
-    packed->multiply (&block, sums);
-
-    for (guint r = 0, row = first_row + done; r < block.rows; r++, row++) {
-      if (product->factors.rows) {
-        store_gated (product, sums[r], columns / 2,
-                     rlx_cpu_row (call, op->output, row) + column / 2);
-        continue;
-      }
-      float *y = rlx_cpu_row (call, op->output, row) + output_column + column;
-      for (guint i = 0; i < columns; i++)
-        y[i] = sums[r][i] + (product->bias ? product->bias[column + i] : 0);
-      rlx_cpu_activate (product->activation, y, columns);
-      if (op->linear.residual.storage) {
-        const float *residual =
-            rlx_cpu_row (call, op->linear.residual, row) + output_column + column;
-        for (guint i = 0; i < columns; i++)
-          y[i] += residual[i];
-      }
-    }
+  const RlxCpuCall *call = share->call;
+  const RlxLinear *linear = &call->op->linear;
+  guint input = rlx_linear_shifts (linear) ? share->index : 0;
+  RlxTensor x = rlx_linear_shifts (linear) ? linear->prepared
+                : linear->normed.storage   ? linear->normed
+                                           : call->op->input;
+  if (linear->bits == 8) {
+    share->block.input = quantized_row (call, input, share->first_row);
+    share->block.input_stride = quantized_input_size (call->op, call->kernels);
+  } else {
+    share->block.input = rlx_cpu_row (call, x, share->first_row)
+                         + (gsize) input * share->block.depth
+                         + linear->products[share->index].input_column;
+    share->block.input_stride = rlx_plan_storage (call->plan, x)->stride * sizeof (float);
   }
 }
 
-static guint
-column_tasks (const RlxProduct *product)
+static void
+run_columns (Share *share, guint column)
 {
-  return rlx_divide_up (packed_rows (product), (gsize) TASK_COLUMNS);
+  const RlxCpuCall *call = share->call;
+  const RlxLinear *linear = &call->op->linear;
+  const RlxProduct *product = &linear->products[share->index];
+  const RlxPackedProduct *packed = &call->packed->products[share->index];
+  const RlxKernels *kernels = call->kernels;
+  guint count = MIN (TASK_COLUMNS, rlx_cpu_packed_rows (product) - column),
+        output = share->output_column + column / rlx_product_rows_an_output (product);
+  _Alignas(64) float sums[TASK_ROWS][TASK_COLUMNS];
+  RlxBlock block = share->block;
+  block.panels = packed->panels + column / RLX_PANEL * packed->panel_size;
+  block.panel_stride = packed->panel_size;
+  block.panel_count = rlx_divide_up (count, RLX_PANEL);
+  block.sums = sums[0];
+  block.sums_stride = TASK_COLUMNS;
+  (linear->bits == 8    ? kernels->multiply_int8
+   : linear->bits == 16 ? kernels->multiply_f16
+                        : kernels->multiply_f32) (&block);
+
+  RlxEnding ending = { .scales = packed->scales ? packed->scales + column : NULL,
+                       .bias = product->bias ? product->bias + column : NULL,
+                       .activation = product->activation,
+                       .is_gated = product->factors.rows > 0 };
+  float *y = rlx_cpu_row (call, call->op->output, share->first_row) + output;
+  gsize stride = rlx_plan_storage (call->plan, call->op->output)->stride;
+  for (guint i = 0, row = share->first_row; i < block.rows; i++, row++, y += stride) {
+    if (linear->residual.storage)
+      ending.residual = rlx_cpu_row (call, linear->residual, row) + output;
+    if (packed->scales)
+      ending.row_scale =
+          *quantized_scale (call, rlx_linear_shifts (linear) ? share->index : 0, row);
+    kernels->end_row (&ending, sums[i], y, count);
+  }
 }
 
+/* A convolution's task has all of a product's columns, so that it gathers its input only once. */
 static guint
-row_tasks (const RlxCpuCall *call)
+column_tasks (const RlxCpuCall *call, guint index)
 {
-  return rlx_divide_up (rlx_cpu_row_count (call), (gsize) TASK_ROWS);
+  const RlxLinear *linear = &call->op->linear;
+  return linear->window.channels
+             ? 1
+             : rlx_divide_up (rlx_cpu_packed_rows (&linear->products[index]), TASK_COLUMNS);
 }
+
+typedef struct {
+  const RlxCpuCall *call;
+  guint column_tasks;
+} Tasks;
 
 static void
 run_task (gconstpointer data, guint task)
 {
-  const RlxCpuCall *call = data;
-  const RlxProduct *products = call->op->linear.products;
-  guint first_row = task % row_tasks (call) * TASK_ROWS,
-        end_row = MIN (first_row + TASK_ROWS, rlx_cpu_row_count (call));
-  guint part = task / row_tasks (call), index = 0, output_column = 0;
-  for (; part >= column_tasks (&products[index]); index++) {
-    part -= column_tasks (&products[index]);
-    output_column += products[index].weights.rows;
+  const Tasks *tasks = data;
+  const RlxCpuCall *call = tasks->call;
+  const RlxLinear *linear = &call->op->linear;
+  Share share = { call, .first_row = task / tasks->column_tasks * TASK_ROWS };
+  guint part = task % tasks->column_tasks;
+  for (; part >= column_tasks (call, share.index); share.index++) {
+    part -= column_tasks (call, share.index);
+    share.output_column += linear->products[share.index].weights.rows;
+  }
+  const RlxProduct *product = &linear->products[share.index];
+  gsize rows = share.block.rows = MIN (TASK_ROWS, rlx_cpu_row_count (call) - share.first_row),
+        depth = share.block.depth = product->weights.columns;
+  if (!linear->window.channels) {
+    find_input (&share);
+    run_columns (&share, part * TASK_COLUMNS);
+    return;
   }
 
-  RlxTensor input = product_input (call->op, index);
-  RlxBlock rows = { rlx_cpu_row (call, input, first_row),
-                    rlx_plan_storage (call->plan, input)->stride, end_row - first_row, input.width,
-                    NULL };
-  g_autofree float *windows =
-      call->op->linear.window.channels ? g_new (float, (gsize) rows.rows *rows.depth) : NULL;
-  if (windows) {
-    for (gsize i = 0; i < rows.rows; i++)
-      gather_window (call, &products[index], first_row + i, windows + i * rows.depth);
-    rows.input = windows;
-    rows.stride = rows.depth;
-  }
-  guint end_column = MIN ((part + 1) * TASK_COLUMNS, packed_rows (&products[index]));
-  for (guint column = part * TASK_COLUMNS; column < end_column; column += RLX_PANEL)
-    run_panel (call, index, output_column, column, first_row, rows);
+  g_autofree float *windows = g_malloc (sizeof (float) * rows * depth);
+  for (gsize i = 0; i < rows; i++)
+    gather_window (call, product, share.first_row + i, windows + i * depth);
+  share.block.input = windows;
+  share.block.input_stride = depth * sizeof (float);
+  for (guint column = 0; column < rlx_cpu_packed_rows (product); column += TASK_COLUMNS)
+    run_columns (&share, column);
 }
 
 void
 rlx_cpu_linear (const RlxCpuCall *call)
 {
-  const RlxOp *op = call->op;
-  const RlxLinear *linear = &op->linear;
-  for (guint row = 0; linear->normed.storage && row < rlx_cpu_row_count (call); row++)
-    rlx_cpu_normalize (&linear->norm, rlx_cpu_row (call, op->input, row),
-                       rlx_cpu_row (call, linear->normed, row), op->input.width);
-  for (guint s = 0; linear->shifted.storage && s < call->step->sequence_count; s++)
-    shift_sequence (call, &call->step->sequences[s]);
+  const RlxLinear *linear = &call->op->linear;
+  guint rows = rlx_cpu_row_count (call);
+  if (linear->normed.storage || linear->bits == 8)
+    rlx_threads_run (call->threads, prepare_rows, call, rlx_divide_up (rows, PREPARED_ROWS));
+  if (rlx_linear_shifts (linear))
+    rlx_threads_run (call->threads, shift_rows, call, rlx_divide_up (rows, PREPARED_ROWS));
 
-  guint parts = 0;
+  Tasks tasks = { call, 0 };
   for (guint i = 0; i < linear->product_count; i++)
-    parts += column_tasks (&linear->products[i]);
-  rlx_threads_run (call->threads, run_task, call, parts * row_tasks (call));
+    tasks.column_tasks += column_tasks (call, i);
+  rlx_threads_run (call->threads, run_task, &tasks,
+                   tasks.column_tasks * rlx_divide_up (rows, TASK_ROWS));
 }

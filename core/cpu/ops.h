@@ -6,13 +6,16 @@
 #include "cpu/threads.h"
 #include "plan/backend.h"
 
-/* A linear op's weights, as panels of each product in turn. */
+/* One product's weights. */
 typedef struct {
   guint8 *panels;
-  gsize size;
-  gsize offsets[RLX_MAX_PRODUCTS];
-  gsize element_size;
-  RlxMultiplyFunc multiply;
+  gsize panel_size;
+  float *scales; /* of int8 */
+} RlxPackedProduct;
+
+typedef struct {
+  RlxPackedProduct products[RLX_MAX_PRODUCTS];
+  guint8 *memory;
 } RlxPackedLinear;
 
 /* One op of one step, and the memory that it works in. */
@@ -26,6 +29,7 @@ typedef struct {
   float *scratch;
   float *result;
   float *state;
+  guint8 *quantized;
 } RlxCpuCall;
 
 static inline float *
@@ -52,13 +56,19 @@ rlx_cpu_slot (const RlxCpuCall *call, const RlxSequence *sequence)
   return call->state + (gsize) sequence->slot * call->plan->bank_count * call->plan->slot_size;
 }
 
-void rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width);
+/* The memory is zeros, of that size, and lasts as long as the packed weights. */
+gsize rlx_cpu_packed_size (const RlxLinear *linear);
+void rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
+                          const RlxKernels *kernels);
 
-void rlx_cpu_activate (RlxActivation activation, float *x, gsize count);
+static inline guint
+rlx_cpu_packed_rows (const RlxProduct *product)
+{
+  return product->weights.rows * rlx_product_rows_an_output (product);
+}
 
-/* FALSE if memory runs out. The caller frees the panels. */
-gboolean rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
-                              const RlxKernels *kernels, RlxPrecision precision);
+/* The bytes of one row of a linear op's quantised inputs; 0 unless it is int8. */
+gsize rlx_cpu_quantized_size (const RlxOp *op, const RlxKernels *kernels);
 
 /* Puts a sequence's K and V in a bank's cache. */
 void rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads,

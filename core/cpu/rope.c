@@ -24,7 +24,7 @@ run_sequence (gconstpointer data, guint task)
          head++, x += rope->heads.size) {
       const RlxNorm *norm = head < rope->heads.queries ? &rope->query_norm : &rope->key_norm;
       if (norm->weight)
-        rlx_cpu_normalize (norm, x, x, rope->heads.size);
+        call->kernels->normalize (norm, x, x, rope->heads.size);
       turn_head (rope, rope->table + (sequence->position + i) * rope->turned, x);
     }
   }

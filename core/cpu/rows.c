@@ -47,29 +47,12 @@ rlx_cpu_embed (const RlxCpuCall *call)
 }
 
 void
-rlx_cpu_normalize (const RlxNorm *norm, const float *x, float *y, guint width)
-{
-  double sum = 0;
-  for (guint i = 0; i < width && !norm->is_rms; i++)
-    sum += x[i];
-  float mean = (float) (sum / width);
-  for (guint i = 0; i < width; i++)
-    y[i] = x[i] - mean;
-  float scale = 1 / sqrtf (rlx_dot (y, y, width) / (float) width + norm->epsilon);
-  for (guint i = 0; i < width; i++)
-    y[i] = y[i] * scale * (norm->weight[i] + norm->weight_offset);
-  if (norm->bias)
-    add_row (y, norm->bias, width);
-  rlx_cpu_activate (norm->activation, y, width);
-}
-
-void
 rlx_cpu_norm (const RlxCpuCall *call)
 {
   const RlxOp *op = call->op;
   for (guint row = 0; row < rlx_cpu_row_count (call); row++) {
     float *y = rlx_cpu_row (call, op->output, row);
-    rlx_cpu_normalize (&op->norm, rlx_cpu_row (call, op->input, row), y, op->input.width);
+    call->kernels->normalize (&op->norm, rlx_cpu_row (call, op->input, row), y, op->input.width);
     if (op->norm.residual.storage)
       add_row (y, rlx_cpu_row (call, op->norm.residual, row), op->input.width);
   }
@@ -114,7 +97,7 @@ normalize_columns (gconstpointer data, guint task)
        rows--, x += storage->stride) {
     for (guint i = 0; i < count; i++)
       x[i] = (x[i] - means[i]) * scales[i] + op->norm.bias[column + i];
-    rlx_cpu_activate (op->norm.activation, x, count);
+    call->kernels->activate (op->norm.activation, x, count);
   }
 }
 

@@ -2,63 +2,85 @@
 
 #include <stdatomic.h>
 
-/* Longer than the gap between two ops of a step, so that helpers sleep only between steps. */
-#define SPIN_MICROSECONDS 50
+#include "common.h"
 
+/* Longer than the gap between two ops of a step, so that threads sleep only between steps. */
+#define SPIN_MICROSECONDS 100
+
+/* While tasks follow each other closely, no lock is taken. */
 struct RlxThreads {
-  GPtrArray *helpers;
-  GMutex lock;
-  GCond started;
-  GCond finished;
-  gboolean quit;
-
-  /* The loop in hand. Helpers join it under the lock, while it has a task. */
+  /* The loop in hand, which cannot end while a thread has one of its tasks. */
   RlxTaskFunc task;
   gconstpointer data;
   guint count;
-  atomic_uint next;
-  atomic_uint generation;
-  atomic_uint working;
+  atomic_int unclaimed;
+  atomic_int unfinished;
+  atomic_int sleepers;
+  atomic_bool quit;
+
+  GPtrArray *helpers;
+  GMutex lock;
+  GCond changed;
 };
 
-static void
-take_turns (RlxThreads *threads, RlxTaskFunc task)
+typedef gboolean (*Condition) (RlxThreads *threads);
+
+static gboolean
+has_work (RlxThreads *threads)
 {
-  for (guint index = 0; (index = atomic_fetch_add (&threads->next, 1)) < threads->count;)
-    task (threads->data, index);
+  return threads->unclaimed > 0 || threads->quit;
+}
+
+static gboolean
+has_finished (RlxThreads *threads)
+{
+  return threads->unfinished == 0;
 }
 
 static void
-spin_until (const atomic_uint *value, guint wanted)
+wait_until (RlxThreads *threads, Condition holds)
 {
-  gint64 deadline = g_get_monotonic_time () + SPIN_MICROSECONDS;
-  while (atomic_load (value) != wanted && g_get_monotonic_time () < deadline)
-    continue;
+  for (gint64 end = g_get_monotonic_time () + SPIN_MICROSECONDS; g_get_monotonic_time () < end;)
+    if (holds (threads))
+      return;
+  RLX_LOCK (&threads->lock);
+  threads->sleepers++;
+  while (!holds (threads))
+    g_cond_wait (&threads->changed, &threads->lock);
+  threads->sleepers--;
+}
+
+static void
+wake (RlxThreads *threads)
+{
+  if (!threads->sleepers)
+    return;
+  RLX_LOCK (&threads->lock);
+  g_cond_broadcast (&threads->changed);
+}
+
+/* Returns whether this thread finished the loop. */
+static gboolean
+take_turns (RlxThreads *threads)
+{
+  for (int left = threads->unclaimed; left > 0; left = threads->unclaimed) {
+    if (!atomic_compare_exchange_weak (&threads->unclaimed, &left, left - 1))
+      continue;
+    threads->task (threads->data, threads->count - left);
+    if (--threads->unfinished == 0)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static gpointer
 help (gpointer data)
 {
   RlxThreads *threads = data;
-  guint seen = 0;
-
-  for (gboolean quit = FALSE; !quit;) {
-    spin_until (&threads->generation, seen + 1);
-    g_mutex_lock (&threads->lock);
-    while (threads->generation == seen && !threads->quit)
-      g_cond_wait (&threads->started, &threads->lock);
-    seen = threads->generation;
-    quit = threads->quit;
-    RlxTaskFunc task = threads->task;
-    if (task) {
-      threads->working++;
-      g_mutex_unlock (&threads->lock);
-      take_turns (threads, task);
-      g_mutex_lock (&threads->lock);
-      if (--threads->working == 0)
-        g_cond_signal (&threads->finished);
-    }
-    g_mutex_unlock (&threads->lock);
+  while (!threads->quit) {
+    wait_until (threads, has_work);
+    if (take_turns (threads))
+      wake (threads);
   }
   return NULL;
 }
@@ -68,8 +90,7 @@ rlx_threads_new (guint count)
 {
   RlxThreads *threads = g_new0 (RlxThreads, 1);
   g_mutex_init (&threads->lock);
-  g_cond_init (&threads->started);
-  g_cond_init (&threads->finished);
+  g_cond_init (&threads->changed);
   threads->helpers = g_ptr_array_new ();
   for (guint i = 1; i < count; i++) {
     /* With fewer helpers than were asked for, the work still gets done. */
@@ -83,43 +104,30 @@ rlx_threads_new (guint count)
 void
 rlx_threads_free (RlxThreads *threads)
 {
-  g_mutex_lock (&threads->lock);
   threads->quit = TRUE;
-  g_cond_broadcast (&threads->started);
-  g_mutex_unlock (&threads->lock);
+  wake (threads);
   for (guint i = 0; i < threads->helpers->len; i++)
     g_thread_join (threads->helpers->pdata[i]);
   g_ptr_array_unref (threads->helpers);
   g_mutex_clear (&threads->lock);
-  g_cond_clear (&threads->started);
-  g_cond_clear (&threads->finished);
+  g_cond_clear (&threads->changed);
   g_free (threads);
 }
 
 void
 rlx_threads_run (RlxThreads *threads, RlxTaskFunc task, gconstpointer data, guint count)
 {
-  if (count == 1 || !threads->helpers->len) {
+  if (count <= 1 || !threads->helpers->len) {
     for (guint index = 0; index < count; index++)
       task (data, index);
     return;
   }
-
-  g_mutex_lock (&threads->lock);
   threads->task = task;
   threads->data = data;
   threads->count = count;
-  threads->next = 0;
-  threads->generation++;
-  g_cond_broadcast (&threads->started);
-  g_mutex_unlock (&threads->lock);
-
-  take_turns (threads, task);
-
-  spin_until (&threads->working, 0);
-  g_mutex_lock (&threads->lock);
-  threads->task = NULL;
-  while (threads->working)
-    g_cond_wait (&threads->finished, &threads->lock);
-  g_mutex_unlock (&threads->lock);
+  threads->unfinished = (int) count;
+  threads->unclaimed = (int) count;
+  wake (threads);
+  if (!take_turns (threads))
+    wait_until (threads, has_finished);
 }

@@ -205,6 +205,7 @@ rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module, const char
   float *values = allocate (checkpoint, &vector);
   if (values)
     rlx_matrix_read_row (&vector, 0, values);
+  rlx_matrix_release (&vector);
   return values;
 }
 
@@ -241,6 +242,7 @@ rlx_checkpoint_kernel (RlxCheckpoint *checkpoint, const char *module, const char
     for (gsize i = 0; i < stored.columns; i++)
       values[output * kernel.columns + i % taps * channels + i / taps] = row[i];
   }
+  rlx_matrix_release (&stored);
   kernel.data = values;
   return kernel;
 }

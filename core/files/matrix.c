@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 G_STATIC_ASSERT (G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
@@ -39,10 +41,38 @@ rlx_float_to_half (float value)
   return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
 }
 
+float
+rlx_quantize (const float *restrict values, gint8 *restrict quantized, gsize count)
+{
+  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
+  gint32 top = 0;
+  for (gsize i = 0; i < count; i++) {
+    gint32 size = (gint32) ((FloatBits){ .value = values[i] }.bits & 0x7fffffff);
+    top = MAX (top, size);
+  }
+  float greatest = (FloatBits){ .bits = top }.value,
+        factor = greatest > 1e-30F ? 127 / greatest : 0;
+  if (!isfinite (greatest))
+    memset (quantized, 0, count);
+  for (gsize i = 0; isfinite (greatest) && i < count; i++)
+    quantized[i] = (gint8) (values[i] * factor + copysignf (0.5F, values[i]));
+  return greatest / 127;
+}
+
 gsize
 rlx_element_size (RlxElementType type)
 {
   return type == RLX_ELEMENT_F32 ? 4 : type == RLX_ELEMENT_I8 ? 1 : 2;
+}
+
+void
+rlx_matrix_release (const RlxMatrix *matrix)
+{
+  gsize before = GPOINTER_TO_SIZE (matrix->data) % sysconf (_SC_PAGESIZE);
+  if (matrix->is_mapped)
+    madvise ((guint8 *) matrix->data - before,
+             before + rlx_element_size (matrix->type) * matrix->rows * matrix->columns,
+             MADV_DONTNEED);
 }
 
 RlxMatrix

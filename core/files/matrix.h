@@ -17,11 +17,17 @@ typedef struct {
   RlxElementType type;
   guint rows;
   guint columns;
+  gboolean is_mapped; /* from its file */
 } RlxMatrix;
 
 gsize rlx_element_size (RlxElementType type);
+/* Gives back the memory of a mapped matrix, which is read from its file again if it is needed. */
+void rlx_matrix_release (const RlxMatrix *matrix);
 RlxMatrix rlx_matrix_rows (RlxMatrix matrix, guint first, guint count);
 void rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values);
+
+/* Rounds a row to int8 as RLX_INT8_BLOCK describes, and returns its scale. */
+float rlx_quantize (const float *values, gint8 *quantized, gsize count);
 
 float rlx_half_to_float (guint16 half);
 /* Rounds to the nearest, ties to even. */

@@ -208,6 +208,7 @@ rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix 
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "%s: the bytes of tensor \"%s\" do not fit its shape", file->path, name);
   matrix->data = file->data + begin;
+  matrix->is_mapped = TRUE;
   return TRUE;
 }
 

@@ -1,4 +1,6 @@
 /* Times steps through the runner, as the jobs submit them. */
+#include <stdlib.h>
+
 #include "common.h"
 #include "model.h"
 #include "plan/timings.h"
@@ -7,6 +9,7 @@
 #define WARM_UP_MICROSECONDS 200000
 #define TIMED_MICROSECONDS 1500000
 #define LEAST_TIMED_STEPS 5
+#define PROFILED_MICROSECONDS 100000
 
 typedef struct {
   const RlxModel *model;
@@ -20,7 +23,21 @@ typedef struct {
   gsize results_a_sequence;
   RlxTimings steps, front_end;
   guint position;
+  GArray *profile; /* of all steps, end to end; NULL unless that is wanted */
 } Bench;
+
+/* Spectrograms are timed in the first steps. Later steps change a value in each row of the last, as
+ * making them would let a GPU fall idle between steps. */
+static gboolean
+vary_spectrograms (Bench *bench)
+{
+  guint bins = bench->model->front_end.mel_bins;
+  if (!bins || bench->front_end.count < LEAST_TIMED_STEPS)
+    return FALSE;
+  for (guint i = 0; i < bench->input->len; i += bins)
+    g_array_index (bench->input, float, i) = (float) g_rand_int (bench->random) * 0x1p-32F;
+  return TRUE;
+}
 
 /* Returns when the step starts. A log-mel spectrogram is made before that. */
 static gint64
@@ -35,6 +52,8 @@ make_input (Bench *bench)
     return g_get_monotonic_time ();
   }
 
+  if (vary_spectrograms (bench))
+    return g_get_monotonic_time ();
   for (guint i = 0; i < bench->samples->len; i++)
     g_array_index (bench->samples, float, i) = (float) g_rand_int (bench->random) * 0x1p-32F - 0.5F;
   gint64 start = g_get_monotonic_time ();
@@ -67,6 +86,7 @@ time_step (Bench *bench, GError **error)
       .lengths = bench->lengths,
       .extents = bench->extents,
       .sequence_count = bench->sequences / count,
+      .profile = bench->profile,
       .result = bench->results + i * bench->results_a_sequence,
     };
     rlx_stream_submit (bench->streams->pdata[i], &work);
@@ -83,6 +103,8 @@ time_steps (Bench *bench, guint least_steps, gint64 microseconds, GError **error
 {
   gint64 end = g_get_monotonic_time () + microseconds;
   bench->steps.count = 0;
+  if (bench->profile)
+    g_array_set_size (bench->profile, 0);
   while (bench->steps.count < least_steps
          || (bench->steps.count < RLX_TIMINGS_KEPT && g_get_monotonic_time () < end))
     if (!time_step (bench, error))
@@ -101,7 +123,8 @@ measure (Bench *bench, RlxStats *stats, GError **error)
   }
   /* The first step compiles and records. */
   if (!time_step (bench, error) || !time_steps (bench, 0, WARM_UP_MICROSECONDS, error)
-      || !time_steps (bench, LEAST_TIMED_STEPS, TIMED_MICROSECONDS, error))
+      || !time_steps (bench, LEAST_TIMED_STEPS,
+                      bench->profile ? PROFILED_MICROSECONDS : TIMED_MICROSECONDS, error))
     return FALSE;
 
   RlxStats front_end = { 0 };
@@ -113,8 +136,9 @@ measure (Bench *bench, RlxStats *stats, GError **error)
   return TRUE;
 }
 
-gboolean
-rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GError **error)
+static gboolean
+run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArray *profile,
+           GError **error)
 {
   const RlxPlan *plan = model->plan;
   gsize sample_count = rlx_model_reads_audio (model)
@@ -146,8 +170,39 @@ rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GErr
                   extents,
                   results,
                   rows * rlx_plan_result (plan).width,
-                  .position = 0 };
+                  .profile = profile };
   return results ? measure (&bench, stats, error)
                  : rlx_fail (error, RLX_ERROR_DEVICE,
                              "out of memory for the results of %u sequences", sequences);
+}
+
+gboolean
+rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GError **error)
+{
+  return run_bench (model, sequences, tokens, stats, NULL, error);
+}
+
+static int
+by_time (gconstpointer a, gconstpointer b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+GArray *
+rlx_profile (RlxModel *model, guint sequences, guint tokens, GError **error)
+{
+  g_autoptr (GArray) profile = g_array_new (FALSE, FALSE, sizeof (RlxDispatchTime));
+  RlxStats stats = { 0 };
+  if (!run_bench (model, sequences, tokens, &stats, profile, error))
+    return NULL;
+  RlxDispatchTime *all = &g_array_index (profile, RlxDispatchTime, 0);
+  gsize count = profile->len / stats.steps;
+  g_autofree double *times = g_new (double, stats.steps);
+  for (gsize i = 0; i < count; i++) {
+    for (gsize step = 0; step < stats.steps; step++)
+      times[step] = all[step * count + i].ms;
+    qsort (times, stats.steps, sizeof *times, by_time);
+    all[i].ms = times[stats.steps / 2];
+  }
+  return g_array_set_size (g_steal_pointer (&profile), count);
 }

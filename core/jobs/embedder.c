@@ -153,7 +153,7 @@ find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limi
 {
   for (guint cut = limit; cut > first + (limit - first) / 2; cut--) {
     gsize offset = token_at (embedder, cut)->offset;
-    if (rlx_trimmed_length (text, offset) < offset)
+    if (rlx_trimmed_length (text, offset) < offset && token_at (embedder, cut - 1)->offset < offset)
       return cut;
   }
   for (guint cut = limit; cut > first; cut--)
@@ -204,7 +204,7 @@ add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray 
     if (!is_last)
       end = find_cut (embedder, text, first, end);
     guint length = frame->before->len + prefix_count + end - first + frame->after->len;
-    if (embedder->ids->len + length > rlx_batch_tokens (model->plan)
+    if (embedder->ids->len + length > rlx_batch_tokens (model->lane)
         && !run_batch (embedder, results, error))
       return FALSE;
     add_sequence (embedder, prefix_count, first, end);

@@ -23,8 +23,12 @@ encode (const RlxGenerator *generator, const char *text, const GArray *plain, gb
   const RlxTokenizer *tokenizer = generator->model->tokenizer;
   guint starts = continues ? 0 : rlx_tokenizer_frame (tokenizer)->before->len;
   GArray *tokens = new_tokens ();
-  rlx_tokenizer_encode_prompt (tokenizer, text, plain ? (const RlxSpan *) (gpointer) plain->data : NULL, plain ? plain->len : 0, continues, tokens);
-  if (starts && tokens->len >= 2 * starts && memcmp (tokens->data, tokens->data + starts * sizeof (guint32), starts * sizeof (guint32)) == 0)
+  rlx_tokenizer_encode_prompt (tokenizer, text,
+                               plain ? (const RlxSpan *) (gpointer) plain->data : NULL,
+                               plain ? plain->len : 0, continues, tokens);
+  if (starts && tokens->len >= 2 * starts
+      && memcmp (tokens->data, tokens->data + starts * sizeof (guint32), starts * sizeof (guint32))
+             == 0)
     g_array_remove_range (tokens, 0, starts);
   return tokens;
 }
@@ -41,7 +45,8 @@ encode_prompt (const RlxGenerator *generator, const char *text)
   GArray *tokens = encode (generator, prompt->str, plain, generator->has_read_text);
   /* The start tokens stand in the dialogue already. */
   if (!generator->has_read_text)
-    g_array_remove_range (tokens, 0, rlx_tokenizer_frame (generator->model->tokenizer)->before->len);
+    g_array_remove_range (tokens, 0,
+                          rlx_tokenizer_frame (generator->model->tokenizer)->before->len);
   return tokens;
 }
 
@@ -60,7 +65,8 @@ ends_line (const RlxGenerator *generator, const GArray *tokens)
 {
   g_autoptr (GString) last = g_string_new (NULL);
   if (tokens->len)
-    rlx_tokenizer_decode (generator->model->tokenizer, g_array_index (tokens, guint32, tokens->len - 1), last);
+    rlx_tokenizer_decode (generator->model->tokenizer,
+                          g_array_index (tokens, guint32, tokens->len - 1), last);
   return g_str_has_suffix (last->str, "\n");
 }
 
@@ -77,7 +83,8 @@ encode_fixed_texts (RlxGenerator *generator, const char *instruction)
 {
   g_autoptr (GArray) bare_prompt = encode_prompt (generator, "");
   generator->bare_prompt_size = bare_prompt->len;
-  generator->line_end = encode (generator, g_ascii_isspace (generator->prompt_parts[0][0]) ? "" : "\n", NULL, TRUE);
+  generator->line_end =
+      encode (generator, g_ascii_isspace (generator->prompt_parts[0][0]) ? "" : "\n", NULL, TRUE);
   generator->has_instruction = *instruction != '\0';
   generator->instruction = encode (generator, instruction, NULL, FALSE);
   if (generator->has_instruction)
@@ -98,16 +105,23 @@ validate (const RlxGenerateOptions *options, GError **error)
   for (const char *const *stop = options->stop; stop && *stop; stop++)
     if (!**stop || !g_utf8_validate (*stop, -1, NULL))
       return rlx_fail (error, RLX_ERROR_SETTING, "a stop text is empty, or is not UTF-8");
-  if (!options->max_tokens || !(options->temperature >= 0 && options->temperature <= 100) || !(options->top_p >= 0 && options->top_p <= 1))
-    return rlx_fail (error, RLX_ERROR_SETTING, "max-tokens must be at least 1, temperature from 0 to 100, and top-p from 0 to 1");
-  return rlx_require_utf8 (options->prompt, error) && (!options->instruction || rlx_require_utf8 (options->instruction, error));
+  if (!options->max_tokens || !(options->temperature >= 0 && options->temperature <= 100)
+      || !(options->top_p >= 0 && options->top_p <= 1))
+    return rlx_fail (
+        error, RLX_ERROR_SETTING,
+        "max-tokens must be at least 1, temperature from 0 to 100, and top-p from 0 to 1");
+  return rlx_require_utf8 (options->prompt, error)
+         && (!options->instruction || rlx_require_utf8 (options->instruction, error));
 }
 
 static gboolean
 require_room (const RlxGenerator *generator, guint prompt_size, GError **error)
 {
   return rlx_dialogue_room (&generator->dialogue) >= prompt_size + LEAST_ROOM
-         || rlx_fail (error, RLX_ERROR_SETTING, "the instruction and the prompt have %u tokens, which leaves no room in a context of %u; shorten them, or raise context", generator->dialogue.standing + prompt_size, generator->model->plan->context);
+         || rlx_fail (error, RLX_ERROR_SETTING,
+                      "the instruction and the prompt have %u tokens, which leaves no room in a "
+                      "context of %u; shorten them, or raise context",
+                      generator->dialogue.standing + prompt_size, generator->model->plan->context);
 }
 
 RlxGenerator *
@@ -116,7 +130,9 @@ rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **
   static const RlxGenerateOptions defaults = RLX_GENERATE_DEFAULTS;
   options = options ? options : &defaults;
   if (!rlx_model_require (model, RLX_TASK_GENERATE, error) || !validate (options, error)
-      || (!rlx_plan_picks (model->plan) && !rlx_fail (error, RLX_ERROR_SETTING, "generating needs a pooling other than \"none\"")))
+      || (!rlx_plan_picks (model->plan)
+          && !rlx_fail (error, RLX_ERROR_SETTING,
+                        "generating needs a pooling other than \"none\"")))
     return NULL;
   g_autoptr (RlxGenerator) generator = g_new (RlxGenerator, 1);
   *generator = (RlxGenerator){
@@ -128,10 +144,12 @@ rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **
     .line = g_string_new (NULL),
     .answer.bytes = g_string_new (NULL),
   };
+  rlx_stream_warm_up (generator->stream);
   rlx_dialogue_init (&generator->dialogue, model, generator->stream);
   encode_fixed_texts (generator, options->instruction ? options->instruction : "");
   rlx_generator_reset (generator);
-  return require_room (generator, generator->bare_prompt_size, error) ? g_steal_pointer (&generator) : NULL;
+  return require_room (generator, generator->bare_prompt_size, error) ? g_steal_pointer (&generator)
+                                                                      : NULL;
 }
 
 void
@@ -235,7 +253,9 @@ rlx_generator_push_unit (RlxGenerator *generator, const RlxText *unit, GError **
   }
   generator->was_loaded = FALSE;
   rlx_generator_finish (generator);
-  add_waiting (generator, rlx_text_new (unit->text, start, start < 0 ? RLX_NO_TIME : MAX (start, unit->end), unit->source));
+  add_waiting (generator,
+               rlx_text_new (unit->text, start, start < 0 ? RLX_NO_TIME : MAX (start, unit->end),
+                             unit->source));
   return TRUE;
 }
 
@@ -254,7 +274,9 @@ halve_first_text (RlxGenerator *generator)
   cut = cut ? cut : (gsize) (g_utf8_next_char (first->text) - first->text);
   if (cut >= length)
     return FALSE;
-  gint64 middle = first->start + (gint64) ((double) (first->end - first->start) * (double) cut / (double) length);
+  gint64 middle =
+      first->start
+      + (gint64) ((double) (first->end - first->start) * (double) cut / (double) length);
   RlxText *second = rlx_text_new (first->text + cut, middle, first->end, first->source);
   g_strchug (second->text);
   g_queue_push_nth (&generator->waiting, second, 1);
@@ -269,7 +291,8 @@ open_answer (RlxGenerator *generator, GError **error)
 {
   if (!require_room (generator, generator->bare_prompt_size, error))
     return FALSE;
-  guint room = rlx_dialogue_room (&generator->dialogue), most_tokens = generator->options.max_tokens;
+  guint room = rlx_dialogue_room (&generator->dialogue),
+        most_tokens = generator->options.max_tokens;
   guint longest_prompt = room - MIN (most_tokens, (room - generator->bare_prompt_size) / 2);
   for (;;) {
     const RlxText *text = g_queue_peek_head (&generator->waiting);
@@ -279,7 +302,8 @@ open_answer (RlxGenerator *generator, GError **error)
     if (prompt->len >= room)
       return require_room (generator, prompt->len, error);
 
-    generator->answer = (RlxAnswer){ TRUE, g_string_truncate (generator->answer.bytes, 0), MIN (most_tokens, room - prompt->len) };
+    generator->answer = (RlxAnswer){ TRUE, g_string_truncate (generator->answer.bytes, 0),
+                                     MIN (most_tokens, room - prompt->len) };
     rlx_dialogue_open_turn (&generator->dialogue, prompt->len + generator->answer.tokens_left);
     g_array_append_vals (generator->dialogue.tokens, prompt->data, prompt->len);
     generator->has_read_text = TRUE;
@@ -287,12 +311,14 @@ open_answer (RlxGenerator *generator, GError **error)
   }
 }
 
-/* Returns whether the token ends the answer. White space before the first word counts for nothing. */
+/* Returns whether the token ends the answer. White space before the first word counts for nothing.
+ */
 static gboolean
 add_token (RlxGenerator *generator, guint32 token)
 {
   GString *bytes = generator->answer.bytes;
-  if (is_end_token (generator, token) || !rlx_tokenizer_decode (generator->model->tokenizer, token, bytes))
+  if (is_end_token (generator, token)
+      || !rlx_tokenizer_decode (generator->model->tokenizer, token, bytes))
     return TRUE;
   g_string_erase (bytes, 0, (gssize) strspn (bytes->str, " \t\r\n"));
   const char *end = NULL;
@@ -311,7 +337,9 @@ complete_answer (RlxGenerator *generator, GError **error)
   RlxDialogue *dialogue = &generator->dialogue;
   gboolean has_ended = FALSE;
   while (!has_ended && generator->answer.tokens_left && rlx_dialogue_can_go_on (dialogue)) {
-    RlxSampling sampling = { (float) generator->options.temperature, (float) generator->options.top_p, generator->options.seed * 0x9e3779b1U + generator->picks };
+    RlxSampling sampling = { (float) generator->options.temperature,
+                             (float) generator->options.top_p,
+                             generator->options.seed * 0x9e3779b1U + generator->picks };
     guint32 token = 0;
     if (!rlx_dialogue_extend (dialogue, sampling, &token, error))
       return FALSE;
@@ -346,14 +374,19 @@ RlxText *
 rlx_generator_pop (RlxGenerator *generator, GError **error)
 {
   while (!generator->ready.length && generator->waiting.length) {
-    if ((!generator->answer.is_open && !open_answer (generator, error)) || !complete_answer (generator, error))
+    if ((!generator->answer.is_open && !open_answer (generator, error))
+        || !complete_answer (generator, error))
       return NULL;
     g_autoptr (RlxText) text = g_queue_pop_head (&generator->waiting);
     gboolean is_timed = text->start >= 0;
     g_autofree char *answer = readable_answer (generator->answer.bytes, is_timed);
-    const char *const separators[] = { [RLX_SEPARATOR_AUTO] = is_timed ? "" : "\n", [RLX_SEPARATOR_NONE] = "", [RLX_SEPARATOR_SPACE] = " ", [RLX_SEPARATOR_NEWLINE] = "\n" };
+    const char *const separators[] = { [RLX_SEPARATOR_AUTO] = is_timed ? "" : "\n",
+                                       [RLX_SEPARATOR_NONE] = "",
+                                       [RLX_SEPARATOR_SPACE] = " ",
+                                       [RLX_SEPARATOR_NEWLINE] = "\n" };
     g_free (text->text);
-    text->text = g_strconcat (answer, *answer || !is_timed ? separators[generator->options.separator] : "", NULL);
+    text->text = g_strconcat (
+        answer, *answer || !is_timed ? separators[generator->options.separator] : "", NULL);
     if (*text->text)
       return g_steal_pointer (&text);
   }
@@ -363,12 +396,14 @@ rlx_generator_pop (RlxGenerator *generator, GError **error)
 void
 rlx_generator_put_back (RlxGenerator *generator, const RlxText *text)
 {
-  g_queue_push_head (&generator->ready, rlx_text_new (text->text, text->start, text->end, text->source));
+  g_queue_push_head (&generator->ready,
+                     rlx_text_new (text->text, text->start, text->end, text->source));
 }
 
 RlxHeld
 rlx_generator_get_held (RlxGenerator *generator)
 {
-  const RlxText *first = g_queue_peek_head (generator->ready.length ? &generator->ready : &generator->waiting);
+  const RlxText *first =
+      g_queue_peek_head (generator->ready.length ? &generator->ready : &generator->waiting);
   return first ? (RlxHeld){ first->start, first->source, RLX_NO_TIME } : RLX_NOTHING_HELD;
 }

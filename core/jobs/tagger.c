@@ -20,6 +20,7 @@ rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error)
     .logits = g_new (float, RLX_TAGGER_STEP_WORDS *width),
     .last_row = g_new0 (float, width),
   };
+  rlx_stream_warm_up (tagger->stream);
   const char *end =
       rlx_json_string (rlx_checkpoint_config (model->checkpoint), "punctuation_end_token", "");
   return rlx_tokenizer_find (model->tokenizer, end, &tagger->end_id)

@@ -197,3 +197,9 @@ rlx_usual_pooling (RlxCheckpoint *checkpoint)
              ? RLX_POOL_LAST
              : RLX_POOL_MEAN;
 }
+
+gboolean
+rlx_suits_int8 (RlxCheckpoint *checkpoint)
+{
+  return rlx_json_get (rlx_checkpoint_config (checkpoint), "punctuation_format") != NULL;
+}

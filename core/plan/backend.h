@@ -39,6 +39,7 @@ typedef struct {
   const RlxSequence *sequences;
   guint sequence_count;
   guint slot_count; /* more than any slot in use */
+  GArray *profile;  /* if not NULL, an RlxDispatchTime is added for each dispatch */
 } RlxStep;
 
 typedef struct RlxBackend RlxBackend;
@@ -54,9 +55,15 @@ typedef struct {
 
 struct RlxBackend {
   char *name;
-  RlxPrecision best_precision;
-  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, RlxPrecision precision,
-                       GError **error);
+  RlxPrecision best_precision; /* for any model */
+  gboolean prefers_int8;       /* for one that keeps its answers in it */
+  guint batch_tokens;
+  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, GError **error);
+  /* Optional, and for any thread at any time: compiles what steps of a token from each of up to
+   * that many streams will need. */
+  void (*warm_up) (RlxProgram *program, guint streams);
+  /* Optional: makes room for such steps. */
+  void (*make_room) (RlxProgram *program, guint streams);
   /* Returns the result's rows, which last until the next run. */
   const float *(*run) (RlxProgram *program, const RlxStep *step, GError **error);
   /* Copies a slot of the first bank to the host, or from it. */

@@ -26,6 +26,11 @@ typedef struct {
 
 #define RLX_MAX_IDS_PER_TOKEN 4
 
+/* int8 is symmetric: q = x * (127 / max |x|) over a row, rounded half away from zero. Sums of q are
+ * exact. A row is padded with zeros to a multiple of this, and an input's is followed by as many
+ * bytes that open with its scale. */
+#define RLX_INT8_BLOCK 16
+
 /* y = rows of floats that the step brings, in the place of ids. */
 typedef struct {
   guint width;
@@ -94,14 +99,32 @@ typedef struct {
   RlxProduct products[RLX_MAX_PRODUCTS];
   RlxTensor residual;
   RlxWindow window;
+  gboolean is_sensitive; /* its input has outliers that int8 would ruin */
 
   /* The plan fills in the rest. */
   guint product_count;
-  RlxNorm norm;      /* applied to the input first, if normed is a tensor */
-  RlxTensor normed;  /* receives the norm's result, for later ops */
-  RlxTensor shifted; /* room for each product's shifted input, side by side */
+  guint bits;       /* of its weights. With 8, each row of its input is quantised too. */
+  RlxNorm norm;     /* applied to the input first, if normed is a tensor */
+  RlxTensor normed; /* receives the norm's result, for later ops */
+  RlxTensor
+      prepared; /* room for the input in fewer bits; with a mix, for each product's, side by side */
   guint shift_state; /* where in a slot two copies of the last token's normed row lie */
 } RlxLinear;
+
+static inline gboolean
+rlx_linear_shifts (const RlxLinear *linear)
+{
+  return linear->products[0].mix != NULL;
+}
+
+/* The floats of "prepared" that one product's input takes, in some bits. */
+static inline guint
+rlx_prepared_width (guint width, guint bits)
+{
+  return bits == 8    ? (width + 2 * RLX_INT8_BLOCK - 1) / RLX_INT8_BLOCK * RLX_INT8_BLOCK / 4
+         : bits == 16 ? (width + 7) / 8 * 4
+                      : width;
+}
 
 /* How Q, K and V lie side by side. Neighbouring query heads share a head of K and V. */
 typedef struct {

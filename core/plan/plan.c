@@ -3,9 +3,11 @@
 #include "common.h"
 
 RlxPlan *
-rlx_plan_new (void)
+rlx_plan_new (guint bits)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
+  plan->bits = bits;
+  plan->cache_bits = MAX (bits, 16);
   plan->bank_count = 1;
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
@@ -40,6 +42,7 @@ static void
 use (RlxPlan *plan, RlxTensor x)
 {
   rlx_plan_storage (plan, x)->last_op = plan->ops->len;
+  rlx_plan_storage (plan, x)->uses++;
 }
 
 static RlxTensor
@@ -118,6 +121,29 @@ absorb_norm (RlxPlan *plan, RlxOp *op)
   g_array_set_size (plan->ops, plan->ops->len - 1);
 }
 
+/* A row has one scale, so all products must read all of it. */
+static guint
+choose_bits (const RlxPlan *plan, const RlxOp *op)
+{
+  gboolean suits_int8 = !op->linear.is_sensitive && !op->linear.window.channels;
+  for (guint i = 0; i < op->linear.product_count; i++)
+    suits_int8 &= op->linear.products[i].weights.columns == op->input.width;
+  return suits_int8 ? plan->bits : MAX (plan->bits, 16);
+}
+
+static void
+reserve_prepared (RlxPlan *plan, RlxOp *op)
+{
+  RlxLinear *linear = &op->linear;
+  const RlxStorage input = *rlx_plan_storage (plan, op->input);
+  guint width = rlx_prepared_width (op->input.width, linear->bits);
+  if (rlx_linear_shifts (linear))
+    width = linear->product_count * MAX (width, op->input.width);
+  if (rlx_linear_shifts (linear) || linear->bits == 8
+      || (linear->bits == 16 && linear->normed.storage))
+    linear->prepared = new_tensor (plan, input.rows, input.rows_a_token, width);
+}
+
 RlxTensor
 rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
 {
@@ -128,9 +154,10 @@ rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
   op.linear.product_count = count;
 
   absorb_norm (plan, &op);
-  if (linear->products[0].mix) {
+  op.linear.bits = choose_bits (plan, &op);
+  reserve_prepared (plan, &op);
+  if (rlx_linear_shifts (linear)) {
     g_assert (op.linear.normed.storage);
-    op.linear.shifted = new_tensor (plan, RLX_ROWS_TOKENS, 1, count * x.width);
     op.linear.shift_state = reserve_state (plan, 2 * x.width);
   }
   use (plan, linear->residual);
@@ -213,9 +240,26 @@ find_clash (const RlxStorage *first, const RlxStorage *storage)
   return NULL;
 }
 
+/* Normed rows that no later op reads need no room beside their narrower form. */
+static void
+merge_prepared (RlxPlan *plan, RlxLinear *linear)
+{
+  RlxStorage *normed = rlx_plan_storage (plan, linear->normed),
+             *prepared = rlx_plan_storage (plan, linear->prepared);
+  if (!linear->normed.storage || !linear->prepared.storage || normed->uses
+      || rlx_linear_shifts (linear) || linear->bits == 8)
+    return;
+  prepared->stride = 0;
+  linear->prepared = linear->normed;
+}
+
 void
 rlx_plan_finish (RlxPlan *plan)
 {
+  for (guint i = 0; i < plan->ops->len; i++)
+    if (rlx_plan_op (plan, i)->kind == RLX_OP_LINEAR)
+      merge_prepared (plan, &g_array_index (plan->ops, RlxOp, i).linear);
+
   RlxStorage *first = &g_array_index (plan->storages, RlxStorage, 1);
   RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
   result->is_result = TRUE;
@@ -225,4 +269,29 @@ rlx_plan_finish (RlxPlan *plan)
     plan->scratch_widths[storage->rows] =
         MAX (plan->scratch_widths[storage->rows], end_of (storage));
   }
+}
+
+void
+rlx_op_describe (const RlxOp *op, char *name, gsize size)
+{
+  static const char *const kinds[] = {
+    [RLX_OP_EMBED] = "embed",
+    [RLX_OP_FEATURES] = "features",
+    [RLX_OP_NORM] = "norm",
+    [RLX_OP_TIME_NORM] = "time norm",
+    [RLX_OP_LINEAR] = "linear",
+    [RLX_OP_ATTENTION] = "attention",
+    [RLX_OP_ROPE] = "qk-rope-store",
+    [RLX_OP_RWKV7] = "rwkv7",
+    [RLX_OP_GLA] = "gla",
+    [RLX_OP_POOL] = "pool",
+    [RLX_OP_PICK] = "pick",
+  };
+  if (op->kind == RLX_OP_LINEAR)
+    g_snprintf (name, size, "linear %u to %u", op->linear.products[0].weights.columns,
+                op->output.width);
+  else if (op->kind == RLX_OP_ATTENTION && op->attention.back)
+    g_snprintf (name, size, "attention %u back", op->attention.back);
+  else
+    g_strlcpy (name, kinds[op->kind], size);
 }

@@ -18,19 +18,21 @@ typedef struct {
   gsize offset;
   gboolean is_result;
   guint first_op, last_op;
+  guint uses; /* by the ops after its first */
 } RlxStorage;
 
 typedef struct {
+  guint bits; /* of its weights: 32, 16, or where that suits 8 */
+  guint cache_bits;
   GArray *ops;             /* RlxOp */
   GArray *storages;        /* RlxStorage */
   gsize scratch_widths[2]; /* floats of scratch memory a row, by RlxRows */
   guint slot_size;         /* floats of state a stream, in each bank */
   guint bank_count;        /* one for each KV cache, so that none outgrows a binding; otherwise 1 */
 
-  /* Set these first, for attention that goes on from step to step. Such a plan has no other state.
+  /* Set this first, for attention that goes on from step to step. Such a plan has no other state.
    */
-  guint context;    /* positions in a KV cache */
-  guint cache_bits; /* 16 or 32 */
+  guint context; /* positions in a KV cache */
 
   /* Of a sequence's input. */
   guint input_size; /* ids or floats a token */
@@ -38,7 +40,7 @@ typedef struct {
   guint most_tokens;
 } RlxPlan;
 
-RlxPlan *rlx_plan_new (void);
+RlxPlan *rlx_plan_new (guint bits);
 void rlx_plan_free (RlxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
 
@@ -123,3 +125,6 @@ rlx_plan_picks (const RlxPlan *plan)
 {
   return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_PICK;
 }
+
+/* For a profile, such as "linear 384 to 1536". */
+void rlx_op_describe (const RlxOp *op, char *name, gsize size);

@@ -5,7 +5,6 @@
 #include "common.h"
 #include "plan/timings.h"
 
-#define BATCH_TOKENS 2048
 /* Within the 128 MiB that any GPU can bind, with room to round up. */
 #define BATCH_SCRATCH_FLOATS (24 << 20)
 
@@ -24,7 +23,6 @@ struct RlxRunner {
 struct RlxLane {
   RlxRunner *runner;
   RlxProgram *program;
-  RlxPrecision precision;
   GPtrArray *slots; /* each slot's stream, or NULL */
   gsize memory;
 };
@@ -55,10 +53,11 @@ struct RlxStream {
 };
 
 guint
-rlx_batch_tokens (const RlxPlan *plan)
+rlx_batch_tokens (const RlxLane *lane)
 {
+  const RlxPlan *plan = lane->program->plan;
   return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_widths[RLX_ROWS_TOKENS], 1), 1,
-                BATCH_TOKENS);
+                lane->runner->backend->batch_tokens);
 }
 
 RlxRunner *
@@ -86,10 +85,14 @@ rlx_runner_free (RlxRunner *runner)
   g_free (runner);
 }
 
-RlxPrecision
-rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested)
+guint
+rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
 {
-  return requested == RLX_PRECISION_AUTO ? runner->backend->best_precision : requested;
+  if (requested == RLX_PRECISION_AUTO && suits_int8 && runner->backend->prefers_int8)
+    return 8;
+  RlxPrecision precision =
+      requested == RLX_PRECISION_AUTO ? runner->backend->best_precision : requested;
+  return precision == RLX_PRECISION_F32 ? 32 : precision == RLX_PRECISION_F16 ? 16 : 8;
 }
 
 static void
@@ -110,17 +113,16 @@ release_device (RlxRunner *runner)
 }
 
 RlxLane *
-rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision, GError **error)
+rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, GError **error)
 {
-  precision = rlx_runner_precision (runner, precision);
   claim_device (runner);
-  RlxProgram *program = runner->backend->load (runner->backend, plan, precision, error);
+  RlxProgram *program = runner->backend->load (runner->backend, plan, error);
   release_device (runner);
   if (!program)
     return NULL;
 
   RlxLane *lane = g_new (RlxLane, 1);
-  *lane = (RlxLane){ runner, program, precision, g_ptr_array_new (), program->memory };
+  *lane = (RlxLane){ runner, program, g_ptr_array_new (), program->memory };
   return lane;
 }
 
@@ -157,6 +159,18 @@ rlx_stream_free (RlxStream *stream)
   RLX_LOCK (&stream->lane->runner->lock);
   stream->lane->slots->pdata[stream->slot] = NULL;
   g_free (stream);
+}
+
+void
+rlx_stream_warm_up (RlxStream *stream)
+{
+  RlxRunner *runner = stream->lane->runner;
+  if (!runner->backend->warm_up)
+    return;
+  runner->backend->warm_up (stream->lane->program, stream->slot + 1);
+  claim_device (runner);
+  runner->backend->make_room (stream->lane->program, stream->slot + 1);
+  release_device (runner);
 }
 
 void
@@ -226,6 +240,7 @@ add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
   g_queue_unlink (&runner->queue, &stream->link);
   stream->phase = RUNNING;
   g_ptr_array_add (runner->batch, stream);
+  step->profile = work->profile ? work->profile : step->profile;
 
   for (guint i = 0; i < work->sequence_count; i++) {
     RlxSequence sequence = { step->token_count,
@@ -264,8 +279,7 @@ gather_step (RlxRunner *runner, const RlxLane *lane)
     RlxStream *stream = link->data;
     next = link->next;
     if (stream->lane == lane
-        && (!step.token_count
-            || step.token_count + stream->work_tokens <= rlx_batch_tokens (lane->program->plan)))
+        && (!step.token_count || step.token_count + stream->work_tokens <= rlx_batch_tokens (lane)))
       add_to_step (runner, stream, &step);
   }
   step.input = join_inputs (runner, lane->program->plan);
@@ -408,11 +422,14 @@ void
 rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
   const RlxLane *lane = stream->lane;
+  guint bits = lane->program->plan->bits;
   RLX_LOCK (&lane->runner->lock);
   *stats = (RlxStats){
     .device = lane->runner->backend->name,
     .kernels = lane->program->kernels,
-    .precision = lane->precision == RLX_PRECISION_F32 ? "f32" : "f16",
+    .precision = bits == 32   ? "f32"
+                 : bits == 16 ? "f16"
+                              : "int8",
     .tokens = stream->tokens,
     .dispatches = stream->dispatches,
     .memory = lane->memory,

@@ -8,9 +8,6 @@
 
 #include "plan/backend.h"
 
-/* Work is batched up to this many tokens. Jobs cut long input to it, so that streams take turns. */
-guint rlx_batch_tokens (const RlxPlan *plan);
-
 typedef struct RlxRunner RlxRunner;
 
 /* A loaded plan, and the slots of its streams. */
@@ -25,6 +22,7 @@ typedef struct {
   float *result;        /* receives the result's rows, end to end */
   const guint *extents; /* of each sequence of features */
   RlxSampling sampling;
+  GArray *profile; /* as in RlxStep */
 } RlxWork;
 
 /* Takes the back end. */
@@ -32,19 +30,23 @@ RlxRunner *rlx_runner_new (RlxBackend *backend);
 void rlx_runner_free (RlxRunner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
 
-/* What a requested precision comes to on this device. */
-RlxPrecision rlx_runner_precision (const RlxRunner *runner, RlxPrecision requested);
+/* What a requested precision comes to on this device, as a plan's bits. */
+guint rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8);
 
 /* The plan and the runner must outlive the lane, and the lane its streams. */
-RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, RlxPrecision precision,
-                       GError **error);
+RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, GError **error);
 void rlx_lane_free (RlxLane *lane);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLane, rlx_lane_free)
+/* Work is batched up to this many tokens. Jobs cut long input to it, so that streams take turns. */
+guint rlx_batch_tokens (const RlxLane *lane);
 
 RlxStream *rlx_stream_new (RlxLane *lane);
 void rlx_stream_free (RlxStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxStream, rlx_stream_free)
 
+/* Does now what would delay the first live steps of this stream, and of all beside it. Whatever
+ * fails is left for a step to report. */
+void rlx_stream_warm_up (RlxStream *stream);
 /* The next work starts from an empty state. */
 void rlx_stream_reset (RlxStream *stream);
 /* With a KV cache: forgets all from this position on. */

@@ -15,7 +15,7 @@ find_state (const RlxOp *op, gboolean second_copy, gsize *offset)
     *offset = op->gla.state;
     return (gsize) op->input.width / op->gla.heads * op->output.width;
   }
-  gsize width = op->kind == RLX_OP_LINEAR && op->linear.shifted.storage ? op->input.width : 0;
+  gsize width = op->kind == RLX_OP_LINEAR && rlx_linear_shifts (&op->linear) ? op->input.width : 0;
   *offset = width ? op->linear.shift_state + (second_copy ? width : 0) : 0;
   return width;
 }

@@ -1,5 +1,7 @@
 #include "vulkan/program.h"
 
+#define BATCH_TOKENS 2048
+
 static void
 free_backend (RlxBackend *parent)
 {
@@ -18,7 +20,10 @@ rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("vulkan:%u (%s)", options->index, name),
     .best_precision = RLX_PRECISION_F16,
+    .batch_tokens = BATCH_TOKENS,
     .load = rlx_vk_program_load,
+    .warm_up = rlx_vk_program_warm_up,
+    .make_room = rlx_vk_program_make_room,
     .run = rlx_vk_program_run,
     .copy_slot = rlx_vk_program_copy_slot,
     .unload = rlx_vk_program_unload,

@@ -1,5 +1,6 @@
 #include "vulkan/context.h"
 
+#define BASELINE_THREADS 128
 #define BASELINE_SHARED_BYTES 16384
 #define BASELINE_BINDING_BYTES (128 << 20)
 /* Shaders count int8 weights in 32 bits, and some drivers allocate no more at once. */
@@ -20,6 +21,10 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
     .vk = vk,
     .gpu = gpu,
     .has_matrices = rlx_vk_gpu_uses_matrices (gpu, options->allowed),
+    .has_dot = rlx_vk_gpu_uses_dot (gpu, options->allowed),
+    .threads = options->allowed ? MIN (limits->maxComputeWorkGroupInvocations,
+                                       limits->maxComputeWorkGroupSize[0])
+                                : BASELINE_THREADS,
     .shared_bytes = options->allowed ? limits->maxComputeSharedMemorySize : BASELINE_SHARED_BYTES,
     .binding_size = MIN (limits->maxStorageBufferRange,
                          options->allowed ? MOST_BINDING_BYTES : BASELINE_BINDING_BYTES),

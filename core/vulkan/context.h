@@ -14,6 +14,8 @@ typedef struct {
 
   /* What the kernels may count on, after RLX_DISABLE. */
   gboolean has_matrices;
+  gboolean has_dot;
+  guint threads; /* the most in a workgroup */
   guint shared_bytes;
   gsize binding_size;
   gsize arena_size;

@@ -2,33 +2,7 @@
 
 #include "config.h"
 
-#if RLX_HAS_COOPMAT
-
-/* What the cooperative matrix shader's tiles need. */
-#define MATRIX_SHARED_BYTES 32768
-#define MATRIX_SUBGROUPS 4
-
-typedef struct {
-  VkPhysicalDeviceFeatures2 head;
-  VkPhysicalDeviceVulkan12Features v12;
-  VkPhysicalDeviceVulkan13Features v13;
-  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
-} MatrixFeatures;
-
-static void
-request_matrix_features (MatrixFeatures *features)
-{
-  *features = (MatrixFeatures){
-    .head = { RLX_VK_TYPE (PHYSICAL_DEVICE_FEATURES_2), .pNext = &features->v12 },
-    .v12 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &features->v13,
-             .shaderFloat16 = VK_TRUE, .vulkanMemoryModel = VK_TRUE },
-    .v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &features->matrix,
-             .subgroupSizeControl = VK_TRUE, .computeFullSubgroups = VK_TRUE,
-             .maintenance4 = VK_TRUE },
-    .matrix = { RLX_VK_TYPE (PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR),
-                .cooperativeMatrix = VK_TRUE },
-  };
-}
+#define GUESSED_UNITS 32
 
 static gboolean
 has_extension (const RlxVkApi *vk, const RlxVkGpu *gpu, const char *name)
@@ -43,18 +17,64 @@ has_extension (const RlxVkApi *vk, const RlxVkGpu *gpu, const char *name)
   return FALSE;
 }
 
+static guint
+count_units (const RlxVkApi *vk, const RlxVkGpu *gpu)
+{
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia = { RLX_VK_TYPE (
+      PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV) };
+  VkPhysicalDeviceShaderCoreProperties2AMD amd = { RLX_VK_TYPE (
+      PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD) };
+  VkPhysicalDeviceProperties2 head = { RLX_VK_TYPE (PHYSICAL_DEVICE_PROPERTIES_2) };
+  if (has_extension (vk, gpu, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
+    head.pNext = &nvidia;
+  else if (has_extension (vk, gpu, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
+    head.pNext = &amd;
+  vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
+  guint units = nvidia.shaderSMCount + amd.activeComputeUnitCount;
+  return units ? units : GUESSED_UNITS;
+}
+
+#if RLX_HAS_COOPMAT
+
+/* What the cooperative matrix shader's tiles need. */
+#define MATRIX_SHARED_BYTES 32768
+#define MATRIX_SUBGROUPS 4
+
+typedef struct {
+  VkPhysicalDeviceFeatures2 head;
+  VkPhysicalDeviceVulkan12Features v12;
+  VkPhysicalDeviceVulkan13Features v13;
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
+} MatrixFeatures;
+
+static void
+request_matrix_features (MatrixFeatures *features, gboolean int8)
+{
+  *features = (MatrixFeatures){
+    .head = { RLX_VK_TYPE (PHYSICAL_DEVICE_FEATURES_2), .pNext = &features->v12 },
+    .v12 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &features->v13,
+             .shaderFloat16 = VK_TRUE, .shaderInt8 = int8, .vulkanMemoryModel = VK_TRUE },
+    .v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &features->matrix,
+             .subgroupSizeControl = VK_TRUE, .computeFullSubgroups = VK_TRUE,
+             .maintenance4 = VK_TRUE, .shaderIntegerDotProduct = VK_TRUE },
+    .matrix = { RLX_VK_TYPE (PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR),
+                .cooperativeMatrix = VK_TRUE },
+  };
+}
+
 static gboolean
-has_matrix_features (const RlxVkApi *vk, const RlxVkGpu *gpu)
+has_matrix_features (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
 {
   if (gpu->properties.apiVersion < VK_API_VERSION_1_3
       || gpu->properties.limits.maxComputeSharedMemorySize < MATRIX_SHARED_BYTES
       || !has_extension (vk, gpu, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     return FALSE;
   MatrixFeatures features;
-  request_matrix_features (&features);
+  request_matrix_features (&features, int8);
   vk->GetPhysicalDeviceFeatures2 (gpu->handle, &features.head);
   /* Vulkan 1.3 guarantees the others. */
-  return features.v12.shaderFloat16 && features.matrix.cooperativeMatrix;
+  return features.v12.shaderFloat16 && (!int8 || features.v12.shaderInt8)
+         && features.matrix.cooperativeMatrix;
 }
 
 /* A size that the shader can be held to, or 0. */
@@ -72,16 +92,27 @@ fixed_subgroup_size (const RlxVkApi *vk, const RlxVkGpu *gpu)
 }
 
 static gboolean
+can_vote (const RlxVkApi *vk, const RlxVkGpu *gpu)
+{
+  VkPhysicalDeviceSubgroupProperties subgroups = { RLX_VK_TYPE (
+      PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) };
+  VkPhysicalDeviceProperties2 head = { RLX_VK_TYPE (PHYSICAL_DEVICE_PROPERTIES_2),
+                                       .pNext = &subgroups };
+  vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
+  return (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT) != 0;
+}
+
+static gboolean
 fits_tiles (guint side)
 {
   return side == 8 || side == 16;
 }
 
 static RlxVkMatrixShape
-find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu)
+find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
 {
   RlxVkMatrixShape best = { 0 };
-  guint subgroup_size = has_matrix_features (vk, gpu) ? fixed_subgroup_size (vk, gpu) : 0;
+  guint subgroup_size = has_matrix_features (vk, gpu, int8) ? fixed_subgroup_size (vk, gpu) : 0;
   PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list =
       (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) vk->GetInstanceProcAddr (
           vk->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
@@ -96,17 +127,43 @@ find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu)
   list (gpu->handle, &count, shapes);
   for (guint i = 0; i < count; i++) {
     const VkCooperativeMatrixPropertiesKHR *shape = &shapes[i];
-    if (shape->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && shape->BType == shape->AType
-        && shape->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && shape->ResultType == shape->CType
-        && shape->scope == VK_SCOPE_SUBGROUP_KHR && fits_tiles (shape->MSize)
-        && fits_tiles (shape->NSize) && fits_tiles (shape->KSize)
+    if (shape->AType == (int8 ? VK_COMPONENT_TYPE_SINT8_KHR : VK_COMPONENT_TYPE_FLOAT16_KHR)
+        && !shape->saturatingAccumulation && shape->BType == shape->AType
+        && shape->CType == (int8 ? VK_COMPONENT_TYPE_SINT32_KHR : VK_COMPONENT_TYPE_FLOAT32_KHR)
+        && shape->ResultType == shape->CType && shape->scope == VK_SCOPE_SUBGROUP_KHR
+        && fits_tiles (shape->MSize) && fits_tiles (shape->NSize)
+        && (fits_tiles (shape->KSize) || (int8 && shape->KSize == 32))
         && shape->MSize * shape->NSize * shape->KSize > best.m * best.n * best.k)
-      best = (RlxVkMatrixShape){ shape->MSize, shape->NSize, shape->KSize, subgroup_size };
+      best = (RlxVkMatrixShape){ shape->MSize, shape->NSize, shape->KSize, subgroup_size, FALSE };
   }
+  for (guint i = 0; i < count; i++)
+    best.has_half_sums |= shapes[i].CType == VK_COMPONENT_TYPE_FLOAT16_KHR
+                          && shapes[i].MSize == best.m && shapes[i].NSize == best.n
+                          && shapes[i].scope == VK_SCOPE_SUBGROUP_KHR && can_vote (vk, gpu);
   return best;
 }
 
+/* Software has no faster way than its own, so it runs this path too, where tests can see it. */
+static gboolean
+has_packed_dot (const RlxVkApi *vk, const RlxVkGpu *gpu)
+{
+  VkPhysicalDeviceShaderIntegerDotProductProperties dot = { RLX_VK_TYPE (
+      PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES) };
+  VkPhysicalDeviceProperties2 head = { RLX_VK_TYPE (PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &dot };
+  if (!has_extension (vk, gpu, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
+    return FALSE;
+  vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
+  return dot.integerDotProduct4x8BitPackedSignedAccelerated
+         || gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 #endif
+
+gboolean
+rlx_vk_gpu_uses_dot (const RlxVkGpu *gpu, RlxFeatures allowed)
+{
+  return gpu->has_packed_dot && (allowed & RLX_FEATURE_DOT);
+}
 
 gboolean
 rlx_vk_gpu_uses_matrices (const RlxVkGpu *gpu, RlxFeatures allowed)
@@ -126,14 +183,21 @@ rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, G_GNUC_UNUSED RlxFeatu
   VkDeviceCreateInfo info = { RLX_VK_TYPE (DEVICE_CREATE_INFO), .queueCreateInfoCount = 1,
                               .pQueueCreateInfos = &queue };
 #if RLX_HAS_COOPMAT
-  const char *extension = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
+  const char *extension = VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME;
+  VkPhysicalDeviceShaderIntegerDotProductFeatures dot = {
+    RLX_VK_TYPE (PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES),
+    .shaderIntegerDotProduct = VK_TRUE
+  };
   MatrixFeatures features;
   if (rlx_vk_gpu_uses_matrices (gpu, allowed)) {
-    request_matrix_features (&features);
+    request_matrix_features (&features, gpu->int8_matrix.m > 0);
     info.pNext = &features.head;
-    info.enabledExtensionCount = 1;
-    info.ppEnabledExtensionNames = &extension;
+    extension = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
+  } else if (rlx_vk_gpu_uses_dot (gpu, allowed)) {
+    info.pNext = &dot;
   }
+  info.enabledExtensionCount = info.pNext != NULL;
+  info.ppEnabledExtensionNames = &extension;
 #endif
   return RLX_VK_TRY (CreateDevice, gpu->handle, &info, NULL, device);
 }
@@ -145,8 +209,10 @@ find_compute_queue (const RlxVkApi *vk, RlxVkGpu *gpu)
   guint32 count = G_N_ELEMENTS (families);
   vk->GetPhysicalDeviceQueueFamilyProperties (gpu->handle, &count, families);
   for (gpu->queue_family = 0; gpu->queue_family < count; gpu->queue_family++)
-    if (families[gpu->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT)
+    if (families[gpu->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+      gpu->timestamp_bits = families[gpu->queue_family].timestampValidBits;
       return TRUE;
+    }
   return FALSE;
 }
 
@@ -165,8 +231,11 @@ list_gpus (RlxVkInstance *instance, GError **error)
     vk->GetPhysicalDeviceMemoryProperties (gpu.handle, &gpu.memory);
     if (gpu.properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue (vk, &gpu))
       continue;
+    gpu.units = count_units (vk, &gpu);
 #if RLX_HAS_COOPMAT
-    gpu.matrix = find_matrix_shape (vk, &gpu);
+    gpu.matrix = find_matrix_shape (vk, &gpu, FALSE);
+    gpu.int8_matrix = find_matrix_shape (vk, &gpu, TRUE);
+    gpu.has_packed_dot = has_packed_dot (vk, &gpu);
 #endif
     g_array_append_val (instance->gpus, gpu);
   }
@@ -224,6 +293,8 @@ rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed
   guint type = gpu->properties.deviceType;
   RlxGpuInfo info = kinds[type < G_N_ELEMENTS (kinds) ? type : VK_PHYSICAL_DEVICE_TYPE_OTHER];
   info.name = gpu->properties.deviceName;
-  info.kernels = rlx_vk_gpu_uses_matrices (gpu, allowed) ? "coopmat" : "baseline";
+  info.kernels = rlx_vk_gpu_uses_matrices (gpu, allowed) ? "coopmat"
+                 : rlx_vk_gpu_uses_dot (gpu, allowed)    ? "dot"
+                                                         : "baseline";
   return info;
 }

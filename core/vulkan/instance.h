@@ -4,10 +4,11 @@
 #include "vulkan/gpu.h"
 #include "vulkan/loader.h"
 
-/* The cooperative matrices that multiply f16 into f32. All zero if there are none. */
+/* Cooperative matrices. All zero if there are none. */
 typedef struct {
   guint m, n, k;
   guint subgroup_size;
+  gboolean has_half_sums; /* of the same shape, and subgroups can vote */
 } RlxVkMatrixShape;
 
 typedef struct {
@@ -15,7 +16,11 @@ typedef struct {
   VkPhysicalDeviceProperties properties;
   VkPhysicalDeviceMemoryProperties memory;
   guint queue_family;
-  RlxVkMatrixShape matrix;
+  guint timestamp_bits;
+  guint units; /* multiprocessors or compute units; a guess where the driver does not say */
+  RlxVkMatrixShape matrix;      /* f16 into f32 */
+  RlxVkMatrixShape int8_matrix; /* into i32; only beside the first kind */
+  gboolean has_packed_dot;      /* of signed bytes, and faster than by hand */
 } RlxVkGpu;
 
 struct RlxVkInstance {
@@ -26,7 +31,8 @@ struct RlxVkInstance {
 RlxVkInstance *rlx_vk_instance_ref (RlxVkInstance *instance);
 
 gboolean rlx_vk_gpu_uses_matrices (const RlxVkGpu *gpu, RlxFeatures allowed);
+gboolean rlx_vk_gpu_uses_dot (const RlxVkGpu *gpu, RlxFeatures allowed);
 
-/* Creates a device with one queue, and with what cooperative matrices need if they are used. */
+/* Creates a device with one queue, and with what the allowed fast paths need. */
 gboolean rlx_vk_gpu_open (const RlxVkApi *vk, const RlxVkGpu *gpu, RlxFeatures allowed,
                           VkDevice *device, GError **error);

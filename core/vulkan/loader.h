@@ -22,7 +22,9 @@
   F (GetPhysicalDeviceFeatures2) F (GetPhysicalDeviceMemoryProperties) \
   F (GetPhysicalDeviceProperties) F (GetPhysicalDeviceProperties2) \
   F (GetPhysicalDeviceQueueFamilyProperties) F (GetPipelineCacheData) F (MapMemory) \
-  F (QueueSubmit) F (ResetFences) F (UpdateDescriptorSets) F (WaitForFences)
+  F (QueueSubmit) F (ResetFences) F (UpdateDescriptorSets) F (WaitForFences) \
+  F (CmdResetQueryPool) F (CmdWriteTimestamp) F (CreateQueryPool) F (DestroyQueryPool) \
+  F (GetQueryPoolResults)
 /* clang-format on */
 
 #define RLX_VK_DECLARE(name) PFN_vk##name name;

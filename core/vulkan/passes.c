@@ -1,6 +1,7 @@
 #include "vulkan/passes.h"
 
 #include "plan/backend.h"
+#include "vulkan/lowering.h"
 #include "vulkan/tuning.h"
 
 G_STATIC_ASSERT (RLX_VK_RESET == RLX_SEQUENCE_RESET && RLX_VK_NO_COMMIT == RLX_SEQUENCE_NO_COMMIT
@@ -15,68 +16,69 @@ G_STATIC_ASSERT (sizeof ((RlxVkPass *) NULL)->push == RLX_VK_PUSH_BYTES);
 /* A workgroup for each token must fit in one dimension. */
 G_STATIC_ASSERT (RLX_MAX_STEP_TOKENS <= 65535);
 
-typedef struct {
-  const RlxPlan *plan;
-  const RlxVkWeights *weights;
-  RlxVkSizeClass size;
-  GArray *passes;
+/* A mean's rows are shared among threads. */
+#define POOLED_QUADS 4
 
-  /* The op in hand. */
-  const RlxOp *op;
-  RlxRows rows;
-  guint first_piece, end_piece;
-} Lowering;
-
-static RlxVkView
-view (const Lowering *lowering, RlxTensor x)
+RlxVkView
+rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, guint bits, guint stride)
 {
-  const RlxStorage *storage = rlx_plan_storage (lowering->plan, x);
-  guint32 offset = rlx_plan_offset (lowering->plan, storage, lowering->size.rows[RLX_ROWS_TOKENS],
-                                    lowering->size.rows[RLX_ROWS_SEQUENCES])
-                   + x.column;
-  return (RlxVkView){ x.storage ? offset : RLX_VK_NONE, storage->stride };
+  gsize offset = rlx_plan_offset (lowering->plan, rlx_plan_storage (lowering->plan, x),
+                                  lowering->size.rows[RLX_ROWS_TOKENS],
+                                  lowering->size.rows[RLX_ROWS_SEQUENCES]);
+  return (RlxVkView){ x.storage ? offset * (32 / bits) + x.column : RLX_VK_NONE, stride };
+}
+
+RlxVkView
+rlx_vk_view (const RlxVkLowering *lowering, RlxTensor x)
+{
+  return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? 16 : 32,
+                         rlx_plan_storage (lowering->plan, x)->stride);
 }
 
 static guint32
-constant (const Lowering *lowering, const float *vector)
+constant (const RlxVkLowering *lowering, const float *vector)
 {
   return rlx_vk_weights_offset (lowering->weights, vector);
 }
 
-static RlxVkNorm
-norm_constants (const Lowering *lowering, const RlxNorm *norm)
+RlxVkNorm
+rlx_vk_norm_constants (const RlxVkLowering *lowering, const RlxNorm *norm)
 {
   return (RlxVkNorm){ constant (lowering, norm->weight), constant (lowering, norm->bias),
                       norm->epsilon, norm->weight_offset, norm->is_rms };
 }
 
-static guint
-rows_a_token (const Lowering *lowering)
+guint
+rlx_vk_row_count (const RlxVkLowering *lowering, const RlxOp *op)
 {
-  return rlx_plan_storage (lowering->plan, lowering->op->output)->rows_a_token;
+  const RlxStorage *output = rlx_plan_storage (lowering->plan, op->output);
+  return lowering->size.rows[output->rows] * output->rows_a_token;
 }
 
-static guint
-row_count (const Lowering *lowering)
-{
-  return lowering->size.rows[lowering->rows] * rows_a_token (lowering);
-}
-
-/* Adds a pass with a workgroup for each of the op's rows. The pointer lasts until the next. */
-static RlxVkPass *
-add_pass (Lowering *lowering, RlxShader shader, RlxTensor target)
+RlxVkPass *
+rlx_vk_add_pass (RlxVkLowering *lowering, RlxVkVariant variant, RlxTensor target)
 {
   RlxVkPass pass = {
-    .variant = { shader, { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS } },
-    .groups = { row_count (lowering), 1, 1 },
+    .op = lowering->op,
+    .variant = variant,
+    .groups = { rlx_vk_row_count (lowering, lowering->op), 1, 1 },
     .writes_result = rlx_plan_storage (lowering->plan, target)->is_result,
   };
+  pass.variant.constants[RLX_VK_SPEC_HALF_OUTPUT] = lowering->is_half[target.storage];
+  if (!variant.constants[RLX_VK_SPEC_INPUT_BITS])
+    pass.variant.constants[RLX_VK_SPEC_INPUT_BITS] = 32;
   g_array_append_val (lowering->passes, pass);
   return &g_array_index (lowering->passes, RlxVkPass, lowering->passes->len - 1);
 }
 
+static RlxVkPass *
+add_pass (RlxVkLowering *lowering, RlxShader shader)
+{
+  return rlx_vk_add_pass (lowering, rlx_vk_variant (shader), lowering->op->output);
+}
+
 static void
-lower_embed (Lowering *lowering)
+lower_embed (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   static const RlxVkPiece no_table = { .bits = 32 };
@@ -84,11 +86,11 @@ lower_embed (Lowering *lowering)
        i++) {
     const RlxVkPiece *piece =
         op->embed.table.rows ? rlx_vk_piece (lowering->weights, i) : &no_table;
-    RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED, op->output);
+    RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED);
     pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = piece->bits;
     pass->arena = piece->arena;
     pass->push.embed = (RlxVkEmbedPush){
-      .target = view (lowering, op->output),
+      .target = rlx_vk_view (lowering, op->output),
       .width = op->output.width,
       .ids_per_token = op->embed.ids_per_token,
       .table = piece->offset,
@@ -102,137 +104,42 @@ lower_embed (Lowering *lowering)
   }
 }
 
-static RlxVkLinearPush
-linear_push (const Lowering *lowering, const RlxLinear *linear)
-{
-  const RlxOp *op = lowering->op;
-  return (RlxVkLinearPush){
-    .source = view (lowering, op->input),
-    .target = view (lowering, op->output),
-    .residual = view (lowering, linear->residual),
-    .normed = view (lowering, linear->normed),
-    .shifted = view (lowering, linear->shifted),
-    .norm = norm_constants (lowering, &linear->norm),
-    .rows = lowering->rows,
-    .width = op->input.width,
-    .shift_state = linear->shift_state,
-    .first_product = lowering->first_piece,
-    .product_count = lowering->end_piece - lowering->first_piece,
-    .rows_a_token = rows_a_token (lowering),
-    .window_stride = linear->window.stride,
-    .window_padding = linear->window.padding,
-    .margin = linear->window.padding ? 0 : lowering->plan->margin,
-    .activation = linear->norm.activation,
-  };
-}
-
-/* What a linear op does before its products, as a pass of its own. */
 static void
-add_norm_pass (Lowering *lowering, const RlxLinear *linear)
+lower_features (RlxVkLowering *lowering)
 {
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_NORM, linear->normed);
-  pass->variant.constants[RLX_VK_SPEC_ROWS] = 1;
-  pass->variant.constants[RLX_VK_SPEC_SHIFT] = linear->shifted.storage != 0;
-  pass->push.linear = linear_push (lowering, linear);
-  pass->push.linear.residual = view (lowering, linear->norm.residual);
-}
-
-static void
-lower_norm (Lowering *lowering)
-{
-  add_norm_pass (lowering,
-                 &(RlxLinear){ .norm = lowering->op->norm, .normed = lowering->op->output });
-}
-
-static void
-lower_time_norm (Lowering *lowering)
-{
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_TIME_NORM, lowering->op->output);
-  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
-  pass->groups[1] = rlx_divide_up (lowering->op->output.width / 4, RLX_VK_TIME_NORM_QUADS);
-  pass->push.linear = linear_push (lowering, &(RlxLinear){ .norm = lowering->op->norm });
-}
-
-static void
-lower_features (Lowering *lowering)
-{
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_FEATURES, lowering->op->output);
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_FEATURES);
   pass->groups[0] = lowering->size.rows[RLX_ROWS_TOKENS];
-  pass->push.embed = (RlxVkEmbedPush){ .target = view (lowering, lowering->op->output),
+  pass->push.embed = (RlxVkEmbedPush){ .target = rlx_vk_view (lowering, lowering->op->output),
                                        .width = lowering->plan->input_size };
 }
 
 static RlxVkVariant
-choose_linear (const Lowering *lowering)
+choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
 {
-  const RlxLinear *linear = &lowering->op->linear;
-  RlxVkProductShape shape = { .rows = row_count (lowering),
-                              .is_convolution = linear->window.channels != 0,
-                              .columns = lowering->op->output.width
-                                         * rlx_product_rows_an_output (linear->products),
-                              .weight_bits = lowering->weights->bits };
-  for (guint i = 0; i < linear->product_count; i++)
-    shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
-  return rlx_vk_choose_linear (lowering->weights->context, &shape);
+  if (!op->attention.is_cached)
+    return rlx_vk_choose_attention (lowering->weights->context, rlx_vk_row_count (lowering, op),
+                                    op->attention.heads.size, lowering->plan->bits);
+  RlxVkVariant variant = rlx_vk_variant (RLX_SHADER_ATTENTION_CACHED);
+  variant.constants[RLX_VK_SPEC_ROWS] = 1;
+  variant.constants[RLX_VK_SPEC_DEPTH] = op->attention.heads.size;
+  variant.constants[RLX_VK_SPEC_CACHE_BITS] = lowering->plan->cache_bits;
+  return variant;
 }
 
 static void
-lower_linear (Lowering *lowering)
-{
-  const RlxLinear *linear = &lowering->op->linear;
-  RlxVkVariant variant = choose_linear (lowering);
-  RlxVkLinearPush push = linear_push (lowering, linear);
-  gboolean fuses_norm = linear->normed.storage && variant.shader == RLX_SHADER_LINEAR_ROWS;
-
-  variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
-  variant.constants[RLX_VK_SPEC_GATED] = linear->products[0].factors.rows > 0;
-  if (fuses_norm) {
-    variant.constants[RLX_VK_SPEC_NORM] = TRUE;
-    variant.constants[RLX_VK_SPEC_SHIFT] = linear->shifted.storage != 0;
-  } else if (linear->normed.storage) {
-    /* Every tile of a row would repeat the norm, which costs more than a dispatch. */
-    add_norm_pass (lowering, linear);
-    push.source = linear->shifted.storage ? push.shifted : push.normed;
-  }
-
-  RlxVkPass *pass = NULL;
-  for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
-    const RlxVkPiece *piece = rlx_vk_piece (lowering->weights, i);
-    if (!pass || pass->arena != piece->arena) {
-      pass = add_pass (lowering, variant.shader, lowering->op->output);
-      pass->variant = variant;
-      pass->arena = piece->arena;
-      pass->groups[1] = rlx_divide_up (pass->groups[0], variant.constants[RLX_VK_SPEC_ROWS]);
-      pass->groups[0] = pass->groups[2] = 0;
-      pass->push.linear = push;
-      pass->push.linear.first_product = i;
-    }
-    guint across = rlx_divide_up (piece->rows, variant.constants[RLX_VK_SPEC_COLUMNS]) + fuses_norm;
-    pass->groups[0] = MAX (pass->groups[0], across);
-    pass->groups[2]++;
-  }
-}
-
-static void
-lower_attention (Lowering *lowering)
+lower_attention (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxAttention *attention = &op->attention;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ATTENTION_CACHED, op->output);
-  if (attention->is_cached) {
-    pass->variant.constants[RLX_VK_SPEC_DEPTH] = attention->heads.size;
-    pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = lowering->plan->cache_bits;
-    pass->bank = attention->bank;
-  } else {
-    pass->variant = rlx_vk_choose_attention (lowering->weights->context, pass->groups[0],
-                                             attention->heads.size, lowering->weights->bits);
-    pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias != NULL;
-    pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
-  }
+  RlxVkPass *pass = rlx_vk_add_pass (lowering, choose_attention (lowering, op), op->output);
+  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = lowering->is_half[op->input.storage] ? 16 : 32;
+  pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias != NULL;
+  pass->bank = attention->bank;
+  pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
   pass->groups[1] = attention->heads.queries;
   pass->push.attention = (RlxVkAttentionPush){
-    .source = view (lowering, op->input),
-    .target = view (lowering, op->output),
+    .source = rlx_vk_view (lowering, op->input),
+    .target = rlx_vk_view (lowering, op->output),
     .query_heads = attention->heads.queries,
     .key_heads = attention->heads.keys,
     .scale = attention->scale,
@@ -244,11 +151,11 @@ lower_attention (Lowering *lowering)
 }
 
 static void
-lower_rope (Lowering *lowering)
+lower_rope (RlxVkLowering *lowering)
 {
   const RlxRope *rope = &lowering->op->rope;
   guint cache_bits = lowering->plan->context ? lowering->plan->cache_bits : 0;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE, lowering->op->output);
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE);
   pass->variant.constants[RLX_VK_SPEC_DEPTH] = rope->heads.size;
   pass->variant.constants[RLX_VK_SPEC_NORM] = rope->query_norm.weight != NULL;
   pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = cache_bits;
@@ -256,9 +163,9 @@ lower_rope (Lowering *lowering)
                                    RLX_VK_THREADS / (rope->heads.size / 8));
   pass->bank = rope->bank;
   pass->push.rope = (RlxVkRopePush){
-    .target = view (lowering, lowering->op->output),
-    .query_norm = norm_constants (lowering, &rope->query_norm),
-    .key_norm = norm_constants (lowering, &rope->key_norm),
+    .target = rlx_vk_view (lowering, lowering->op->output),
+    .query_norm = rlx_vk_norm_constants (lowering, &rope->query_norm),
+    .key_norm = rlx_vk_norm_constants (lowering, &rope->key_norm),
     .query_heads = rope->heads.queries,
     .key_heads = rope->heads.keys,
     .turned = rope->turned,
@@ -268,7 +175,7 @@ lower_rope (Lowering *lowering)
 }
 
 static void
-lower_gla (Lowering *lowering)
+lower_gla (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxGla *gla = &op->gla;
@@ -276,13 +183,13 @@ lower_gla (Lowering *lowering)
   while (RLX_VK_THREADS / columns * RLX_VK_GLA_KEYS_A_THREAD < keys)
     columns /= 2;
   RlxVkGlaPush push = {
-    .query = view (lowering, op->input),
-    .key = view (lowering, gla->key),
-    .value = view (lowering, gla->value),
-    .decay = view (lowering, gla->decay),
-    .gate = view (lowering, gla->gate),
-    .target = view (lowering, op->output),
-    .norm = norm_constants (lowering, &gla->norm),
+    .query = rlx_vk_view (lowering, op->input),
+    .key = rlx_vk_view (lowering, gla->key),
+    .value = rlx_vk_view (lowering, gla->value),
+    .decay = rlx_vk_view (lowering, gla->decay),
+    .gate = rlx_vk_view (lowering, gla->gate),
+    .target = rlx_vk_view (lowering, op->output),
+    .norm = rlx_vk_norm_constants (lowering, &gla->norm),
     .values = op->output.width / gla->heads,
     .heads_a_group = op->input.width / gla->key.width,
     .scale = gla->scale,
@@ -291,7 +198,7 @@ lower_gla (Lowering *lowering)
     .state = gla->state,
   };
 
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_GLA, op->output);
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_GLA);
   pass->variant.constants[RLX_VK_SPEC_DEPTH] = keys;
   pass->variant.constants[RLX_VK_SPEC_COLUMNS] = columns;
   pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
@@ -299,41 +206,49 @@ lower_gla (Lowering *lowering)
   pass->groups[2] = rlx_divide_up (push.values, columns);
   pass->push.gla = push;
 
-  pass = add_pass (lowering, RLX_SHADER_GLA_GATE, op->output);
+  pass = add_pass (lowering, RLX_SHADER_GLA_GATE);
   pass->variant.constants[RLX_VK_SPEC_THREADS] = push.values / 4;
   pass->groups[1] = gla->heads;
   pass->push.gla = push;
 }
 
 static void
-lower_pick (Lowering *lowering)
+lower_pick (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  add_pass (lowering, RLX_SHADER_PICK, op->output)->push.pool =
-      (RlxVkPoolPush){ view (lowering, op->input), view (lowering, op->output), op->input.width,
-                       0 };
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_PICK);
+  pass->variant.constants[RLX_VK_SPEC_THREADS] =
+      1U << (g_bit_storage (MIN (lowering->weights->context->threads, 1024)) - 1);
+  pass->push.pool = (RlxVkPoolPush){ rlx_vk_view (lowering, op->input),
+                                     rlx_vk_view (lowering, op->output), op->input.width, 0 };
 }
 
 static void
-lower_rwkv7 (Lowering *lowering)
+lower_rwkv7 (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxRwkv7 *rwkv = &op->rwkv7;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_RWKV7, op->output);
-  pass->variant.constants[RLX_VK_SPEC_THREADS] = rwkv->head_size;
+  RlxVkPass *pass = rlx_vk_add_pass (
+      lowering,
+      rlx_vk_choose_rwkv7 (
+          lowering->weights->context, rwkv->head_size,
+          op->output.width / rwkv->head_size * lowering->size.rows[RLX_ROWS_SEQUENCES],
+          lowering->size.rows[RLX_ROWS_TOKENS] > lowering->size.rows[RLX_ROWS_SEQUENCES]),
+      op->output);
+  pass->variant.constants[RLX_VK_SPEC_RESIDUAL] = rwkv->first_value.storage != 0;
   pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
   pass->groups[1] = op->output.width / rwkv->head_size;
   pass->push.rwkv7 = (RlxVkRwkv7Push){
-    .receptance = view (lowering, op->input),
-    .key = view (lowering, rwkv->key),
-    .value = view (lowering, rwkv->value),
-    .decay = view (lowering, rwkv->decay),
-    .rate = view (lowering, rwkv->rate),
-    .gate = view (lowering, rwkv->gate),
-    .first_value = view (lowering, rwkv->first_value),
-    .value_gate = view (lowering, rwkv->value_gate),
-    .target = view (lowering, op->output),
-    .norm = norm_constants (lowering, &rwkv->norm),
+    .receptance = rlx_vk_view (lowering, op->input),
+    .key = rlx_vk_view (lowering, rwkv->key),
+    .value = rlx_vk_view (lowering, rwkv->value),
+    .decay = rlx_vk_view (lowering, rwkv->decay),
+    .rate = rlx_vk_view (lowering, rwkv->rate),
+    .gate = rlx_vk_view (lowering, rwkv->gate),
+    .first_value = rlx_vk_view (lowering, rwkv->first_value),
+    .value_gate = rlx_vk_view (lowering, rwkv->value_gate),
+    .target = rlx_vk_view (lowering, op->output),
+    .norm = rlx_vk_norm_constants (lowering, &rwkv->norm),
     .erase_scale = constant (lowering, rwkv->erase_scale),
     .rate_mix = constant (lowering, rwkv->rate_mix),
     .bonus = constant (lowering, rwkv->bonus),
@@ -342,33 +257,64 @@ lower_rwkv7 (Lowering *lowering)
 }
 
 static void
-lower_pool (Lowering *lowering)
+lower_pool (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_POOL, op->output);
-  pass->groups[1] = rlx_divide_up (op->output.width / 4, RLX_VK_THREADS);
-  pass->push.pool = (RlxVkPoolPush){ view (lowering, op->input), view (lowering, op->output),
-                                     op->output.width, op->pooling };
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_POOL);
+  guint quads = op->pooling == RLX_POOL_MEAN ? POOLED_QUADS : RLX_VK_THREADS;
+  pass->variant.constants[RLX_VK_SPEC_COLUMNS] = quads;
+  pass->groups[1] = rlx_divide_up (op->output.width / 4, quads);
+  pass->push.pool =
+      (RlxVkPoolPush){ rlx_vk_view (lowering, op->input), rlx_vk_view (lowering, op->output),
+                       op->output.width, op->pooling };
+}
+
+/* Cooperative matrices round their operands to f16 anyway, so a tensor that only they read may as
+ * well be stored so. */
+static gboolean *
+find_halves (const RlxVkLowering *lowering)
+{
+  const RlxPlan *plan = lowering->plan;
+  g_autofree guint *half_uses = g_new0 (guint, plan->storages->len);
+  gboolean *is_half = g_new0 (gboolean, plan->storages->len);
+  for (guint i = plan->ops->len; i--;) {
+    const RlxOp *op = rlx_plan_op (plan, i);
+    const RlxStorage *output = rlx_plan_storage (plan, op->output);
+    if (op->kind == RLX_OP_LINEAR || op->kind == RLX_OP_ATTENTION || op->kind == RLX_OP_RWKV7)
+      is_half[op->output.storage] =
+          output->uses && output->uses == half_uses[op->output.storage] && output->stride % 8 == 0;
+    if (op->kind == RLX_OP_LINEAR
+            ? rlx_vk_linear_reads_half (lowering, op)
+            : op->kind == RLX_OP_ATTENTION
+                  && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT)
+      half_uses[op->input.storage] += op->input.column % 8 == 0;
+  }
+  return is_half;
 }
 
 GArray *
 rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size)
 {
-  static void (*const lower[]) (Lowering * lowering) = {
-    [RLX_OP_EMBED] = lower_embed,       [RLX_OP_NORM] = lower_norm,
-    [RLX_OP_LINEAR] = lower_linear,     [RLX_OP_ATTENTION] = lower_attention,
-    [RLX_OP_RWKV7] = lower_rwkv7,       [RLX_OP_POOL] = lower_pool,
-    [RLX_OP_FEATURES] = lower_features, [RLX_OP_TIME_NORM] = lower_time_norm,
-    [RLX_OP_ROPE] = lower_rope,         [RLX_OP_GLA] = lower_gla,
+  static void (*const lower[]) (RlxVkLowering * lowering) = {
+    [RLX_OP_EMBED] = lower_embed,
+    [RLX_OP_NORM] = rlx_vk_lower_norm,
+    [RLX_OP_LINEAR] = rlx_vk_lower_linear,
+    [RLX_OP_ATTENTION] = lower_attention,
+    [RLX_OP_RWKV7] = lower_rwkv7,
+    [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_FEATURES] = lower_features,
+    [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
+    [RLX_OP_ROPE] = lower_rope,
+    [RLX_OP_GLA] = lower_gla,
     [RLX_OP_PICK] = lower_pick,
   };
-  Lowering lowering = { .plan = plan,
-                        .weights = weights,
-                        .size = size,
-                        .passes = g_array_new (FALSE, TRUE, sizeof (RlxVkPass)) };
+  RlxVkLowering lowering = { .plan = plan,
+                             .weights = weights,
+                             .size = size,
+                             .passes = g_array_new (FALSE, TRUE, sizeof (RlxVkPass)) };
+  g_autofree gboolean *is_half = lowering.is_half = find_halves (&lowering);
   for (guint i = 0; i < plan->ops->len; i++) {
     lowering.op = rlx_plan_op (plan, i);
-    lowering.rows = rlx_plan_storage (plan, lowering.op->output)->rows;
     rlx_vk_weights_find (weights, i, &lowering.first_piece, &lowering.end_piece);
     lower[lowering.op->kind](&lowering);
   }

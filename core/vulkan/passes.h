@@ -10,6 +10,7 @@ typedef struct {
 } RlxVkSizeClass;
 
 typedef struct {
+  const RlxOp *op;
   RlxVkVariant variant;
   guint groups[3];
   guint arena;

@@ -20,37 +20,48 @@
 #include "shaders/time-norm.spv.h"
 #if RLX_HAS_COOPMAT
 #include "shaders/attention-coopmat.spv.h"
+#include "shaders/linear-coopmat-int8.spv.h"
 #include "shaders/linear-coopmat.spv.h"
+#include "shaders/linear-dot.spv.h"
 #endif
 
-#define CODE(words)                                                                                \
+#define CODE(words, name)                                                                          \
   {                                                                                                \
-    words, sizeof (words)                                                                          \
+    words, sizeof (words), name                                                                    \
   }
 
 static const struct {
   const guint32 *words;
   gsize size;
+  const char *name;
 } shader_code[] = {
-  [RLX_SHADER_EMBED] = CODE (embed_spv),
-  [RLX_SHADER_NORM] = CODE (norm_spv),
-  [RLX_SHADER_LINEAR_ROWS] = CODE (linear_rows_spv),
-  [RLX_SHADER_LINEAR_TILES] = CODE (linear_tiles_spv),
-  [RLX_SHADER_ATTENTION] = CODE (attention_spv),
-  [RLX_SHADER_RWKV7] = CODE (rwkv7_spv),
-  [RLX_SHADER_POOL] = CODE (pool_spv),
-  [RLX_SHADER_FEATURES] = CODE (features_spv),
-  [RLX_SHADER_TIME_NORM] = CODE (time_norm_spv),
-  [RLX_SHADER_ATTENTION_CACHED] = CODE (attention_cached_spv),
-  [RLX_SHADER_ROPE] = CODE (rope_spv),
-  [RLX_SHADER_GLA] = CODE (gla_spv),
-  [RLX_SHADER_GLA_GATE] = CODE (gla_gate_spv),
-  [RLX_SHADER_PICK] = CODE (pick_spv),
+  [RLX_SHADER_EMBED] = CODE (embed_spv, "embed"),
+  [RLX_SHADER_NORM] = CODE (norm_spv, "norm"),
+  [RLX_SHADER_LINEAR_ROWS] = CODE (linear_rows_spv, "linear-rows"),
+  [RLX_SHADER_LINEAR_TILES] = CODE (linear_tiles_spv, "linear-tiles"),
+  [RLX_SHADER_ATTENTION] = CODE (attention_spv, "attention"),
+  [RLX_SHADER_RWKV7] = CODE (rwkv7_spv, "rwkv7"),
+  [RLX_SHADER_POOL] = CODE (pool_spv, "pool"),
+  [RLX_SHADER_FEATURES] = CODE (features_spv, "features"),
+  [RLX_SHADER_TIME_NORM] = CODE (time_norm_spv, "time-norm"),
+  [RLX_SHADER_ATTENTION_CACHED] = CODE (attention_cached_spv, "attention-cached"),
+  [RLX_SHADER_ROPE] = CODE (rope_spv, "rope"),
+  [RLX_SHADER_GLA] = CODE (gla_spv, "gla"),
+  [RLX_SHADER_GLA_GATE] = CODE (gla_gate_spv, "gla-gate"),
+  [RLX_SHADER_PICK] = CODE (pick_spv, "pick"),
 #if RLX_HAS_COOPMAT
-  [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv),
-  [RLX_SHADER_ATTENTION_COOPMAT] = CODE (attention_coopmat_spv),
+  [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv, "linear-coopmat"),
+  [RLX_SHADER_LINEAR_COOPMAT_INT8] = CODE (linear_coopmat_int8_spv, "linear-coopmat-int8"),
+  [RLX_SHADER_LINEAR_DOT] = CODE (linear_dot_spv, "linear-dot"),
+  [RLX_SHADER_ATTENTION_COOPMAT] = CODE (attention_coopmat_spv, "attention-coopmat"),
 #endif
 };
+
+const char *
+rlx_vk_shader_name (RlxShader shader)
+{
+  return shader_code[shader].name;
+}
 
 typedef struct {
   RlxVkVariant variant;
@@ -122,6 +133,7 @@ rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, G
   const RlxVkApi *vk = context->vk;
   *pipelines = (RlxVkPipelines){ .context = context,
                                  .compiled = g_array_new (FALSE, FALSE, sizeof (Compiled)) };
+  g_mutex_init (&pipelines->lock);
 
   VkDescriptorSetLayoutBinding bindings[RLX_VK_BINDINGS];
   for (guint i = 0; i < RLX_VK_BINDINGS; i++)
@@ -150,6 +162,7 @@ rlx_vk_pipelines_clear (RlxVkPipelines *pipelines)
     context->vk->DestroyPipeline (context->device,
                                   g_array_index (pipelines->compiled, Compiled, i).pipeline, NULL);
   g_array_unref (pipelines->compiled);
+  g_mutex_clear (&pipelines->lock);
   context->vk->DestroyPipelineCache (context->device, pipelines->cache, NULL);
   context->vk->DestroyPipelineLayout (context->device, pipelines->layout, NULL);
   context->vk->DestroyDescriptorSetLayout (context->device, pipelines->set_layout, NULL);
@@ -196,17 +209,27 @@ compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
   return done;
 }
 
-VkPipeline
-rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error)
+static VkPipeline
+find_compiled (RlxVkPipelines *pipelines, const RlxVkVariant *variant)
 {
+  RLX_LOCK (&pipelines->lock);
   for (guint i = 0; i < pipelines->compiled->len; i++) {
     const Compiled *known = &g_array_index (pipelines->compiled, Compiled, i);
     if (!memcmp (&known->variant, variant, sizeof *variant))
       return known->pipeline;
   }
-  Compiled compiled = { .variant = *variant };
+  return VK_NULL_HANDLE;
+}
+
+VkPipeline
+rlx_vk_pipelines_get (RlxVkPipelines *pipelines, const RlxVkVariant *variant, GError **error)
+{
+  Compiled compiled = { *variant, find_compiled (pipelines, variant) };
+  if (compiled.pipeline)
+    return compiled.pipeline;
   if (!compile (pipelines, &compiled, error))
     return VK_NULL_HANDLE;
+  RLX_LOCK (&pipelines->lock);
   g_array_append_val (pipelines->compiled, compiled);
   return compiled.pipeline;
 }

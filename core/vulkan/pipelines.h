@@ -1,5 +1,5 @@
 /* A device's compute pipelines, compiled on first use and cached on disk. They share one layout.
- * The context's threading rules apply. */
+ * Any thread may get one. */
 #pragma once
 
 #include "shaders/interface.h"
@@ -23,6 +23,8 @@ typedef enum {
   RLX_SHADER_GLA_GATE,
   RLX_SHADER_PICK,
   RLX_SHADER_LINEAR_COOPMAT,
+  RLX_SHADER_LINEAR_COOPMAT_INT8,
+  RLX_SHADER_LINEAR_DOT,
   RLX_SHADER_ATTENTION_COOPMAT,
 } RlxShader;
 
@@ -38,8 +40,11 @@ typedef struct {
   VkPipelineLayout layout;
   VkPipelineCache cache;
   gsize saved_size;
+  GMutex lock; /* of the array, and not held while compiling */
   GArray *compiled;
 } RlxVkPipelines;
+
+const char *rlx_vk_shader_name (RlxShader shader);
 
 /* Clear them even if this fails. */
 gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context,

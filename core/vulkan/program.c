@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "vulkan/passes.h"
+#include "vulkan/profile.h"
+#include "vulkan/tuning.h"
 
 enum {
   STEP,
@@ -17,6 +19,7 @@ typedef struct {
   RlxVkSizeClass size;
   VkCommandBuffer commands;
   guint dispatches;
+  RlxVkProfile *profile; /* NULL unless its dispatches are timed */
 } Recording;
 
 typedef struct {
@@ -92,11 +95,17 @@ write_sets (Program *program)
 }
 
 static void
+clear_recording (const Program *program, Recording *recording)
+{
+  rlx_vk_commands_free (program->context, recording->commands);
+  g_clear_pointer (&recording->profile, rlx_vk_profile_free);
+}
+
+static void
 forget_recordings (Program *program)
 {
   for (guint i = 0; i < program->recordings->len; i++)
-    rlx_vk_commands_free (program->context,
-                          g_array_index (program->recordings, Recording, i).commands);
+    clear_recording (program, &g_array_index (program->recordings, Recording, i));
   g_array_set_size (program->recordings, 0);
   program->sets_are_current = FALSE;
 }
@@ -118,8 +127,7 @@ rlx_vk_program_unload (RlxProgram *parent)
 }
 
 RlxProgram *
-rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision precision,
-                     GError **error)
+rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, GError **error)
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   Program *program = g_new0 (Program, 1);
@@ -128,7 +136,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision preci
   program->context = &backend->context;
   program->pipelines = &backend->pipelines;
   program->recordings = g_array_new (FALSE, FALSE, sizeof (Recording));
-  if (!rlx_vk_weights_load (&program->weights, program->context, plan, precision, error)
+  if (!rlx_vk_weights_load (&program->weights, program->context, plan, error)
       || !allocate_sets (program, error)) {
     rlx_vk_program_unload (&program->parent);
     return NULL;
@@ -136,8 +144,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision preci
   program->parent = (RlxProgram){
     .backend = parent,
     .plan = plan,
-    .kernels =
-        backend->context.has_matrices && precision == RLX_PRECISION_F16 ? "coopmat" : "baseline",
+    .kernels = rlx_vk_kernels_name (&backend->context, plan->bits),
     .memory = rlx_vk_weights_size (&program->weights),
   };
   return &program->parent;
@@ -171,12 +178,15 @@ power_of_two_from (guint count)
   return count <= 1 ? 1 : 1U << g_bit_storage (count - 1);
 }
 
-/* Past 256 there are four classes an octave, as scratch memory grows with them. */
+/* From 3 to 16 rows share their kernels, and so one class. Past 256 there are four classes an
+ * octave, as scratch memory grows with them. */
 static guint
-token_class (guint count)
+size_class (guint count)
 {
-  return count <= 256 ? power_of_two_from (count)
-                      : rlx_round_up (count, power_of_two_from (count) / 8);
+  return count <= 2     ? count
+         : count <= 16  ? 16
+         : count <= 256 ? power_of_two_from (count)
+                        : rlx_round_up (count, power_of_two_from (count) / 8);
 }
 
 /* Slots double in number, as far as one binding allows. */
@@ -212,7 +222,7 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
 }
 
 static gboolean
-record_passes (Program *program, Recording *recording, GError **error)
+record_passes (Program *program, Recording *recording, gboolean is_timed, GError **error)
 {
   const RlxVkApi *vk = program->context->vk;
   VkCommandBuffer commands = recording->commands;
@@ -220,6 +230,9 @@ record_passes (Program *program, Recording *recording, GError **error)
   g_autoptr (GArray) passes =
       rlx_vk_passes_new (program->parent.plan, &program->weights, recording->size);
   const VkDescriptorSet *bound = NULL;
+  if (is_timed
+      && !(recording->profile = rlx_vk_profile_begin (program->context, commands, passes, error)))
+    return FALSE;
 
   for (guint i = 0; i < passes->len; i++) {
     const RlxVkPass *pass = &g_array_index (passes, RlxVkPass, i);
@@ -238,17 +251,19 @@ record_passes (Program *program, Recording *recording, GError **error)
     vk->CmdPushConstants (commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pass->push,
                           &pass->push);
     vk->CmdDispatch (commands, pass->groups[0], pass->groups[1], pass->groups[2]);
+    if (is_timed)
+      rlx_vk_profile_mark (recording->profile, commands, i);
   }
   recording->dispatches = passes->len;
   return rlx_vk_commands_end (program->context, commands, error);
 }
 
 static const Recording *
-find_or_record (Program *program, RlxVkSizeClass size, GError **error)
+find_or_record (Program *program, RlxVkSizeClass size, gboolean is_timed, GError **error)
 {
   for (guint i = 0; i < program->recordings->len; i++) {
     const Recording *known = &g_array_index (program->recordings, Recording, i);
-    if (!memcmp (&known->size, &size, sizeof size))
+    if (!memcmp (&known->size, &size, sizeof size) && (known->profile != NULL) == is_timed)
       return known;
   }
 
@@ -256,12 +271,35 @@ find_or_record (Program *program, RlxVkSizeClass size, GError **error)
   if (!program->sets_are_current)
     write_sets (program);
   if (!rlx_vk_commands_begin (program->context, &recording.commands, error)
-      || !record_passes (program, &recording, error)) {
-    rlx_vk_commands_free (program->context, recording.commands);
+      || !record_passes (program, &recording, is_timed, error)) {
+    clear_recording (program, &recording);
     return NULL;
   }
   g_array_append_val (program->recordings, recording);
   return &g_array_index (program->recordings, Recording, program->recordings->len - 1);
+}
+
+/* More streams than this seldom wait at the same moment. */
+#define MOST_WARM_STREAMS 32
+
+void
+rlx_vk_program_warm_up (RlxProgram *parent, guint streams)
+{
+  Program *program = (Program *) parent;
+  guint rows = size_class (streams);
+  if (rows > MOST_WARM_STREAMS || size_class (streams - 1) == rows)
+    return;
+  g_autoptr (GArray) passes =
+      rlx_vk_passes_new (parent->plan, &program->weights, (RlxVkSizeClass){ { rows, rows } });
+  for (guint i = 0; i < passes->len; i++)
+    rlx_vk_pipelines_get (program->pipelines, &g_array_index (passes, RlxVkPass, i).variant, NULL);
+}
+
+void
+rlx_vk_program_make_room (RlxProgram *parent, guint streams)
+{
+  guint rows = size_class (MIN (streams, MOST_WARM_STREAMS));
+  reserve ((Program *) parent, (RlxVkSizeClass){ { rows, rows } }, streams, NULL);
 }
 
 /* This memory may lie across a bus: it is written in order, and never read. */
@@ -303,16 +341,18 @@ const float *
 rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
 {
   Program *program = (Program *) parent;
-  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = token_class (step->token_count),
-                            [RLX_ROWS_SEQUENCES] = power_of_two_from (step->sequence_count) } };
+  RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = size_class (step->token_count),
+                            [RLX_ROWS_SEQUENCES] = size_class (step->sequence_count) } };
   const Recording *recording = reserve (program, size, step->slot_count, error)
-                                   ? find_or_record (program, size, error)
+                                   ? find_or_record (program, size, step->profile != NULL, error)
                                    : NULL;
   if (!recording)
     return NULL;
   write_step (program, step);
   parent->dispatches = recording->dispatches;
   return rlx_vk_commands_run (program->context, recording->commands, error)
+                 && (!step->profile
+                     || rlx_vk_profile_read (recording->profile, step->profile, error))
              ? program->buffers[RESULT].mapped
              : NULL;
 }

@@ -9,8 +9,9 @@ typedef struct {
   RlxVkPipelines pipelines;
 } RlxVkBackend;
 
-RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxPrecision precision,
-                                 GError **error);
+RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, GError **error);
+void rlx_vk_program_warm_up (RlxProgram *parent, guint streams);
+void rlx_vk_program_make_room (RlxProgram *parent, guint streams);
 const float *rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error);
 gboolean rlx_vk_program_copy_slot (RlxProgram *parent, guint slot, float *host, gboolean to_host,
                                    GError **error);

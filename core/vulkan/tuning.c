@@ -2,64 +2,128 @@
 
 /* Up to here a step is bound by its dispatches and loads, not by its arithmetic. */
 #define FEW_ROWS 16
-/* A larger tile is worth it only if there are still about this many. */
-#define ENOUGH_TILES 128
-#define MOST_TURNS 6
+/* Up to here each row has workgroups of its own. */
+#define LONE_ROWS 2
+/* What linear-rows needs beside a row that it prepares. */
+#define ROWS_SHARED_BYTES 5120
+#define MOST_TURNS 4
 /* More do not fit in registers. */
 #define MOST_SUMS_A_THREAD 128
 #define MOST_MATRIX_HEAD 128
 /* Fewer would leave most of the device idle. */
 #define MATRIX_ATTENTION_TOKENS 128
 
+/* The last three are for cooperative matrices. */
 typedef struct {
-  guint rows, columns, depth;
+  guint rows, columns, cells;
+  guint subgroups, across, members;
 } Tile;
 
-static RlxVkVariant
-few_rows (const RlxVkProductShape *shape)
+/* A size of tile, and how long one takes a unit of the device, as measured on an H100. A tile that
+ * has a unit to itself must hide its own waits, so it takes more threads and depth at a time. */
+typedef struct {
+  Tile shared, alone;
+  guint cost;
+} TileSize;
+
+static const TileSize matrix_tiles[] = {
+  { { 16, 16, 32, 4, 1, 4 }, { 16, 16, 64, 8, 1, 8 }, 16 },
+  { { 32, 32, 16, 4, 1, 4 }, { 32, 32, 32, 8, 2, 4 }, 30 },
+  { { 64, 64, 8, 4, 2, 1 }, { 64, 64, 16, 8, 2, 2 }, 62 },
+  { { 128, 128, 4, 4, 2, 1 }, { 128, 128, 8, 8, 2, 1 }, 145 },
+};
+
+static const RlxVkMatrixShape *
+matrix_for (const RlxVkContext *context, guint bits)
 {
-  guint quads = shape->depth / 4;
-  guint lanes = quads > 192 ? 64 : quads > 16 ? 32 : 16;
-  guint turns = rlx_divide_up (quads, lanes), rounds = rlx_divide_up (turns, MOST_TURNS);
-  return (RlxVkVariant){
-    RLX_SHADER_LINEAR_ROWS,
-    {
-        [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
-        [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-        [RLX_VK_SPEC_ROWS] = shape->rows <= 2 ? 1 : 4,
-        [RLX_VK_SPEC_COLUMNS] = RLX_VK_THREADS / lanes * RLX_VK_ROWS_COLUMNS_A_THREAD,
-        [RLX_VK_SPEC_TURNS] = rlx_divide_up (turns, rounds),
-    },
-  };
+  const RlxVkMatrixShape *matrix = bits == 8 ? &context->gpu->int8_matrix : &context->gpu->matrix;
+  return context->has_matrices && bits < 32 && matrix->m ? matrix : NULL;
 }
 
-/* Tiles come largest first. */
-static RlxVkVariant
-tiled (RlxShader shader, const RlxVkProductShape *shape, const Tile *tiles, guint count)
+const char *
+rlx_vk_kernels_name (const RlxVkContext *context, guint bits)
 {
-  const Tile *tile = tiles;
-  while (
-      tile < tiles + count - 1
-      && (shape->rows < tile->rows
-          || rlx_divide_up (shape->rows, tile->rows) * rlx_divide_up (shape->columns, tile->columns)
-                 < ENOUGH_TILES))
-    tile++;
+  return matrix_for (context, bits)      ? "coopmat"
+         : bits == 8 && context->has_dot ? "dot"
+                                         : "baseline";
+}
+
+gboolean
+rlx_vk_uses_matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  return matrix_for (context, shape->weight_bits)
+         && (shape->rows >= FEW_ROWS || shape->is_convolution);
+}
+
+gboolean
+rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *shape, guint width)
+{
+  return shape->rows <= LONE_ROWS
+         && sizeof (float) * rlx_round_up (width, (gsize) 4 * RLX_VK_THREADS) + ROWS_SHARED_BYTES
+                <= context->shared_bytes;
+}
+
+static RlxVkVariant
+variant_of (RlxShader shader, const RlxVkProductShape *shape, Tile tile)
+{
   return (RlxVkVariant){
     shader,
     {
         [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
         [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-        [RLX_VK_SPEC_ROWS] = tile->rows,
-        [RLX_VK_SPEC_COLUMNS] = tile->columns,
-        [RLX_VK_SPEC_DEPTH] = tile->depth,
+        [RLX_VK_SPEC_INPUT_BITS] = shape->input_bits,
+        [RLX_VK_SPEC_ROWS] = tile.rows,
+        [RLX_VK_SPEC_COLUMNS] = tile.columns,
+        [RLX_VK_SPEC_DEPTH] = tile.cells,
+        [RLX_VK_SPEC_ACROSS] = tile.across,
+        [RLX_VK_SPEC_MEMBERS] = tile.members,
     },
   };
 }
 
-static RlxVkVariant
-with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix)
+static guint
+depth_cells (const RlxVkProductShape *shape)
 {
-  variant.constants[RLX_VK_SPEC_THREADS] = 4 * matrix->subgroup_size;
+  return rlx_divide_up ((gsize) shape->depth * shape->weight_bits, 128);
+}
+
+static RlxVkVariant
+few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  guint cells = depth_cells (shape), rows = shape->rows <= LONE_ROWS ? 1 : 4, lanes = 16;
+  while (lanes < RLX_VK_THREADS && 2 * lanes < cells)
+    lanes *= 2;
+  /* A thread takes more columns once the device has work enough. */
+  guint owned = rows > 1 ? 4 : MAX (4 * lanes / RLX_VK_THREADS, 1);
+  while (owned < 4 && shape->columns / (owned * RLX_VK_THREADS / lanes) > 4 * context->gpu->units)
+    owned *= 2;
+  RlxVkVariant variant =
+      variant_of (RLX_SHADER_LINEAR_ROWS, shape,
+                  (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes });
+  guint turns = rlx_divide_up (cells, lanes);
+  variant.constants[RLX_VK_SPEC_TURNS] = rlx_divide_up (turns, rlx_divide_up (turns, MOST_TURNS));
+  return variant;
+}
+
+static gsize
+tile_count (const RlxVkProductShape *shape, Tile tile)
+{
+  return rlx_divide_up (shape->rows, tile.rows) * rlx_divide_up (shape->columns, tile.columns);
+}
+
+static RlxVkVariant
+portable_tiles (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  static const Tile large = { 32, 64, .cells = 8 }, small = { 16, 32, .cells = 16 };
+  return variant_of (shape->weight_bits == 8 && context->has_dot ? RLX_SHADER_LINEAR_DOT
+                                                                 : RLX_SHADER_LINEAR_TILES,
+                     shape, tile_count (shape, large) >= context->gpu->units ? large : small);
+}
+
+static RlxVkVariant
+with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix, guint subgroups)
+{
+  variant.constants[RLX_VK_SPEC_THREADS] = subgroups * matrix->subgroup_size;
   variant.constants[RLX_VK_SPEC_LANES] = matrix->subgroup_size;
   variant.constants[RLX_VK_SPEC_MATRIX_M] = matrix->m;
   variant.constants[RLX_VK_SPEC_MATRIX_N] = matrix->n;
@@ -67,23 +131,100 @@ with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix)
   return variant;
 }
 
+/* Tiles are written for matrices of 16 x 16 x 32 bytes. A smaller shape gets as many of its own. */
+static gboolean
+fit_tile (const RlxVkContext *context, guint bits, Tile *tile)
+{
+  const RlxVkMatrixShape *matrix = matrix_for (context, bits);
+  guint threads = tile->subgroups * matrix->subgroup_size;
+  tile->rows = tile->rows * matrix->m / 16;
+  tile->columns = tile->columns * matrix->n / 16;
+  tile->cells = tile->cells * matrix->k * bits / 256;
+  while (MIN (tile->rows, tile->columns) * tile->cells < threads)
+    tile->cells *= 2;
+  return threads <= context->threads && tile->cells <= threads
+         && tile->rows * tile->columns * tile->members <= MOST_SUMS_A_THREAD * threads
+         && 16 * (tile->rows + tile->columns) * (tile->cells + 1) <= context->shared_bytes;
+}
+
+/* A unit's time goes on loading its tiles, so the best size gives the busiest unit the least. */
+static Tile
+choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  guint cells = depth_cells (shape);
+  double least = G_MAXDOUBLE;
+  Tile best = { 0 };
+  for (const TileSize *size = matrix_tiles; size < matrix_tiles + G_N_ELEMENTS (matrix_tiles);
+       size++) {
+    Tile tile = size->shared, alone = size->alone;
+    if (!fit_tile (context, shape->weight_bits, &tile))
+      continue;
+    gsize rounds = rlx_divide_up (tile_count (shape, tile), context->gpu->units);
+    /* The largest spends much of a short product on its ending, which more threads share. */
+    gboolean is_short = size->shared.cells == 4 && cells < 96;
+    if (fit_tile (context, shape->weight_bits, &alone)
+        && (is_short || (rounds == 1 && cells >= 3 * alone.cells)))
+      tile = alone;
+    double cost = ((double) rounds + 0.4) * size->cost * MAX (tile.cells, cells);
+    if (cost < least) {
+      least = cost;
+      best = tile;
+    }
+  }
+  return best;
+}
+
 RlxVkVariant
 rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  static const Tile portable_tiles[] = { { 32, 64, 32 }, { 16, 32, 64 } };
-  static const Tile matrix_tiles[] = { { 128, 128, 32 }, { 64, 64, 64 }, { 32, 32, 128 } };
-  if (shape->rows <= FEW_ROWS && !shape->is_convolution)
-    return few_rows (shape);
-  if (!context->has_matrices || shape->weight_bits != 16)
-    return tiled (RLX_SHADER_LINEAR_TILES, shape, portable_tiles, G_N_ELEMENTS (portable_tiles));
+  if (!rlx_vk_uses_matrices (context, shape))
+    return shape->rows <= FEW_ROWS && !shape->is_convolution ? few_rows (context, shape)
+                                                             : portable_tiles (context, shape);
+  Tile tile = choose_matrix_tile (context, shape);
+  return with_matrices (variant_of (shape->weight_bits == 8 ? RLX_SHADER_LINEAR_COOPMAT_INT8
+                                                            : RLX_SHADER_LINEAR_COOPMAT,
+                                    shape, tile),
+                        matrix_for (context, shape->weight_bits), tile.subgroups);
+}
 
+/* Few heads go fastest with the most threads each. Long sequences pay two barriers a token for more
+ * than one part. */
+RlxVkVariant
+rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, guint heads,
+                     gboolean has_long_sequences)
+{
+  guint parts = has_long_sequences             ? 4
+                : heads <= context->gpu->units ? 8
+                                               : 2,
+        chunk = has_long_sequences ? 16 : 1;
+  while (head_size / 4 % parts || parts * head_size > context->threads)
+    parts /= 2;
+  while (head_size * (chunk * (22 + 4 * parts) + 8 * parts) > context->shared_bytes)
+    chunk /= 2;
+  return (RlxVkVariant){ RLX_SHADER_RWKV7,
+                         { [RLX_VK_SPEC_THREADS] = parts * head_size,
+                           [RLX_VK_SPEC_DEPTH] = head_size,
+                           [RLX_VK_SPEC_ROWS] = chunk } };
+}
+
+static gboolean
+choose_matrix_attention (const RlxVkContext *context, gsize head_size, RlxVkVariant *variant)
+{
   const RlxVkMatrixShape *matrix = &context->gpu->matrix;
-  guint threads = 4 * matrix->subgroup_size, first = 0;
-  while (matrix_tiles[first].rows * matrix_tiles[first].columns > MOST_SUMS_A_THREAD * threads)
-    first++;
-  RlxVkVariant variant = tiled (RLX_SHADER_LINEAR_COOPMAT, shape, matrix_tiles + first,
-                                G_N_ELEMENTS (matrix_tiles) - first);
-  return with_matrices (variant, matrix);
+  if (!context->has_matrices || !matrix->has_half_sums || head_size % 16
+      || head_size > MOST_MATRIX_HEAD || matrix->subgroup_size < matrix->m)
+    return FALSE;
+  /* Each of a query's lanes needs a whole octet of keys. */
+  gsize subgroups = 4, queries = subgroups * matrix->m,
+        keys = MAX (2 * matrix->m, 8 * matrix->subgroup_size / matrix->m);
+  *variant = with_matrices ((RlxVkVariant){ RLX_SHADER_ATTENTION_COOPMAT,
+                                            { [RLX_VK_SPEC_ROWS] = queries,
+                                              [RLX_VK_SPEC_COLUMNS] = keys,
+                                              [RLX_VK_SPEC_DEPTH] = head_size } },
+                            matrix, subgroups);
+  return MAX (2 * keys, queries) * (2 * head_size + 16) + (6 * keys + 32) * queries
+             + 4 * subgroups * matrix->subgroup_size
+         <= context->shared_bytes;
 }
 
 static gsize
@@ -92,39 +233,15 @@ attention_shared_bytes (gsize keys, gsize head_size)
   return sizeof (float) * (keys * (2 * head_size + 4) + RLX_VK_ATTENTION_QUERIES * (keys + 1));
 }
 
-/* How many keys the cooperative matrix shader can take at a time; 0 if it does not suit. */
-static guint
-matrix_attention_keys (const RlxVkContext *context, gsize head_size)
-{
-  const RlxVkMatrixShape *matrix = &context->gpu->matrix;
-  if (!context->has_matrices || head_size % 16 || head_size > MOST_MATRIX_HEAD
-      || matrix->subgroup_size < matrix->m)
-    return 0;
-  for (gsize keys = 4 * matrix->m;
-       keys >= 2 * matrix->m && keys >= 8 * matrix->subgroup_size / matrix->m; keys /= 2) {
-    gsize lines = 2 * keys * (2 * head_size + 16),
-          scores_and_weights = (6 * keys + 32) * 4 * matrix->m;
-    if (lines + scores_and_weights + 4 * sizeof (float) * matrix->subgroup_size
-        <= context->shared_bytes)
-      return keys;
-  }
-  return 0;
-}
-
 RlxVkVariant
 rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size, guint bits)
 {
-  guint keys = bits == 16 && tokens >= MATRIX_ATTENTION_TOKENS
-                   ? matrix_attention_keys (context, head_size)
-                   : 0;
-  RlxVkVariant variant = { RLX_SHADER_ATTENTION_COOPMAT,
-                           { [RLX_VK_SPEC_ROWS] = 4 * context->gpu->matrix.m,
-                             [RLX_VK_SPEC_COLUMNS] = keys,
-                             [RLX_VK_SPEC_DEPTH] = head_size } };
-  if (keys)
-    return with_matrices (variant, &context->gpu->matrix);
+  RlxVkVariant variant;
+  if (bits < 32 && tokens >= MATRIX_ATTENTION_TOKENS
+      && choose_matrix_attention (context, head_size, &variant))
+    return variant;
 
-  keys = tokens <= 16 ? 16 : 32;
+  guint keys = tokens <= 16 ? 16 : 32;
   while (attention_shared_bytes (keys, head_size) > MIN (context->shared_bytes, 32768))
     keys /= 2;
   return (RlxVkVariant){ RLX_SHADER_ATTENTION,

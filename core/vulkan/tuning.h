@@ -7,12 +7,24 @@ typedef struct {
   guint rows;
   guint columns; /* of all products together */
   guint depth;   /* of the deepest */
-  guint weight_bits;
+  guint weight_bits, input_bits;
   gboolean is_convolution;
 } RlxVkProductShape;
 
-/* Sets the shader and its tile. Only RLX_SHADER_LINEAR_ROWS can norm and shift its input. */
+const char *rlx_vk_kernels_name (const RlxVkContext *context, guint bits);
+
+/* These two need no input_bits. The second says whether the product's own dispatch
+ * can norm, shift and quantise an input of this width. */
+gboolean rlx_vk_uses_matrices (const RlxVkContext *context, const RlxVkProductShape *shape);
+gboolean rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *shape,
+                                 guint width);
+
+/* Sets the shader and its tile. */
 RlxVkVariant rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape);
+
+/* The heads are those of all sequences together. */
+RlxVkVariant rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, guint heads,
+                                  gboolean has_long_sequences);
 
 /* RLX_VK_SPEC_ROWS is a workgroup's queries. */
 RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size,

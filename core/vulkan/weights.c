@@ -5,6 +5,9 @@
 /* Keeps a product's workgroups, of at least 4 columns each, within 65,535 a dimension. */
 #define MOST_PRODUCT_ROWS (1 << 17)
 
+/* Pieces end between quads of outputs, also of gated ones. */
+#define PIECE_ROWS 8
+
 typedef struct {
   RlxVkWeights *weights;
   GArray *arena_sizes; /* gsize */
@@ -27,7 +30,7 @@ share_table (Layout *layout, const RlxVkPiece *whole)
   rlx_vk_weights_find (layout->weights, 0, &first, &end);
   for (guint i = first; i < end; i++) {
     RlxVkPiece piece = *rlx_vk_piece (layout->weights, i);
-    if (piece.matrix->data != whole->matrix->data || piece.bits != whole->bits)
+    if (piece.matrix->data != whole->matrix->data || piece.bits != whole->bits || piece.bits == 8)
       return FALSE;
     piece.op = whole->op;
     piece.matrix = whole->matrix;
@@ -46,7 +49,7 @@ place_matrix (Layout *layout, RlxVkPiece whole)
     piece.arena = layout->arena_sizes->len - 1;
     gsize *used = &g_array_index (layout->arena_sizes, gsize, piece.arena);
     gsize start = rlx_round_up (*used, 16),
-          room = start < limit ? (limit - start) / bytes / 2 * 2 : 0;
+          room = start < limit ? (limit - start) / bytes / PIECE_ROWS * PIECE_ROWS : 0;
     piece.rows = MIN (MIN (room, MOST_PRODUCT_ROWS), whole.rows - piece.first_row);
     piece.offset = start * 8 / whole.bits;
     if (piece.rows) {
@@ -68,7 +71,7 @@ table_bits (const RlxMatrix *table, guint product_bits)
 static void
 place_matrices (Layout *layout, const RlxPlan *plan)
 {
-  guint bits = layout->weights->bits;
+  guint bits = MAX (plan->bits, 16);
   for (guint index = 0; index < plan->ops->len; index++) {
     const RlxOp *op = rlx_plan_op (plan, index);
     if (op->kind == RLX_OP_EMBED)
@@ -82,21 +85,30 @@ place_matrices (Layout *layout, const RlxPlan *plan)
                            .matrix = &product->weights,
                            .odd_rows = product->factors.rows ? &product->factors : NULL,
                            .rows = product->weights.rows * rlx_product_rows_an_output (product),
-                           .bits = bits };
+                           .bits = op->linear.bits };
       if (!share_table (layout, &whole))
         place_matrix (layout, whole);
     }
   }
 }
 
+/* The constants always end at a whole quad. */
+static guint32
+add_zeros (Layout *layout, gsize count)
+{
+  guint32 start = layout->constants->len;
+  g_array_set_size (layout->constants, rlx_round_up (start + count, 4));
+  return start;
+}
+
 static guint32
 add_vector (Layout *layout, const float *vector, gsize size)
 {
   if (vector && !g_hash_table_contains (layout->weights->offsets, vector)) {
-    g_array_set_size (layout->constants, rlx_round_up (layout->constants->len, 4));
     g_hash_table_insert (layout->weights->offsets, (gpointer) vector,
                          GUINT_TO_POINTER (layout->constants->len));
     g_array_append_vals (layout->constants, vector, size);
+    add_zeros (layout, 0);
   }
   return rlx_vk_weights_offset (layout->weights, vector);
 }
@@ -114,7 +126,8 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
   guint first = 0, end = 0, column = 0;
   rlx_vk_weights_find (layout->weights, op, &first, &end);
   for (guint i = first, index = 0; i < end; i++) {
-    const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
+    RlxVkPiece *piece = &g_array_index (layout->weights->pieces, RlxVkPiece, i);
+    piece->scales = piece->bits == 8 ? add_zeros (layout, piece->rows) : 0;
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
     guint32 depth = product->weights.columns,
@@ -124,7 +137,8 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
       .depth = depth,
       .columns = piece->rows,
       .source_column = product->input_column,
-      .shifted_column = index * depth,
+      .block = product->mix ? index : 0,
+      .scales = piece->scales,
       .target_column = column,
       .bias = product->bias ? bias + piece->first_row : RLX_VK_NONE,
       .mix = add_vector (layout, product->mix, depth),
@@ -181,7 +195,7 @@ add_constants (Layout *layout, const RlxPlan *plan, guint index)
 }
 
 static void
-write_piece (const RlxVkPiece *piece, guint8 *bytes)
+write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
 {
   gsize stride = row_bytes (piece->matrix, piece->bits),
         size = (gsize) piece->matrix->columns * piece->bits / 8;
@@ -192,7 +206,12 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes)
     const RlxMatrix *matrix = piece->odd_rows && line % 2 ? piece->odd_rows : piece->matrix;
     guint row = piece->odd_rows ? line / 2 : line;
     memset (bytes + size, 0, stride - size);
-    if (matrix->type != RLX_ELEMENT_BF16 && rlx_element_size (matrix->type) * 8 == piece->bits) {
+    if (piece->scales) {
+      rlx_matrix_read_row (matrix, row, values);
+      constants[piece->scales + line - piece->first_row] =
+          rlx_quantize (values, (gint8 *) bytes, matrix->columns);
+    } else if (matrix->type != RLX_ELEMENT_BF16
+               && rlx_element_size (matrix->type) * 8 == piece->bits) {
       memcpy (bytes, (const guint8 *) matrix->data + row * size, size);
     } else if (piece->bits == 32) {
       rlx_matrix_read_row (matrix, row, (float *) bytes);
@@ -202,6 +221,9 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes)
         ((guint16 *) bytes)[i] = rlx_float_to_half (values[i]);
     }
   }
+  rlx_matrix_release (piece->matrix);
+  if (piece->odd_rows)
+    rlx_matrix_release (piece->odd_rows);
 }
 
 static void
@@ -211,7 +233,8 @@ fill_arena (guint8 *bytes, gconstpointer data)
   for (guint i = 0; i < layout->weights->pieces->len; i++) {
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
     if (piece->arena == layout->arena && !piece->is_shared)
-      write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8);
+      write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8,
+                   &g_array_index (layout->constants, float, 0));
   }
 }
 
@@ -224,11 +247,10 @@ fill_constants (guint8 *bytes, gconstpointer data)
 
 gboolean
 rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan,
-                     RlxPrecision precision, GError **error)
+                     GError **error)
 {
   *weights = (RlxVkWeights){
     .context = context,
-    .bits = precision == RLX_PRECISION_F32 ? 32 : 16,
     .pieces = g_array_new (FALSE, TRUE, sizeof (RlxVkPiece)),
     .arenas = g_array_new (FALSE, TRUE, sizeof (RlxVkBuffer)),
     .offsets = g_hash_table_new (NULL, NULL),
@@ -238,7 +260,7 @@ rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const R
   Layout layout = { weights, arena_sizes, constants, 0 };
 
   place_matrices (&layout, plan);
-  g_array_set_size (constants, weights->pieces->len * sizeof (RlxVkProduct) / sizeof (float));
+  add_zeros (&layout, weights->pieces->len * sizeof (RlxVkProduct) / sizeof (float));
   for (guint i = 0; i < plan->ops->len; i++)
     add_constants (&layout, plan, i);
 

@@ -17,11 +17,11 @@ typedef struct {
   guint bits;
   guint arena;
   guint offset; /* counts weights */
+  guint scales; /* where in the constants those of rows that are quantised here lie, or 0 */
 } RlxVkPiece;
 
 typedef struct {
   const RlxVkContext *context;
-  guint bits;     /* of a product's weights */
   GArray *pieces; /* RlxVkPiece, in the plan's order; the table of products has the same indices */
   GArray *arenas; /* RlxVkBuffer */
   RlxVkBuffer constants;
@@ -30,7 +30,7 @@ typedef struct {
 
 /* Clear them even if this fails. */
 gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context,
-                              const RlxPlan *plan, RlxPrecision precision, GError **error);
+                              const RlxPlan *plan, GError **error);
 void rlx_vk_weights_clear (RlxVkWeights *weights);
 gsize rlx_vk_weights_size (const RlxVkWeights *weights);
 

@@ -1,12 +1,10 @@
 /* Shows the Python tests what the library keeps inside, so that they can compare it with a
  * reference.
  *
- *   probe tokenize FOLDER                  texts, each ended by a zero byte -> a line of ids for
- * each probe log-mel BINS                     f32 samples -> f32 frames
+ *   probe log-mel BINS                     f32 samples -> f32 frames
  *   probe run MODEL DEVICE PRECISION STEP  32-bit ids -> the f32 results of steps of STEP tokens
  */
 #include <stdio.h>
-#include <string.h>
 
 #include "model.h"
 
@@ -17,23 +15,6 @@ read_input (void)
   gsize size = 0;
   g_assert_true (g_file_get_contents ("/dev/stdin", &bytes, &size, NULL));
   return g_bytes_new_take (bytes, size);
-}
-
-static gboolean
-tokenize (const char *folder, GBytes *input, GError **error)
-{
-  RlxTokenizer *tokenizer = rlx_tokenizer_load (folder, RLX_MAX_TABLE_ROWS, error);
-  g_autoptr (GArray) tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken));
-  gsize size = 0;
-  const char *texts = g_bytes_get_data (input, &size);
-  for (const char *text = texts; tokenizer && text < texts + size; text += strlen (text) + 1) {
-    rlx_tokenizer_encode (tokenizer, text, FALSE, g_array_set_size (tokens, 0));
-    for (guint i = 0; i < tokens->len; i++)
-      printf ("%u ", g_array_index (tokens, RlxToken, i).id);
-    putchar ('\n');
-  }
-  g_clear_pointer (&tokenizer, rlx_tokenizer_free);
-  return !*error;
 }
 
 static gboolean
@@ -55,8 +36,9 @@ run (char **arguments, GBytes *input, GError **error)
   RlxOptions options = { .device = arguments[1],
                          .pooling = RLX_POOLING_NONE,
                          .generate = TRUE,
-                         .precision = g_str_equal (arguments[2], "f32") ? RLX_PRECISION_F32
-                                                                        : RLX_PRECISION_F16 };
+                         .precision = g_str_equal (arguments[2], "f32")   ? RLX_PRECISION_F32
+                                      : g_str_equal (arguments[2], "f16") ? RLX_PRECISION_F16
+                                                                          : RLX_PRECISION_INT8 };
   g_autoptr (RlxModel) model = rlx_model_open (arguments[0], &options, error);
   if (!model)
     return FALSE;
@@ -86,8 +68,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_autoptr (GBytes) input = read_input ();
   g_assert_true (argc == 3 || argc == 6);
-  if (argc == 3 ? (g_str_equal (argv[1], "log-mel") ? log_mel : tokenize) (argv[2], input, &error)
-                : run (argv + 2, input, &error))
+  if (argc == 3 ? log_mel (argv[2], input, &error) : run (argv + 2, input, &error))
     return 0;
   g_printerr ("%s\n", error->message);
   return 1;

@@ -21,19 +21,20 @@ parse_shape (const char *text, guint shape[2], GError **error)
 static gboolean
 parse_precision (const char *name, RlxPrecision *precision, GError **error)
 {
-  static const char *const names[] = {
-    [RLX_PRECISION_AUTO] = "auto", [RLX_PRECISION_F32] = "f32", [RLX_PRECISION_F16] = "f16"
-  };
+  static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto",
+                                       [RLX_PRECISION_F32] = "f32",
+                                       [RLX_PRECISION_F16] = "f16",
+                                       [RLX_PRECISION_INT8] = "int8" };
   for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
     if (!name || g_str_equal (name, names[*precision]))
       return TRUE;
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               "precision \"%s\" is not auto, f32 or f16", name);
+               "precision \"%s\" is not auto, f32, f16 or int8", name);
   return FALSE;
 }
 
 static void
-print_as_json (const char *shape, const RlxStats *stats)
+print_as_json (const char *shape, const RlxStats *stats, const GArray *profile)
 {
   cJSON *line = cJSON_CreateObject ();
   cJSON_AddStringToObject (line, "shape", shape);
@@ -47,11 +48,41 @@ print_as_json (const char *shape, const RlxStats *stats)
   cJSON_AddStringToObject (line, "device", stats->device);
   cJSON_AddStringToObject (line, "kernels", stats->kernels);
   cJSON_AddStringToObject (line, "precision", stats->precision);
+  cJSON *dispatches = profile ? cJSON_AddArrayToObject (line, "profile") : NULL;
+  for (guint i = 0; dispatches && i < profile->len; i++) {
+    const RlxDispatchTime *time = &g_array_index (profile, RlxDispatchTime, i);
+    cJSON *entry = cJSON_CreateObject ();
+    cJSON_AddStringToObject (entry, "name", time->name);
+    cJSON_AddNumberToObject (entry, "ms", round (time->ms * 10000) / 10000);
+    cJSON_AddItemToArray (dispatches, entry);
+  }
   rlx_print_json (line);
 }
 
+/* For people, dispatches of one kind are added up. */
+static void
+print_profile (const GArray *profile)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  const RlxDispatchTime *times = &g_array_index (profile, RlxDispatchTime, 0);
+  g_print ("  %5s %9s %9s  %s\n", "COUNT", "EACH US", "ALL US", "DISPATCH");
+  for (guint i = 0; i < profile->len; i++) {
+    guint count = 0;
+    double total = 0;
+    if (!g_hash_table_add (seen, (gpointer) times[i].name))
+      continue;
+    for (guint j = i; j < profile->len; j++)
+      if (g_str_equal (times[i].name, times[j].name)) {
+        count++;
+        total += 1000 * times[j].ms;
+      }
+    g_print ("  %5u %9.1f %9.1f  %s\n", count, total / count, total, times[i].name);
+  }
+}
+
 static gboolean
-time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json, GError **error)
+time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json, gboolean profiles,
+             GError **error)
 {
   guint shape[2];
   for (char **text = shapes; *text; text++)
@@ -68,8 +99,11 @@ time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json
     RlxStats stats;
     if (!parse_shape (*text, shape, error) || !rlx_bench (model, shape[0], shape[1], &stats, error))
       return FALSE;
+    g_autoptr (GArray) profile = profiles ? rlx_profile (model, shape[0], shape[1], error) : NULL;
+    if (profiles && !profile)
+      return FALSE;
     if (json) {
-      print_as_json (*text, &stats);
+      print_as_json (*text, &stats, profile);
       continue;
     }
     if (text == shapes)
@@ -80,6 +114,8 @@ time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json
              stats.dispatches);
     if (stats.log_mel_ms > 0)
       g_print ("%-9s %9.3f\n", "+ log-mel", stats.log_mel_ms);
+    if (profile)
+      print_profile (profile);
   }
   return TRUE;
 }
@@ -90,16 +126,17 @@ rlx_command_bench (char ***arguments, GError **error)
   g_autofree char *device = NULL;
   g_autofree char *precision = NULL;
   int threads = 0;
-  gboolean json = FALSE;
+  gboolean json = FALSE, profiles = FALSE;
   RlxOptions options = { .transcribe = TRUE };
   const GOptionEntry entries[] = {
     { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N",
       "DEVICE" },
-    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32 or f16",
+    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32, f16 or int8",
       "PRECISION" },
     { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads; 0 (default) chooses", "N" },
     { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights,
       "Read only the model's config.json", NULL },
+    { "profile", 0, 0, G_OPTION_ARG_NONE, &profiles, "List the time of each dispatch", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each shape", NULL },
     { 0 },
   };
@@ -122,5 +159,5 @@ rlx_command_bench (char ***arguments, GError **error)
   }
   options.device = device;
   options.threads = threads;
-  return time_shapes ((*arguments)[1], &options, *arguments + 2, json, error);
+  return time_shapes ((*arguments)[1], &options, *arguments + 2, json, profiles, error);
 }

@@ -1,0 +1,37 @@
+/* One build of the kernels, for the instruction set that the compiler's flags allow. */
+#include "cpu/kernels.h"
+
+#define INLINE static inline __attribute__ ((always_inline))
+
+/* Each gives the types Floats, Sums, Weights and Inputs of LANES lanes, and the few operations on
+ * them that multiply.h needs. */
+#if defined(RLX_PLAIN)
+#include "cpu/kernels/vectors-plain.h"
+#elif defined(__x86_64__)
+#include "cpu/kernels/vectors-x86.h"
+#else
+#include "cpu/kernels/vectors-neon.h"
+#endif
+
+#include "cpu/kernels/multiply.h"
+#include "cpu/kernels/recurrence.h"
+#include "cpu/kernels/rows.h"
+
+extern const RlxKernels RLX_VARIANT;
+
+const RlxKernels RLX_VARIANT = {
+  .name = RLX_VARIANT_NAME,
+  .f16_is_faster = IS_SIMD,
+  .int8_is_faster = IS_SIMD,
+  .int8_group = GROUP,
+  .quantized_size = sizeof (Quantized),
+  .multiply_f32 = multiply_f32,
+  .multiply_f16 = multiply_f16,
+  .multiply_int8 = multiply_int8,
+  .quantize = quantize,
+  .end_row = end_row,
+  .activate = activate,
+  .normalize = normalize,
+  .exponentiate = exponentiate,
+  .advance_rwkv7 = advance_rwkv7,
+};

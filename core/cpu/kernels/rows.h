@@ -1,0 +1,183 @@
+/* Work on one row, as loops that the compiler vectorises. */
+#pragma once
+
+#include <math.h>
+
+#define EACH(i, count) _Pragma ("omp simd") for (gsize i = 0; i < (count); i++)
+
+typedef union {
+  float value;
+  gint32 bits;
+} FloatBits;
+
+/* x = n ln 2 + r. Taylor's series to r^6 is within 2e-7, and a NaN stays one. */
+INLINE float
+exponential (float x)
+{
+  const float rounder = 0x1.8p23F;
+  x = x < -87 ? -87 : x;
+  x = x > 87 ? 87 : x;
+  float shifted = x * 1.44269504F + rounder, n = shifted - rounder;
+  float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+  float series =
+      1
+      + r
+            * (1
+               + r
+                     * (0.5F
+                        + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
+  return series
+         * (FloatBits){ .bits = (gint32) (((guint32) (FloatBits){ .value = shifted }.bits + 127)
+                                          << 23) }
+               .value;
+}
+
+INLINE float
+sigmoid (float x)
+{
+  return 1 / (1 + exponential (-x));
+}
+
+/* By Abramowitz and Stegun's 7.1.26, within 1e-7. Far out, the tail is kept from going subnormal,
+ * which is slow. */
+INLINE float
+gelu (float x)
+{
+  float size = fabsf (x) > 8 ? 8 : fabsf (x), t = 1 / (1 + 0.3275911F * 0.70710678F * size);
+  float series =
+      t
+      * (0.254829592F
+         + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
+  return (x < 0 ? 0 : x) - 0.5F * size * series * exponential (-0.5F * size * size);
+}
+
+INLINE void
+activate_inline (RlxActivation activation, float *x, gsize count)
+{
+  switch (activation) {
+  case RLX_ACTIVATION_NONE:
+    break;
+  case RLX_ACTIVATION_GELU:
+    EACH (i, count)
+      x[i] = gelu (x[i]);
+    break;
+  case RLX_ACTIVATION_GELU_TANH:
+    EACH (i, count)
+      x[i] *= sigmoid (1.59576912F * (x[i] + 0.044715F * x[i] * x[i] * x[i]));
+    break;
+  case RLX_ACTIVATION_RELU:
+    EACH (i, count)
+      x[i] = x[i] < 0 ? 0 : x[i];
+    break;
+  case RLX_ACTIVATION_RELU_SQUARED:
+    EACH (i, count)
+      x[i] = x[i] < 0 ? 0 : x[i] * x[i];
+    break;
+  case RLX_ACTIVATION_TANH:
+    EACH (i, count)
+      x[i] = 2 * sigmoid (2 * x[i]) - 1;
+    break;
+  case RLX_ACTIVATION_SIGMOID:
+    EACH (i, count)
+      x[i] = sigmoid (x[i]);
+    break;
+  case RLX_ACTIVATION_SILU:
+    EACH (i, count)
+      x[i] *= sigmoid (x[i]);
+    break;
+  }
+}
+
+static void
+activate (RlxActivation activation, float *x, gsize count)
+{
+  activate_inline (activation, x, count);
+}
+
+static void
+end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
+{
+  const float *scales = ending->scales, *bias = ending->bias, *residual = ending->residual,
+              row_scale = ending->row_scale;
+  if (scales)
+    EACH (i, count)
+      sums[i] *= scales[i] * row_scale;
+  if (ending->is_gated) {
+    EACH (i, count / 2)
+      y[i] = sums[2 * i];
+    activate (ending->activation, y, count / 2);
+    EACH (i, count / 2)
+      y[i] *= sums[2 * i + 1];
+    return;
+  }
+  if (bias)
+    EACH (i, count)
+      y[i] = sums[i] + bias[i];
+  else
+    EACH (i, count)
+      y[i] = sums[i];
+  activate_inline (ending->activation, y, count);
+  if (residual)
+    EACH (i, count)
+      y[i] += residual[i];
+}
+
+static void
+normalize (const RlxNorm *norm, const float *x, float *y, gsize width)
+{
+  const float *weight = norm->weight, *bias = norm->bias, offset = norm->weight_offset;
+  float sum = 0, squares = 0;
+#pragma omp simd reduction(+ : sum)
+  for (gsize i = 0; i < width; i++)
+    sum += x[i];
+  float mean = norm->is_rms ? 0 : sum / (float) width;
+#pragma omp simd reduction(+ : squares)
+  for (gsize i = 0; i < width; i++)
+    squares += (x[i] - mean) * (x[i] - mean);
+  float scale = 1 / sqrtf (squares / (float) width + norm->epsilon);
+  if (bias)
+    EACH (i, width)
+      y[i] = (x[i] - mean) * scale * (weight[i] + offset) + bias[i];
+  else
+    EACH (i, width)
+      y[i] = (x[i] - mean) * scale * (weight[i] + offset);
+  if (norm->activation)
+    activate (norm->activation, y, width);
+}
+
+/* A weight that would go subnormal in a product counts for nothing anyway. */
+static float
+exponentiate (float *x, gsize count, float scale)
+{
+  float top = -G_MAXFLOAT, total = 0;
+#pragma omp simd reduction(max : top)
+  for (gsize i = 0; i < count; i++)
+    top = x[i] > top ? x[i] : top;
+#pragma omp simd reduction(+ : total)
+  for (gsize i = 0; i < count; i++) {
+    float power = (x[i] - top) * scale;
+    x[i] = exponential (power < -40 ? -40 : power);
+    total += x[i];
+  }
+  return total;
+}
+
+static float
+quantize (const float *x, void *bytes, gsize count)
+{
+  Quantized *quantized = bytes;
+  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
+  gint32 top = 0;
+#pragma omp simd reduction(max : top)
+  for (gsize i = 0; i < count; i++) {
+    gint32 size = (FloatBits){ .value = x[i] }.bits & 0x7fffffff;
+    top = size > top ? size : top;
+  }
+  float greatest = (FloatBits){ .bits = top }.value, factor = 127 / greatest;
+  gsize done = greatest > 1e-30F && greatest <= G_MAXFLOAT ? count : 0;
+  EACH (i, done)
+    quantized[i] = (Quantized) ((gint32) (x[i] * factor + copysignf (0.5F, x[i])) + INPUT_OFFSET);
+  while (done < count || done % RLX_INT8_BLOCK)
+    quantized[done++] = INPUT_OFFSET;
+  return greatest / 127;
+}

@@ -1,0 +1,49 @@
+/* NEON, with or without the dot-product extension. */
+#pragma once
+
+#include <arm_neon.h>
+#include <string.h>
+
+#define IS_SIMD TRUE
+#define LANES 4
+#define TILE_ROWS 5
+#define TILE_VECTORS 4
+#define GROUP 4
+#define INPUT_OFFSET 0
+
+typedef float32x4_t Floats;
+typedef int32x4_t Sums;
+typedef gint8 Quantized;
+typedef int8x16_t Weights, Inputs;
+
+INLINE Floats
+load_halves (const guint16 *halves)
+{
+  return vcvt_f32_f16 (vreinterpret_f16_u16 (vld1_u16 (halves)));
+}
+
+INLINE Weights
+load_weights (const gint8 *weights)
+{
+  return vld1q_s8 (weights);
+}
+
+INLINE Inputs
+spread_inputs (const Quantized *inputs)
+{
+  gint32 group = 0;
+  memcpy (&group, inputs, sizeof group);
+  return vreinterpretq_s8_s32 (vdupq_n_s32 (group));
+}
+
+INLINE Sums
+add_products (Sums sums, Inputs inputs, Weights weights)
+{
+#ifdef __ARM_FEATURE_DOTPROD
+  return vdotq_s32 (sums, weights, inputs);
+#else
+  /* No value is -128, so two products fit in 16 bits. */
+  return vpadalq_s16 (sums, vpaddq_s16 (vmull_s8 (vget_low_s8 (weights), vget_low_s8 (inputs)),
+                                        vmull_high_s8 (weights, inputs)));
+#endif
+}

@@ -1,0 +1,43 @@
+/* Vectors that any C compiler with GNU extensions can make. */
+#pragma once
+
+#include <string.h>
+
+#define IS_SIMD FALSE
+#define LANES 4
+#define TILE_ROWS 3
+#define TILE_VECTORS 4
+#define GROUP 2
+#define INPUT_OFFSET 0
+
+typedef float Floats __attribute__ ((vector_size (16)));
+typedef gint32 Sums __attribute__ ((vector_size (16)));
+typedef gint8 Quantized;
+typedef const gint8 *Weights, *Inputs;
+
+INLINE Floats
+load_halves (const guint16 *halves)
+{
+  return (Floats){ rlx_half_to_float (halves[0]), rlx_half_to_float (halves[1]),
+                   rlx_half_to_float (halves[2]), rlx_half_to_float (halves[3]) };
+}
+
+INLINE Weights
+load_weights (const gint8 *weights)
+{
+  return weights;
+}
+
+INLINE Inputs
+spread_inputs (const Quantized *inputs)
+{
+  return inputs;
+}
+
+INLINE Sums
+add_products (Sums sums, Inputs inputs, Weights weights)
+{
+  for (gsize lane = 0; lane < LANES; lane++)
+    sums[lane] += inputs[0] * weights[GROUP * lane] + inputs[1] * weights[GROUP * lane + 1];
+  return sums;
+}

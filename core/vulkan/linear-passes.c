@@ -1,0 +1,176 @@
+/* The passes of linear ops, and of the norms that share their shaders. */
+#include "vulkan/lowering.h"
+#include "vulkan/tuning.h"
+
+#define MOST_GROUPS 65535
+
+static RlxVkLinearPush
+linear_push (const RlxVkLowering *lowering, const RlxLinear *linear)
+{
+  const RlxOp *op = lowering->op;
+  const RlxStorage *output = rlx_plan_storage (lowering->plan, op->output);
+  return (RlxVkLinearPush){
+    .source = rlx_vk_view (lowering, op->input),
+    .target = rlx_vk_view (lowering, op->output),
+    .residual = rlx_vk_view (lowering, linear->residual),
+    .normed = rlx_vk_view (lowering, linear->normed),
+    .prepared = rlx_vk_view (lowering, RLX_NO_TENSOR),
+    .norm = rlx_vk_norm_constants (lowering, &linear->norm),
+    .rows = output->rows,
+    .width = op->input.width,
+    .shift_state = linear->shift_state,
+    .first_product = lowering->first_piece,
+    .rows_a_token = output->rows_a_token,
+    .window_stride = linear->window.stride,
+    .window_padding = linear->window.padding,
+    .margin = linear->window.padding ? 0 : lowering->plan->margin,
+  };
+}
+
+static void
+hold_rows (RlxVkVariant *variant, const RlxLinear *linear, guint width)
+{
+  variant->constants[RLX_VK_SPEC_HELD] = rlx_divide_up (width / 4, RLX_VK_THREADS);
+  variant->constants[RLX_VK_SPEC_NORM] = linear->normed.storage != 0;
+  variant->constants[RLX_VK_SPEC_SHIFT] = rlx_linear_shifts (linear);
+}
+
+static RlxVkPass *
+add_row_pass (RlxVkLowering *lowering, const RlxLinear *linear, const RlxVkLinearPush *push,
+              RlxTensor target)
+{
+  RlxVkPass *pass = rlx_vk_add_pass (lowering, rlx_vk_variant (RLX_SHADER_NORM), target);
+  hold_rows (&pass->variant, linear, push->width);
+  pass->groups[2] = rlx_divide_up (pass->groups[0], MOST_GROUPS);
+  pass->groups[0] = rlx_divide_up (pass->groups[0], pass->groups[2]);
+  pass->push.linear = *push;
+  return pass;
+}
+
+void
+rlx_vk_lower_norm (RlxVkLowering *lowering)
+{
+  const RlxOp *op = lowering->op;
+  RlxLinear linear = { .norm = op->norm, .normed = op->output, .residual = op->norm.residual };
+  RlxVkLinearPush push = linear_push (lowering, &linear);
+  RlxVkPass *pass = add_row_pass (lowering, &linear, &push, op->output);
+  pass->variant.constants[RLX_VK_SPEC_ACTIVATION] = op->norm.activation;
+  pass->variant.constants[RLX_VK_SPEC_RESIDUAL] = op->norm.residual.storage != 0;
+}
+
+void
+rlx_vk_lower_time_norm (RlxVkLowering *lowering)
+{
+  const RlxOp *op = lowering->op;
+  RlxVkPass *pass = rlx_vk_add_pass (lowering, rlx_vk_variant (RLX_SHADER_TIME_NORM), op->output);
+  pass->variant.constants[RLX_VK_SPEC_ACTIVATION] = op->norm.activation;
+  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
+  pass->groups[1] = rlx_divide_up (op->output.width / 4, RLX_VK_TIME_NORM_QUADS);
+  pass->push.linear = linear_push (lowering, &(RlxLinear){ .norm = op->norm });
+}
+
+static RlxVkProductShape
+measure (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  const RlxLinear *linear = &op->linear;
+  RlxVkProductShape shape = { .rows = rlx_vk_row_count (lowering, op),
+                              .is_convolution = linear->window.channels != 0,
+                              .columns =
+                                  op->output.width * rlx_product_rows_an_output (linear->products),
+                              .weight_bits = linear->bits };
+  for (guint i = 0; i < linear->product_count; i++)
+    shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
+  return shape;
+}
+
+/* A cell of f16 has eight columns. */
+static gboolean
+suits_halves (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  RlxVkProductShape shape = measure (lowering, op);
+  guint columns = op->linear.window.channels;
+  for (guint i = 0; i < op->linear.product_count; i++)
+    columns |= op->linear.products[i].input_column | op->linear.products[i].weights.columns;
+  return shape.weight_bits == 16 && columns % 8 == 0
+         && rlx_vk_uses_matrices (lowering->weights->context, &shape);
+}
+
+gboolean
+rlx_vk_linear_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  return !op->linear.normed.storage && suits_halves (lowering, op);
+}
+
+/* Where a workgroup has several rows, each of a row's would repeat this, which costs more than a
+ * dispatch. */
+static void
+prepare_input (RlxVkLowering *lowering, guint bits, RlxVkLinearPush *push)
+{
+  const RlxLinear *linear = &lowering->op->linear;
+  guint blocks = rlx_linear_shifts (linear) ? linear->product_count : 1;
+  if (bits == 32 && !rlx_linear_shifts (linear)) {
+    push->normed = rlx_vk_view (lowering, linear->normed);
+    add_row_pass (lowering, linear, push, linear->normed);
+    push->source = push->normed;
+    return;
+  }
+  push->block_width = rlx_prepared_width (push->width, bits) * (32 / bits);
+  push->prepared = rlx_vk_view_as (lowering, linear->prepared, bits, blocks * push->block_width);
+  RlxVkPass *pass = add_row_pass (lowering, linear, push, linear->prepared);
+  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = bits;
+  pass->groups[1] = rlx_linear_shifts (linear) ? lowering->end_piece - lowering->first_piece : 1;
+  push->source = push->prepared;
+}
+
+static void
+set_ending (RlxVkVariant *variant, const RlxLinear *linear)
+{
+  variant->constants[RLX_VK_SPEC_GATED] = linear->products[0].factors.rows > 0;
+  variant->constants[RLX_VK_SPEC_RESIDUAL] = linear->residual.storage != 0;
+  variant->constants[RLX_VK_SPEC_ACTIVATION] = linear->products[0].activation;
+  for (guint i = 1; i < linear->product_count; i++)
+    if (linear->products[i].activation != linear->products[0].activation)
+      variant->constants[RLX_VK_SPEC_ACTIVATION] = RLX_VK_NONE;
+}
+
+void
+rlx_vk_lower_linear (RlxVkLowering *lowering)
+{
+  const RlxOp *op = lowering->op;
+  const RlxLinear *linear = &op->linear;
+  const RlxVkContext *context = lowering->weights->context;
+  RlxVkLinearPush push = linear_push (lowering, linear);
+  RlxVkProductShape shape = measure (lowering, op);
+  gboolean needs_preparing = linear->normed.storage || linear->bits == 8;
+  gboolean prepares_itself =
+      needs_preparing && rlx_vk_prepares_itself (context, &shape, push.width);
+  gboolean is_half =
+      linear->normed.storage ? suits_halves (lowering, op) : lowering->is_half[op->input.storage];
+  shape.input_bits = is_half ? 16 : linear->bits == 8 && !prepares_itself ? 8 : 32;
+
+  RlxVkVariant variant = rlx_vk_choose_linear (context, &shape);
+  variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
+  set_ending (&variant, linear);
+  if (!rlx_plan_storage (lowering->plan, linear->normed)->uses)
+    push.normed.offset = RLX_VK_NONE;
+  if (prepares_itself)
+    hold_rows (&variant, linear, push.width);
+  else if (needs_preparing)
+    prepare_input (lowering, shape.input_bits, &push);
+
+  RlxVkPass *pass = NULL;
+  for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
+    const RlxVkPiece *piece = rlx_vk_piece (lowering->weights, i);
+    if (!pass || pass->arena != piece->arena) {
+      pass = rlx_vk_add_pass (lowering, variant, op->output);
+      pass->arena = piece->arena;
+      pass->groups[1] = rlx_divide_up (pass->groups[0], variant.constants[RLX_VK_SPEC_ROWS]);
+      pass->groups[0] = pass->groups[2] = 0;
+      pass->push.linear = push;
+      pass->push.linear.first_product = i;
+    }
+    pass->groups[0] =
+        MAX (pass->groups[0], rlx_divide_up (piece->rows, variant.constants[RLX_VK_SPEC_COLUMNS]));
+    pass->groups[2]++;
+  }
+}
