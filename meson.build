@@ -17,32 +17,26 @@ add_project_arguments(
 glib = dependency('glib-2.0', version: '>= 2.68')
 gmodule = dependency('gmodule-no-export-2.0')
 cjson = dependency('libcjson')
-audio_libraries = [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
-curl = dependency('libcurl', version: '>= 7.62')
-gstreamer = dependency('gstreamer-1.0', version: '>= 1.20')
+curl = dependency('libcurl', version: '>= 7.62', required: get_option('fetch'))
+gstreamer = get_option('gstreamer') ? dependency('gstreamer-1.0', version: '>= 1.20') : disabler()
 system_libraries = [cc.find_library('m'), dependency('threads'), cc.find_library('dl')]
-
-# Only Vulkan's headers are needed: its loader is opened at run time.
-vulkan_prefix = get_option('vulkan_prefix')
-if vulkan_prefix == ''
-  vulkan_headers = declare_dependency()
-  glslang = find_program('glslangValidator', 'glslang')
-else
-  vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
-  glslang = find_program(vulkan_prefix / 'bin/glslang')
-endif
-cc.has_header('vulkan/vulkan.h', dependencies: vulkan_headers, required: true)
 
 models_dir = get_option('datadir') / 'rlx'
 
-subdir('shaders')
+has_coopmat = false
+if get_option('vulkan')
+  subdir('shaders')
+endif
 subdir('weights')
 subdir('core')
-subdir('gst')
+if get_option('gstreamer')
+  subdir('gst')
+endif
 subdir('tools')
 subdir('pipelines')
 if get_option('tests')
   subdir('tests')
+  subdir('tests/support')
 endif
 
 summary('Cooperative matrix kernels', has_coopmat, bool_yn: true)

@@ -7,11 +7,41 @@ config = configuration_data()
 config.set_quoted('RLX_VERSION', meson.project_version())
 config.set_quoted('RLX_MODELS_DIR', get_option('prefix') / models_dir)
 config.set_quoted('RLX_MODELS_FROM_LIBDIR', '/'.join(up_to_prefix) / models_dir)
+config.set10('RLX_HAS_AUDIO', get_option('audio'))
 config.set10('RLX_HAS_COOPMAT', has_coopmat)
 configure_file(output: 'config.h', configuration: config)
 
 core_includes = include_directories('.', '..')
-core_dependencies = [glib, gmodule, cjson, audio_libraries, vulkan_headers, system_libraries]
+core_dependencies = [glib, gmodule, cjson, system_libraries]
+
+if get_option('audio')
+  optional_sources = ['audio/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
+  core_dependencies += [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
+else
+  optional_sources = ['audio/absent.c']
+endif
+if get_option('vulkan')
+  optional_sources += [
+    'vulkan/backend.c',
+    'vulkan/context.c',
+    'vulkan/instance.c',
+    'vulkan/linear-passes.c',
+    'vulkan/loader.c',
+    'vulkan/memory.c',
+    'vulkan/passes.c',
+    'vulkan/pipelines.c',
+    'vulkan/profile.c',
+    'vulkan/program.c',
+    'vulkan/queue.c',
+    'vulkan/recording.c',
+    'vulkan/tuning.c',
+    'vulkan/weights.c',
+    shaders,
+  ]
+  core_dependencies += vulkan_headers
+else
+  optional_sources += 'vulkan/absent.c'
+endif
 
 subdir('cpu/kernels')
 
@@ -20,12 +50,10 @@ librlx = library(
   'common.c',
   'device.c',
   'model.c',
-  'audio/front-end.c',
+  'runners.c',
   'audio/likeness.c',
-  'audio/log-mel.c',
   'audio/queue.c',
   'audio/slicer.c',
-  'audio/sound-file.c',
   'check/cases.c',
   'check/check.c',
   'cpu/attention.c',
@@ -105,19 +133,7 @@ librlx = library(
   'text/tokenizer/world.c',
   'text/transcript.c',
   'text/word.c',
-  'vulkan/backend.c',
-  'vulkan/context.c',
-  'vulkan/instance.c',
-  'vulkan/linear-passes.c',
-  'vulkan/loader.c',
-  'vulkan/memory.c',
-  'vulkan/passes.c',
-  'vulkan/pipelines.c',
-  'vulkan/profile.c',
-  'vulkan/program.c',
-  'vulkan/tuning.c',
-  'vulkan/weights.c',
-  shaders,
+  optional_sources,
   include_directories: core_includes,
   dependencies: core_dependencies,
   link_with: kernel_libraries,

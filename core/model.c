@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include "common.h"
-#include "device.h"
 #include "files/locate.h"
+#include "runners.h"
 
 static GMutex open_lock;
 static GSList *open_models;
@@ -14,7 +14,7 @@ static void
 free_model (RlxModel *model)
 {
   g_clear_pointer (&model->lane, rlx_lane_free);
-  rlx_device_release_runner (model->runner);
+  rlx_runners_release (model->runner);
   g_clear_pointer (&model->plan, rlx_plan_free);
   g_clear_pointer (&model->tokenizer, rlx_tokenizer_free);
   g_clear_pointer (&model->checkpoint, rlx_checkpoint_free);
@@ -154,13 +154,11 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
       options->layer, !!options->transcribe, !!options->generate, options->context);
 }
 
-RlxModel *
-rlx_model_open (const char *name, const RlxOptions *options, GError **error)
+static RlxModel *
+open_on_device (const char *name, const RlxOptions *options, GError **error)
 {
-  static const RlxOptions defaults = { 0 };
-  options = options ? options : &defaults;
   g_autofree char *folder = rlx_model_locate (name, error);
-  RlxRunner *runner = folder ? rlx_device_acquire_runner (options, error) : NULL;
+  RlxRunner *runner = folder ? rlx_runners_acquire (options, error) : NULL;
   if (!runner)
     return NULL;
 
@@ -190,6 +188,30 @@ rlx_model_open (const char *name, const RlxOptions *options, GError **error)
     return NULL;
   }
   open_models = g_slist_prepend (open_models, model);
+  return model;
+}
+
+RlxModel *
+rlx_model_open (const char *name, const RlxOptions *options, GError **error)
+{
+  RlxOptions chosen = options ? *options : (RlxOptions){ 0 };
+  g_autoptr (GError) cause = NULL;
+  RlxModel *model = open_on_device (name, &chosen, &cause);
+  if (model)
+    return model;
+  if (!g_error_matches (cause, RLX_ERROR, RLX_ERROR_DEVICE)
+      || (chosen.device && !g_str_equal (chosen.device, "auto"))) {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return NULL;
+  }
+
+  chosen.device = "cpu";
+  chosen.notice = NULL;
+  model = open_on_device (name, &chosen, error);
+  if (model && options && options->notice) {
+    g_autofree char *message = g_strdup_printf ("%s; using the CPU", cause->message);
+    options->notice (TRUE, message, options->notice_data);
+  }
   return model;
 }
 

@@ -56,6 +56,9 @@ typedef enum {
   RLX_POOLING_NONE, /* a vector for each token; from a language model, its logits */
 } RlxPoolingMode;
 
+/* Is told which device was chosen and why, and as a warning that "auto" gave up on a GPU. */
+typedef void (*RlxNoticeFunc) (gboolean is_warning, const char *message, gpointer data);
+
 typedef struct {
   const char *device; /* "auto" (also NULL), "cpu", "vulkan" or "vulkan:N" */
   RlxPrecision precision;
@@ -66,6 +69,8 @@ typedef struct {
   gboolean transcribe;     /* a speech model keeps its CTC head, and is not pooled */
   gboolean generate; /* a model such as Llama keeps its head and a KV cache; otherwise it embeds */
   guint context;     /* tokens in that cache; 0 for RLX_DEFAULT_CONTEXT */
+  RlxNoticeFunc notice; /* optional; called before rlx_model_open () returns */
+  gpointer notice_data;
   gpointer reserved[8];
 } RlxOptions;
 

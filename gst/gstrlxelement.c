@@ -1,8 +1,5 @@
 #include "gstrlxelement.h"
 
-GST_DEBUG_CATEGORY_STATIC (debug_category);
-#define GST_CAT_DEFAULT debug_category
-
 enum {
   PROP_STATS = 1,
   PROP_FIRST_SETTING = 100
@@ -111,6 +108,14 @@ gst_rlx_element_lock_job (GstRlxElement *element)
   return g_rec_mutex_locker_new (&private_of (element)->job_lock);
 }
 
+static void
+take_notice (gboolean is_warning, const char *message, gpointer element)
+{
+  if (is_warning)
+    GST_ELEMENT_WARNING (element, RESOURCE, FAILED, ("%s", message), (NULL));
+  GST_RLX_LOG (INFO, element, "%s", message);
+}
+
 RlxModel *
 gst_rlx_element_open_model (GstRlxElement *element, const char *fallback, RlxOptions options,
                             GError **error)
@@ -120,6 +125,8 @@ gst_rlx_element_open_model (GstRlxElement *element, const char *fallback, RlxOpt
   g_object_get (element, "model", &name, "device", &device, "precision", &options.precision,
                 "threads", &options.threads, NULL);
   options.device = device;
+  options.notice = take_notice;
+  options.notice_data = element;
   return rlx_model_open (fallback && !gst_rlx_element_was_set (element, "model") ? fallback : name,
                          &options, error);
 }
@@ -139,7 +146,7 @@ gst_rlx_element_set_stream (GstRlxElement *element, RlxStream *stream)
     rlx_stream_set_cancelled (stream, priv->is_flushing);
   GST_OBJECT_UNLOCK (element);
   if (stats)
-    GST_INFO_OBJECT (element, "%" GST_PTR_FORMAT, stats);
+    GST_RLX_LOG (INFO, element, "%" GST_PTR_FORMAT, stats);
 }
 
 void
@@ -258,24 +265,23 @@ static void
 gst_rlx_element_class_init (GstRlxElementClass *klass)
 {
   static const GEnumValue precisions[] = {
-    { RLX_PRECISION_AUTO, "The fastest on the device that is safe for any model", "auto" },
+    { RLX_PRECISION_AUTO, "The fastest on the device that keeps the model's answers", "auto" },
     { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
     { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
     { RLX_PRECISION_INT8, "8-bit weights and inputs, with exact sums", "int8" },
     { 0 },
   };
   GParamSpec *settings[] = {
-    g_param_spec_string (
-        "device", "Device",
-        "auto (a hardware GPU, else the CPU), cpu, vulkan or vulkan:N; \"rlx devices\" lists them",
-        "auto", GST_RLX_SETTING),
+    g_param_spec_string ("device", "Device",
+                         "auto (a GPU that is likely faster, else the CPU), cpu, vulkan or "
+                         "vulkan:N; \"rlx devices\" lists them",
+                         "auto", GST_RLX_SETTING),
     g_param_spec_enum ("precision", "Precision", "How the model's weights are held",
                        gst_rlx_enum ("GstRlxPrecision", precisions), RLX_PRECISION_AUTO,
                        GST_RLX_SETTING),
     g_param_spec_uint ("threads", "Threads", "Threads to use on the CPU; 0 chooses", 0,
                        RLX_MAX_THREADS, 0, GST_RLX_SETTING),
   };
-  GST_DEBUG_CATEGORY_INIT (debug_category, "rlx", 0, "rlx's models and devices");
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
   gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));

@@ -13,11 +13,16 @@ G_DECLARE_DERIVABLE_TYPE (GstRlxElement, gst_rlx_element, GST_RLX, ELEMENT, GstE
 
 struct _GstRlxElementClass {
   GstElementClass parent_class;
+  GstDebugCategory *debug; /* named after the element */
 
   /* Both run under the job lock: on the way to PAUSED, and back once streaming has stopped. */
   gboolean (*start) (GstRlxElement *element, GError **error);
   void (*stop) (GstRlxElement *element);
 };
+
+#define GST_RLX_LOG(level, element, ...)                                                           \
+  GST_CAT_LEVEL_LOG (GST_RLX_ELEMENT_GET_CLASS (element)->debug, GST_LEVEL_##level, element,       \
+                     __VA_ARGS__)
 
 /* A setting is a property whose value the base class keeps; g_object_get () reads it. */
 void gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guint count);

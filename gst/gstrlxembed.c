@@ -196,6 +196,7 @@ gst_rlx_embed_class_init (GstRlxEmbedClass *klass)
 
   gst_meta_register_custom (META_NAME, (const char *[]){ NULL }, NULL, NULL, NULL);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
+  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, "rlxembed", 0, "Embeddings");
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Embedder", "Filter/Analyzer/Text/Audio",
       "Turns lines, cues, sentences or windows of text or sound into vectors", "The rlx authors");

@@ -114,6 +114,7 @@ send (GstRlxFilter *self, gpointer result, guint64 source)
 {
   GstRlxOutput *output = &private_of (self)->output;
   const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
+  GST_RLX_LOG (LOG, self, "sending %" GST_PTR_FORMAT, result);
   if (!GST_IS_BUFFER (result)) {
     GST_IS_EVENT (result) ? gst_rlx_output_push_event (output, result)
                           : gst_element_post_message (GST_ELEMENT (self), result);
@@ -192,6 +193,7 @@ wake (GstElement *element, G_GNUC_UNUSED gpointer data)
   gboolean is_timed = priv->kind == GST_RLX_INPUT_TIMED;
   gint64 now = gst_rlx_timer_read (&priv->timer, is_timed),
          idle = priv->timer.waited - priv->waited_at_input;
+  GST_RLX_LOG (DEBUG, self, "woke at %" GST_STIME_FORMAT, GST_STIME_ARGS (now));
   gint64 heard = is_timed ? CLAMP (now, priv->position, priv->position + idle) : now;
   keep_flow (self, now < 0 ? deliver (self, NULL, now) : advance (self, now, heard));
 }
@@ -386,6 +388,7 @@ chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input)
   GstRlxFilterPrivate *priv = private_of (self);
   g_autoptr (GstBuffer) buffer = input;
   g_autoptr (GError) error = NULL;
+  GST_RLX_LOG (LOG, self, "received %" GST_PTR_FORMAT, buffer);
   if (priv->timer_flow != GST_FLOW_OK)
     return priv->timer_flow;
   if (!prepare (self, &error))
@@ -538,6 +541,7 @@ static gboolean
 sink_event (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstRlxFilter *self = GST_RLX_FILTER (parent);
+  GST_RLX_LOG (DEBUG, self, "received %" GST_PTR_FORMAT, event);
   if (!GST_RLX_FILTER_GET_CLASS (self)->passes_through)
     return take_event (self, event);
   take_event (self, gst_event_ref (event));

@@ -18,7 +18,7 @@
  */
 #include "gstrlxmatch.h"
 
-#include <gst/audio/audio.h>
+#include "gstrlxsound.h"
 
 struct _GstRlxMatch {
   GstRlxEncoder parent;
@@ -144,30 +144,6 @@ stop (GstRlxElement *element)
   GST_RLX_ELEMENT_CLASS (gst_rlx_match_parent_class)->stop (element);
 }
 
-static RlxSound *
-read_sound (const GstCaps *caps, GstBuffer *buffer, GError **error)
-{
-  GstAudioInfo given, floats;
-  GstAudioBuffer mapped;
-  if (!gst_caps_is_fixed (caps) || !gst_audio_info_from_caps (&given, caps)
-      || !gst_audio_buffer_map (&mapped, &given, buffer, GST_MAP_READ)) {
-    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_INPUT, "its caps do not describe its samples");
-    return NULL;
-  }
-  gst_audio_info_set_format (&floats, GST_AUDIO_FORMAT_F32, given.rate, given.channels,
-                             given.position);
-  g_autofree float *samples = g_new0 (float, mapped.n_samples *given.channels);
-  GstAudioConverter *converter = gst_audio_converter_new (0, &given, &floats, NULL);
-  if (converter && mapped.n_samples)
-    gst_audio_converter_samples (converter, 0, mapped.planes, mapped.n_samples,
-                                 (gpointer[]){ samples }, mapped.n_samples);
-  RlxSound *sound =
-      rlx_sound_convert (samples, mapped.n_samples, given.channels, given.rate, error);
-  g_clear_pointer (&converter, gst_audio_converter_free);
-  gst_audio_buffer_unmap (&mapped);
-  return sound;
-}
-
 static RlxExample *
 read_example (const char *label, GstSample *sample, GError **error)
 {
@@ -189,7 +165,7 @@ read_example (const char *label, GstSample *sample, GError **error)
   if (kind)
     gst_rlx_text_input_set_caps (&input, kind);
   if (is_audio)
-    example->sound = read_sound (caps, buffer, error);
+    example->sound = gst_rlx_read_sound (caps, buffer, error);
   else
     example->text = gst_rlx_text_input_read (&input, GST_RLX_INPUT_UNITS, buffer, error);
   return example->sound || example->text ? g_steal_pointer (&example) : NULL;
@@ -257,6 +233,8 @@ gst_rlx_match_class_init (GstRlxMatchClass *klass)
   GST_RLX_ENCODER_CLASS (klass)->open = open_job;
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
+  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, "rlxmatch", 0,
+                           "Matching to examples");
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Matcher", "Filter/Analyzer/Text/Audio",
       "Posts a message when text means, or sound is like, an example", "The rlx authors");

@@ -6,8 +6,8 @@
  *       ! rlxrwkv model=HuggingFaceTB/SmolLM2-135M-Instruct prompt-file=prompt.txt ! fdsink
  *
  * The model reads each word once; its state stays on the device from buffer to buffer. Punctuating
- * changes only marks and letter case. A word is held until "lookahead" more have come, "latency" has
- * passed, or the text ends. Action signals, for any thread:
+ * changes only marks and letter case. A word is held until "lookahead" more have come, "latency"
+ * has passed, or the text ends. Action signals, for any thread:
  *
  *   save-state () -> GBytes       the model's context and all held text; NULL if there is none
  *   load-state (GBytes) -> bool   replaces both; before PAUSED, as soon as the element starts
@@ -99,13 +99,15 @@ refreshed (GstRlxFilter *element)
 static gboolean
 push (GstRlxFilter *element, const char *text, GError **error)
 {
-  return generator_of (element) ? rlx_generator_push (generator_of (element), text, error) : rlx_punctuator_push (refreshed (element), text, error);
+  return generator_of (element) ? rlx_generator_push (generator_of (element), text, error)
+                                : rlx_punctuator_push (refreshed (element), text, error);
 }
 
 static gboolean
 push_unit (GstRlxFilter *element, const RlxText *unit, GError **error)
 {
-  return generator_of (element) ? rlx_generator_push_unit (generator_of (element), unit, error) : rlx_punctuator_push_unit (refreshed (element), unit, error);
+  return generator_of (element) ? rlx_generator_push_unit (generator_of (element), unit, error)
+                                : rlx_punctuator_push_unit (refreshed (element), unit, error);
 }
 
 static gboolean
@@ -126,7 +128,9 @@ finish (GstRlxFilter *element, gboolean more_follows, GError **error)
 static gpointer
 pop (GstRlxFilter *element, guint64 *source, GError **error)
 {
-  g_autoptr (RlxText) text = generator_of (element) ? rlx_generator_pop (generator_of (element), error) : rlx_punctuator_pop (punctuator_of (element));
+  g_autoptr (RlxText) text = generator_of (element)
+                                 ? rlx_generator_pop (generator_of (element), error)
+                                 : rlx_punctuator_pop (punctuator_of (element));
   if (!text)
     return NULL;
   *source = text->source;
@@ -150,7 +154,8 @@ put_back (GstRlxFilter *element, GstBuffer *buffer)
 static RlxHeld
 get_held (GstRlxFilter *element)
 {
-  return generator_of (element) ? rlx_generator_get_held (generator_of (element)) : rlx_punctuator_get_held (punctuator_of (element));
+  return generator_of (element) ? rlx_generator_get_held (generator_of (element))
+                                : rlx_punctuator_get_held (punctuator_of (element));
 }
 
 static void
@@ -167,7 +172,8 @@ reset (GstRlxFilter *element)
 static gboolean
 load (const GstRlxRwkvJob *job, RlxDecoder *decoder, GBytes *state, GError **error)
 {
-  return job->generator ? rlx_generator_load (job->generator, decoder, state, error) : rlx_punctuator_load (job->punctuator, decoder, state, error);
+  return job->generator ? rlx_generator_load (job->generator, decoder, state, error)
+                        : rlx_punctuator_load (job->punctuator, decoder, state, error);
 }
 
 static gboolean
@@ -183,7 +189,8 @@ static GBytes *
 save (GstRlxRwkv *self, GError **error)
 {
   const RlxDecoder *decoder = gst_rlx_filter_get_decoder (GST_RLX_FILTER (self));
-  return self->job.generator ? rlx_generator_save (self->job.generator, decoder, error) : rlx_punctuator_save (self->job.punctuator, decoder, error);
+  return self->job.generator ? rlx_generator_save (self->job.generator, decoder, error)
+                             : rlx_punctuator_save (self->job.punctuator, decoder, error);
 }
 
 static gboolean
@@ -271,14 +278,17 @@ start (GstRlxElement *element, GError **error)
   g_object_get (self, "state-file", &self->state_file, NULL);
   if (self->state_file && !*self->state_file)
     g_clear_pointer (&self->state_file, g_free);
-  if (!gst_rlx_rwkv_job_open (&self->job, self, error) || (self->job.punctuator && !refresh_spellings (self, error))
+  if (!gst_rlx_rwkv_job_open (&self->job, self, error)
+      || (self->job.punctuator && !refresh_spellings (self, error))
       || (self->state_file && !read_state_file (self, error))
       || (self->first_state && !resume (self, self->first_state, error))) {
     free_job (self);
     return FALSE;
   }
   g_clear_pointer (&self->first_state, g_bytes_unref);
-  gst_rlx_element_set_stream (element, self->job.generator ? rlx_generator_get_stream (self->job.generator) : rlx_punctuator_get_stream (self->job.punctuator));
+  gst_rlx_element_set_stream (element, self->job.generator
+                                           ? rlx_generator_get_stream (self->job.generator)
+                                           : rlx_punctuator_get_stream (self->job.punctuator));
   return TRUE;
 }
 
@@ -323,9 +333,12 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
+  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, "rlxrwkv", 0,
+                           "Punctuation and generation");
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
-      "Restores a transcript's punctuation and capitals, or rewrites captions as a prompt asks", "The rlx authors");
+      "Restores a transcript's punctuation and capitals, or rewrites captions as a prompt asks",
+      "The rlx authors");
   gst_rlx_rwkv_install_settings (klass);
   GST_RLX_ADD_ACTION (klass, "save-state", save_state, G_TYPE_BYTES, 0);
   GST_RLX_ADD_ACTION (klass, "load-state", load_state, G_TYPE_BOOLEAN, 1, G_TYPE_BYTES);

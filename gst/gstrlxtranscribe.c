@@ -139,6 +139,8 @@ gst_rlx_transcribe_class_init (GstRlxTranscribeClass *klass)
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
+  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, "rlxtranscribe", 0,
+                           "Transcription");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Transcriber",
                                          "Filter/Audio/Text", "Turns speech into timed words",
                                          "The rlx authors");

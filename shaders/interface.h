@@ -14,6 +14,7 @@
 #endif
 
 #define RLX_VK_NONE 0xffffffffU
+#define RLX_VK_FOLDED_ROWS 16384 /* more rows than this go on in a grid's third dimension */
 #define RLX_VK_THREADS 128
 
 #define RLX_VK_BIND_STEP 0

@@ -1,3 +1,14 @@
+# Only Vulkan's headers are needed: its loader is opened at run time.
+vulkan_prefix = get_option('vulkan_prefix')
+if vulkan_prefix == ''
+  vulkan_headers = declare_dependency()
+  glslang = find_program('glslangValidator', 'glslang')
+else
+  vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
+  glslang = find_program(vulkan_prefix / 'bin/glslang')
+endif
+cc.has_header('vulkan/vulkan.h', dependencies: vulkan_headers, required: true)
+
 shader_includes = files(
   'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h', 'linear.glsl',
   'noise.h', 'row.glsl', 'weights.glsl',

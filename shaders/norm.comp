@@ -33,7 +33,7 @@ store_prepared (uint row, uint block)
 void
 main ()
 {
-  uint row = gl_WorkGroupID.x + gl_WorkGroupID.z * gl_NumWorkGroups.x;
+  uint row = gl_WorkGroupID.x + gl_WorkGroupID.z * RLX_VK_FOLDED_ROWS;
   if (row >= row_count)
     return;
   // With a shift, each y has one product.

@@ -5,6 +5,7 @@
 #include "common.h"
 #include "cpu/cpu.h"
 #include "device.h"
+#include "plan/runner.h"
 
 /* A value may differ by this share of its own size plus the typical size. f16 rounds to 5e-4. */
 #define F32_TOLERANCE 5e-5
@@ -13,6 +14,8 @@
 #define INT8_TOLERANCE 2e-2
 /* Small enough that the cases' matrices span several arenas. */
 #define SMALL_ARENA_BYTES 100000
+/* And that their passes span several submits. */
+#define SMALL_SUBMIT_WORK 500000
 #define THREADS 3
 
 typedef struct {
@@ -222,7 +225,9 @@ check_device (const Checker *checker, const char *name, GError **error)
   gboolean has_middle =
       g_str_equal (middle, "dot")
       && !g_str_equal (middle, rlx_vk_gpu_info (device.instance, device.index, allowed).kernels);
-  RlxVkOptions smallest = { .index = device.index, .arena_size = SMALL_ARENA_BYTES };
+  RlxVkOptions smallest = { .index = device.index,
+                            .arena_size = SMALL_ARENA_BYTES,
+                            .submit_work = SMALL_SUBMIT_WORK };
   return check_backend (checker, rlx_vk_backend_new (device.instance, &fastest, error), "", FALSE,
                         error)
          && (!has_middle

@@ -69,6 +69,8 @@ struct RlxBackend {
   /* Copies a slot of the first bank to the host, or from it. */
   gboolean (*copy_slot) (RlxProgram *program, guint slot, float *host, gboolean to_host,
                          GError **error);
+  /* Optional, and for any thread at any time: whether all further work must fail. */
+  gboolean (*is_lost) (const RlxBackend *backend);
   void (*unload) (RlxProgram *program);
   void (*free) (RlxBackend *backend);
 };

@@ -85,6 +85,18 @@ rlx_runner_free (RlxRunner *runner)
   g_free (runner);
 }
 
+const char *
+rlx_runner_device (const RlxRunner *runner)
+{
+  return runner->backend->name;
+}
+
+gboolean
+rlx_runner_is_lost (const RlxRunner *runner)
+{
+  return runner->backend->is_lost && runner->backend->is_lost (runner->backend);
+}
+
 guint
 rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
 {

@@ -30,6 +30,9 @@ RlxRunner *rlx_runner_new (RlxBackend *backend);
 void rlx_runner_free (RlxRunner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
 
+const char *rlx_runner_device (const RlxRunner *runner);
+gboolean rlx_runner_is_lost (const RlxRunner *runner);
+
 /* What a requested precision comes to on this device, as a plan's bits. */
 guint rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8);
 

@@ -2,6 +2,12 @@
 
 #define BATCH_TOKENS 2048
 
+static gboolean
+is_lost (const RlxBackend *parent)
+{
+  return ((const RlxVkBackend *) parent)->context.queue->is_lost;
+}
+
 static void
 free_backend (RlxBackend *parent)
 {
@@ -26,6 +32,7 @@ rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError
     .make_room = rlx_vk_program_make_room,
     .run = rlx_vk_program_run,
     .copy_slot = rlx_vk_program_copy_slot,
+    .is_lost = is_lost,
     .unload = rlx_vk_program_unload,
     .free = free_backend,
   };

@@ -6,9 +6,6 @@
 /* Shaders count int8 weights in 32 bits, and some drivers allocate no more at once. */
 #define MOST_BINDING_BYTES (1 << 30)
 
-/* Sleeping on a fence adds tens of microseconds, which matters only to steps shorter than this. */
-#define SPIN_MICROSECONDS 1000
-
 gboolean
 rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVkOptions *options,
                      GError **error)
@@ -20,6 +17,7 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
     .instance = rlx_vk_instance_ref (instance),
     .vk = vk,
     .gpu = gpu,
+    .queue = g_new0 (RlxVkQueue, 1),
     .has_matrices = rlx_vk_gpu_uses_matrices (gpu, options->allowed),
     .has_dot = rlx_vk_gpu_uses_dot (gpu, options->allowed),
     .threads = options->allowed ? MIN (limits->maxComputeWorkGroupInvocations,
@@ -33,23 +31,24 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
   if (!rlx_vk_gpu_open (vk, gpu, options->allowed, &context->device, error))
     return FALSE;
 
-  vk->GetDeviceQueue (context->device, gpu->queue_family, 0, &context->queue);
   VkCommandPoolCreateInfo pool = { RLX_VK_TYPE (COMMAND_POOL_CREATE_INFO),
                                    .queueFamilyIndex = gpu->queue_family };
-  VkFenceCreateInfo fence = { RLX_VK_TYPE (FENCE_CREATE_INFO) };
-  return RLX_VK_TRY (CreateCommandPool, context->device, &pool, NULL, &context->command_pool)
-         && RLX_VK_TRY (CreateFence, context->device, &fence, NULL, &context->fence);
+  return rlx_vk_queue_init (context->queue, vk, gpu, context->device, options->submit_work, error)
+         && RLX_VK_TRY (CreateCommandPool, context->device, &pool, NULL, &context->command_pool);
 }
 
 void
 rlx_vk_context_close (RlxVkContext *context)
 {
-  if (context->device) {
-    context->vk->DestroyFence (context->device, context->fence, NULL);
-    context->vk->DestroyCommandPool (context->device, context->command_pool, NULL);
-    context->vk->DestroyDevice (context->device, NULL);
+  if (!context->queue->is_hung) {
+    if (context->device) {
+      rlx_vk_queue_clear (context->queue);
+      context->vk->DestroyCommandPool (context->device, context->command_pool, NULL);
+      context->vk->DestroyDevice (context->device, NULL);
+    }
+    rlx_vk_instance_unref (context->instance);
   }
-  rlx_vk_instance_unref (context->instance);
+  g_free (context->queue);
 }
 
 static void
@@ -99,23 +98,6 @@ rlx_vk_commands_end (const RlxVkContext *context, VkCommandBuffer commands, GErr
 void
 rlx_vk_commands_free (const RlxVkContext *context, VkCommandBuffer commands)
 {
-  context->vk->FreeCommandBuffers (context->device, context->command_pool, 1, &commands);
-}
-
-gboolean
-rlx_vk_commands_run (const RlxVkContext *context, VkCommandBuffer commands, GError **error)
-{
-  const RlxVkApi *vk = context->vk;
-  VkSubmitInfo submit = { RLX_VK_TYPE (SUBMIT_INFO), .commandBufferCount = 1,
-                          .pCommandBuffers = &commands };
-  if (!RLX_VK_TRY (ResetFences, context->device, 1, &context->fence)
-      || !RLX_VK_TRY (QueueSubmit, context->queue, 1, &submit, context->fence))
-    return FALSE;
-
-  /* Software Vulkan needs the core that a spin would take. */
-  if (context->gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
-    for (gint64 end = g_get_monotonic_time () + SPIN_MICROSECONDS; g_get_monotonic_time () < end;)
-      if (vk->GetFenceStatus (context->device, context->fence) == VK_SUCCESS)
-        return TRUE;
-  return RLX_VK_TRY (WaitForFences, context->device, 1, &context->fence, VK_TRUE, G_MAXUINT64);
+  if (!context->queue->is_hung)
+    context->vk->FreeCommandBuffers (context->device, context->command_pool, 1, &commands);
 }

@@ -1,16 +1,15 @@
-/* An open device, its queue and its commands. One thread at a time; one submit in flight. */
+/* An open device and its commands. One thread at a time. */
 #pragma once
 
-#include "vulkan/instance.h"
+#include "vulkan/queue.h"
 
 typedef struct {
   RlxVkInstance *instance;
   const RlxVkApi *vk;
   const RlxVkGpu *gpu;
   VkDevice device;
-  VkQueue queue;
+  RlxVkQueue *queue;
   VkCommandPool command_pool;
-  VkFence fence;
 
   /* What the kernels may count on, after RLX_DISABLE. */
   gboolean has_matrices;
@@ -34,6 +33,3 @@ gboolean rlx_vk_commands_end (const RlxVkContext *context, VkCommandBuffer comma
 void rlx_vk_commands_free (const RlxVkContext *context, VkCommandBuffer commands);
 /* Makes the next dispatch wait for those before it. */
 void rlx_vk_commands_barrier (const RlxVkContext *context, VkCommandBuffer commands);
-/* Submits, and waits for the end. */
-gboolean rlx_vk_commands_run (const RlxVkContext *context, VkCommandBuffer commands,
-                              GError **error);

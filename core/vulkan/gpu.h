@@ -11,9 +11,12 @@ typedef struct {
   const char *name;
   const char *kind; /* as in RlxDeviceInfo */
   guint rank;       /* higher is likely faster; 0 for software */
+  guint units;      /* multiprocessors or compute units; 0 if the driver does not say */
+  gboolean has_matrices;
   const char *kernels;
 } RlxGpuInfo;
 
+/* Where Vulkan is absent, and not at fault, the error is RLX_ERROR_NOT_FOUND. */
 RlxVkInstance *rlx_vk_instance_new (GError **error);
 void rlx_vk_instance_unref (RlxVkInstance *instance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxVkInstance, rlx_vk_instance_unref)
@@ -24,7 +27,8 @@ RlxGpuInfo rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatu
 typedef struct {
   guint index;
   RlxFeatures allowed;
-  gsize arena_size; /* the most bytes of weights in one binding; 0 for the device's limit */
+  gsize arena_size;    /* the most bytes of weights in one binding; 0 for the device's limit */
+  guint64 submit_work; /* the most multiplications in a submit; 0 to go by the device's speed */
 } RlxVkOptions;
 
 RlxBackend *rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options,

@@ -30,8 +30,7 @@ count_units (const RlxVkApi *vk, const RlxVkGpu *gpu)
   else if (has_extension (vk, gpu, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
     head.pNext = &amd;
   vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
-  guint units = nvidia.shaderSMCount + amd.activeComputeUnitCount;
-  return units ? units : GUESSED_UNITS;
+  return nvidia.shaderSMCount + amd.activeComputeUnitCount;
 }
 
 #if RLX_HAS_COOPMAT
@@ -222,7 +221,8 @@ list_gpus (RlxVkInstance *instance, GError **error)
   const RlxVkApi *vk = &instance->vk;
   VkPhysicalDevice handles[64];
   guint32 count = G_N_ELEMENTS (handles);
-  if (!RLX_VK_TRY (EnumeratePhysicalDevices, vk->instance, &count, handles))
+  if (!rlx_vk_found_gpus (vk->EnumeratePhysicalDevices (vk->instance, &count, handles),
+                          "vkEnumeratePhysicalDevices", error))
     return FALSE;
 
   for (guint i = 0; i < count; i++) {
@@ -231,7 +231,8 @@ list_gpus (RlxVkInstance *instance, GError **error)
     vk->GetPhysicalDeviceMemoryProperties (gpu.handle, &gpu.memory);
     if (gpu.properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue (vk, &gpu))
       continue;
-    gpu.units = count_units (vk, &gpu);
+    gpu.counted_units = count_units (vk, &gpu);
+    gpu.units = gpu.counted_units ? gpu.counted_units : GUESSED_UNITS;
 #if RLX_HAS_COOPMAT
     gpu.matrix = find_matrix_shape (vk, &gpu, FALSE);
     gpu.int8_matrix = find_matrix_shape (vk, &gpu, TRUE);
@@ -292,6 +293,8 @@ rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed
   const RlxVkGpu *gpu = &g_array_index (instance->gpus, RlxVkGpu, index);
   guint type = gpu->properties.deviceType;
   RlxGpuInfo info = kinds[type < G_N_ELEMENTS (kinds) ? type : VK_PHYSICAL_DEVICE_TYPE_OTHER];
+  info.units = gpu->counted_units;
+  info.has_matrices = gpu->matrix.m > 0;
   info.name = gpu->properties.deviceName;
   info.kernels = rlx_vk_gpu_uses_matrices (gpu, allowed) ? "coopmat"
                  : rlx_vk_gpu_uses_dot (gpu, allowed)    ? "dot"

@@ -17,7 +17,8 @@ typedef struct {
   VkPhysicalDeviceMemoryProperties memory;
   guint queue_family;
   guint timestamp_bits;
-  guint units; /* multiprocessors or compute units; a guess where the driver does not say */
+  guint counted_units;          /* multiprocessors or compute units; 0 if the driver does not say */
+  guint units;                  /* those, or a guess */
   RlxVkMatrixShape matrix;      /* f16 into f32 */
   RlxVkMatrixShape int8_matrix; /* into i32; only beside the first kind */
   gboolean has_packed_dot;      /* of signed bytes, and faster than by hand */

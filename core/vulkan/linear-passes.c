@@ -2,7 +2,8 @@
 #include "vulkan/lowering.h"
 #include "vulkan/tuning.h"
 
-#define MOST_GROUPS 65535
+/* Fewer rows take no less time, as the weights must still be read. */
+#define LEAST_WORK_ROWS 4
 
 static RlxVkLinearPush
 linear_push (const RlxVkLowering *lowering, const RlxLinear *linear)
@@ -41,8 +42,8 @@ add_row_pass (RlxVkLowering *lowering, const RlxLinear *linear, const RlxVkLinea
 {
   RlxVkPass *pass = rlx_vk_add_pass (lowering, rlx_vk_variant (RLX_SHADER_NORM), target);
   hold_rows (&pass->variant, linear, push->width);
-  pass->groups[2] = rlx_divide_up (pass->groups[0], MOST_GROUPS);
-  pass->groups[0] = rlx_divide_up (pass->groups[0], pass->groups[2]);
+  pass->groups[2] = rlx_divide_up (pass->groups[0], RLX_VK_FOLDED_ROWS);
+  pass->groups[0] = MIN (pass->groups[0], RLX_VK_FOLDED_ROWS);
   pass->push.linear = *push;
   return pass;
 }
@@ -172,5 +173,7 @@ rlx_vk_lower_linear (RlxVkLowering *lowering)
     pass->groups[0] =
         MAX (pass->groups[0], rlx_divide_up (piece->rows, variant.constants[RLX_VK_SPEC_COLUMNS]));
     pass->groups[2]++;
+    pass->work +=
+        (guint64) MAX (shape.rows, LEAST_WORK_ROWS) * piece->rows * piece->matrix->columns;
   }
 }

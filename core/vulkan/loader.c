@@ -12,10 +12,6 @@ explain (VkResult result)
     return "out of GPU memory";
   case VK_ERROR_DEVICE_LOST:
     return "the GPU was lost";
-  case VK_ERROR_INCOMPATIBLE_DRIVER:
-    return "no Vulkan driver is installed";
-  case VK_ERROR_INITIALIZATION_FAILED:
-    return "the Vulkan driver found no GPU that it could start";
   default:
     return "the Vulkan driver failed";
   }
@@ -29,13 +25,23 @@ rlx_vk_succeeded (VkResult result, const char *call, GError **error)
 }
 
 gboolean
+rlx_vk_found_gpus (VkResult result, const char *call, GError **error)
+{
+  if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED)
+    return rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s",
+                     result == VK_ERROR_INCOMPATIBLE_DRIVER ? "no Vulkan driver is installed"
+                                                            : "no Vulkan driver found a GPU");
+  return rlx_vk_succeeded (result, call, error);
+}
+
+gboolean
 rlx_vk_api_open (RlxVkApi *vk, GError **error)
 {
   /* Never closed: drivers leave threads and exit handlers behind. */
   GModule *loader = g_module_open ("libvulkan.so.1", G_MODULE_BIND_LOCAL);
   if (!loader
       || !g_module_symbol (loader, "vkGetInstanceProcAddr", (gpointer *) &vk->GetInstanceProcAddr))
-    return rlx_fail (error, RLX_ERROR_DEVICE,
+    return rlx_fail (error, RLX_ERROR_NOT_FOUND,
                      "the Vulkan loader, libvulkan.so.1, is not installed");
 
   VkApplicationInfo application = { RLX_VK_TYPE (APPLICATION_INFO), .pEngineName = "rlx",
@@ -44,7 +50,7 @@ rlx_vk_api_open (RlxVkApi *vk, GError **error)
                                 .pApplicationInfo = &application };
   PFN_vkCreateInstance create =
       (PFN_vkCreateInstance) vk->GetInstanceProcAddr (NULL, "vkCreateInstance");
-  if (!rlx_vk_succeeded (create (&info, NULL, &vk->instance), "vkCreateInstance", error))
+  if (!rlx_vk_found_gpus (create (&info, NULL, &vk->instance), "vkCreateInstance", error))
     return FALSE;
 
 #define LOOK_UP(name) vk->name = (PFN_vk##name) vk->GetInstanceProcAddr (vk->instance, "vk" #name);

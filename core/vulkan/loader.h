@@ -10,7 +10,7 @@
 #define RLX_VK_FUNCTIONS(F) \
   F (AllocateCommandBuffers) F (AllocateDescriptorSets) F (AllocateMemory) F (BeginCommandBuffer) \
   F (BindBufferMemory) F (CmdBindDescriptorSets) F (CmdBindPipeline) F (CmdCopyBuffer) \
-  F (CmdDispatch) F (CmdPipelineBarrier) F (CmdPushConstants) F (CreateBuffer) \
+  F (CmdDispatchBase) F (CmdPipelineBarrier) F (CmdPushConstants) F (CreateBuffer) \
   F (CreateCommandPool) F (CreateComputePipelines) F (CreateDescriptorPool) \
   F (CreateDescriptorSetLayout) F (CreateDevice) F (CreateFence) F (CreatePipelineCache) \
   F (CreatePipelineLayout) F (CreateShaderModule) F (DestroyBuffer) F (DestroyCommandPool) \
@@ -39,6 +39,8 @@ typedef struct {
 gboolean rlx_vk_api_open (RlxVkApi *vk, GError **error);
 
 gboolean rlx_vk_succeeded (VkResult result, const char *call, GError **error);
+/* The same, but a machine that simply has no GPU gives RLX_ERROR_NOT_FOUND. */
+gboolean rlx_vk_found_gpus (VkResult result, const char *call, GError **error);
 
 /* Calls a function through "vk". On failure it names the call in "error" and gives FALSE. */
 #define RLX_VK_TRY(name, ...) rlx_vk_succeeded (vk->name (__VA_ARGS__), "vk" #name, error)

@@ -71,8 +71,10 @@ rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemor
 void
 rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
 {
-  context->vk->DestroyBuffer (context->device, buffer->handle, NULL);
-  context->vk->FreeMemory (context->device, buffer->memory, NULL);
+  if (!context->queue->is_hung) {
+    context->vk->DestroyBuffer (context->device, buffer->handle, NULL);
+    context->vk->FreeMemory (context->device, buffer->memory, NULL);
+  }
   *buffer = (RlxVkBuffer){ 0 };
 }
 
@@ -85,7 +87,7 @@ rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
   if (done) {
     context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1, &region);
     done = rlx_vk_commands_end (context, commands, error)
-           && rlx_vk_commands_run (context, commands, error);
+           && rlx_vk_queue_run (context->queue, commands, error);
   }
   rlx_vk_commands_free (context, commands);
   return done;

@@ -18,6 +18,10 @@ G_STATIC_ASSERT (RLX_MAX_STEP_TOKENS <= 65535);
 
 /* A mean's rows are shared among threads. */
 #define POOLED_QUADS 4
+/* A value that is only read and written costs about as much as this many multiplications. */
+#define LIGHT_WORK 16
+/* And a cell of a recurrent state, for each token. */
+#define CELL_WORK 8
 
 RlxVkView
 rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, guint bits, guint stride)
@@ -62,6 +66,7 @@ rlx_vk_add_pass (RlxVkLowering *lowering, RlxVkVariant variant, RlxTensor target
     .op = lowering->op,
     .variant = variant,
     .groups = { rlx_vk_row_count (lowering, lowering->op), 1, 1 },
+    .work = (guint64) LIGHT_WORK * rlx_vk_row_count (lowering, lowering->op) * target.width,
     .writes_result = rlx_plan_storage (lowering->plan, target)->is_result,
   };
   pass.variant.constants[RLX_VK_SPEC_HALF_OUTPUT] = lowering->is_half[target.storage];
@@ -126,6 +131,17 @@ choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
   return variant;
 }
 
+/* The most that a query may see. */
+static guint
+count_keys (const RlxVkLowering *lowering, const RlxAttention *attention)
+{
+  guint keys = attention->is_cached
+                   ? lowering->plan->context
+                   : MIN (lowering->size.rows[RLX_ROWS_TOKENS], lowering->plan->most_tokens);
+  return attention->back && attention->ahead ? MIN (keys, attention->back + attention->ahead)
+                                             : keys;
+}
+
 static void
 lower_attention (RlxVkLowering *lowering)
 {
@@ -135,6 +151,7 @@ lower_attention (RlxVkLowering *lowering)
   pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = lowering->is_half[op->input.storage] ? 16 : 32;
   pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias != NULL;
   pass->bank = attention->bank;
+  pass->work += (guint64) 2 * pass->groups[0] * op->output.width * count_keys (lowering, attention);
   pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
   pass->groups[1] = attention->heads.queries;
   pass->push.attention = (RlxVkAttentionPush){
@@ -199,6 +216,7 @@ lower_gla (RlxVkLowering *lowering)
   };
 
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_GLA);
+  pass->work += (guint64) CELL_WORK * pass->groups[0] * op->output.width * keys;
   pass->variant.constants[RLX_VK_SPEC_DEPTH] = keys;
   pass->variant.constants[RLX_VK_SPEC_COLUMNS] = columns;
   pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
@@ -235,6 +253,7 @@ lower_rwkv7 (RlxVkLowering *lowering)
           op->output.width / rwkv->head_size * lowering->size.rows[RLX_ROWS_SEQUENCES],
           lowering->size.rows[RLX_ROWS_TOKENS] > lowering->size.rows[RLX_ROWS_SEQUENCES]),
       op->output);
+  pass->work += (guint64) CELL_WORK * pass->groups[0] * op->output.width * rwkv->head_size;
   pass->variant.constants[RLX_VK_SPEC_RESIDUAL] = rwkv->first_value.storage != 0;
   pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
   pass->groups[1] = op->output.width / rwkv->head_size;

@@ -13,6 +13,7 @@ typedef struct {
   const RlxOp *op;
   RlxVkVariant variant;
   guint groups[3];
+  guint64 work; /* its multiplications, roughly */
   guint arena;
   guint bank;             /* a pass that uses any but the first uses no weights */
   gboolean writes_result; /* whether its target is the result, not the scratch memory */

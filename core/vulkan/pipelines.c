@@ -150,22 +150,30 @@ rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, G
          && open_cache (pipelines, error);
 }
 
+static void
+destroy_objects (const RlxVkPipelines *pipelines)
+{
+  const RlxVkContext *context = pipelines->context;
+  for (guint i = 0; i < pipelines->compiled->len; i++)
+    context->vk->DestroyPipeline (context->device,
+                                  g_array_index (pipelines->compiled, Compiled, i).pipeline, NULL);
+  context->vk->DestroyPipelineCache (context->device, pipelines->cache, NULL);
+  context->vk->DestroyPipelineLayout (context->device, pipelines->layout, NULL);
+  context->vk->DestroyDescriptorSetLayout (context->device, pipelines->set_layout, NULL);
+}
+
 void
 rlx_vk_pipelines_clear (RlxVkPipelines *pipelines)
 {
   const RlxVkContext *context = pipelines->context;
   if (!context)
     return;
-  if (pipelines->compiled->len)
+  if (pipelines->compiled->len && !context->queue->is_lost)
     save_cache (pipelines);
-  for (guint i = 0; i < pipelines->compiled->len; i++)
-    context->vk->DestroyPipeline (context->device,
-                                  g_array_index (pipelines->compiled, Compiled, i).pipeline, NULL);
+  if (!context->queue->is_hung)
+    destroy_objects (pipelines);
   g_array_unref (pipelines->compiled);
   g_mutex_clear (&pipelines->lock);
-  context->vk->DestroyPipelineCache (context->device, pipelines->cache, NULL);
-  context->vk->DestroyPipelineLayout (context->device, pipelines->layout, NULL);
-  context->vk->DestroyDescriptorSetLayout (context->device, pipelines->set_layout, NULL);
 }
 
 static gboolean
@@ -182,6 +190,7 @@ compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
                                      variant->constants };
   VkComputePipelineCreateInfo info = {
     RLX_VK_TYPE (COMPUTE_PIPELINE_CREATE_INFO),
+    .flags = VK_PIPELINE_CREATE_DISPATCH_BASE,
     .stage = { RLX_VK_TYPE (PIPELINE_SHADER_STAGE_CREATE_INFO),
                .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main",
                .pSpecializationInfo = &constants },

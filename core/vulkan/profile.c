@@ -65,6 +65,7 @@ rlx_vk_profile_read (RlxVkProfile *profile, GArray *times, GError **error)
 void
 rlx_vk_profile_free (RlxVkProfile *profile)
 {
-  profile->context->vk->DestroyQueryPool (profile->context->device, profile->pool, NULL);
+  if (!profile->context->queue->is_hung)
+    profile->context->vk->DestroyQueryPool (profile->context->device, profile->pool, NULL);
   g_free (profile);
 }

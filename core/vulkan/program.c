@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "vulkan/passes.h"
-#include "vulkan/profile.h"
+#include "vulkan/recording.h"
 #include "vulkan/tuning.h"
 
 enum {
@@ -17,10 +16,10 @@ enum {
 
 typedef struct {
   RlxVkSizeClass size;
-  VkCommandBuffer commands;
+  gboolean is_timed;
   guint dispatches;
-  RlxVkProfile *profile; /* NULL unless its dispatches are timed */
-} Recording;
+  RlxVkRecording *recording;
+} Recorded;
 
 typedef struct {
   RlxProgram parent;
@@ -33,7 +32,7 @@ typedef struct {
    * result. */
   VkDescriptorSet *sets;
   gboolean sets_are_current;
-  GArray *recordings;
+  GArray *recordings; /* Recorded */
 } Program;
 
 static guint
@@ -95,17 +94,14 @@ write_sets (Program *program)
 }
 
 static void
-clear_recording (const Program *program, Recording *recording)
+clear_recorded (gpointer recorded)
 {
-  rlx_vk_commands_free (program->context, recording->commands);
-  g_clear_pointer (&recording->profile, rlx_vk_profile_free);
+  rlx_vk_recording_free (((Recorded *) recorded)->recording);
 }
 
 static void
 forget_recordings (Program *program)
 {
-  for (guint i = 0; i < program->recordings->len; i++)
-    clear_recording (program, &g_array_index (program->recordings, Recording, i));
   g_array_set_size (program->recordings, 0);
   program->sets_are_current = FALSE;
 }
@@ -115,15 +111,26 @@ rlx_vk_program_unload (RlxProgram *parent)
 {
   Program *program = (Program *) parent;
   const RlxVkContext *context = program->context;
-  forget_recordings (program);
   g_array_unref (program->recordings);
-  context->vk->DestroyDescriptorPool (context->device, program->set_pool, NULL);
+  if (!context->queue->is_hung)
+    context->vk->DestroyDescriptorPool (context->device, program->set_pool, NULL);
   g_free (program->sets);
   for (guint i = 0; i < STATE + parent->plan->bank_count; i++)
     rlx_vk_buffer_clear (context, &program->buffers[i]);
   g_free (program->buffers);
   rlx_vk_weights_clear (&program->weights);
   g_free (program);
+}
+
+/* So that a driver that compiles nothing fails while another device can still be chosen. */
+static gboolean
+try_compiler (const Program *program, GError **error)
+{
+  g_autoptr (GArray) passes =
+      rlx_vk_passes_new (program->parent.plan, &program->weights, (RlxVkSizeClass){ { 1, 1 } });
+  return rlx_vk_pipelines_get (program->pipelines, &g_array_index (passes, RlxVkPass, 0).variant,
+                               error)
+         != VK_NULL_HANDLE;
 }
 
 RlxProgram *
@@ -135,9 +142,10 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, GError **error)
   program->buffers = g_new0 (RlxVkBuffer, STATE + plan->bank_count);
   program->context = &backend->context;
   program->pipelines = &backend->pipelines;
-  program->recordings = g_array_new (FALSE, FALSE, sizeof (Recording));
+  program->recordings = g_array_new (FALSE, FALSE, sizeof (Recorded));
+  g_array_set_clear_func (program->recordings, clear_recorded);
   if (!rlx_vk_weights_load (&program->weights, program->context, plan, error)
-      || !allocate_sets (program, error)) {
+      || !allocate_sets (program, error) || !try_compiler (program, error)) {
     rlx_vk_program_unload (&program->parent);
     return NULL;
   }
@@ -221,62 +229,40 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
          && reserve_slots (program, slots, error);
 }
 
-static gboolean
-record_passes (Program *program, Recording *recording, gboolean is_timed, GError **error)
+static const Recorded *
+record (Program *program, RlxVkSizeClass size, gboolean is_timed, GError **error)
 {
-  const RlxVkApi *vk = program->context->vk;
-  VkCommandBuffer commands = recording->commands;
-  VkPipelineLayout layout = program->pipelines->layout;
-  g_autoptr (GArray) passes =
-      rlx_vk_passes_new (program->parent.plan, &program->weights, recording->size);
-  const VkDescriptorSet *bound = NULL;
-  if (is_timed
-      && !(recording->profile = rlx_vk_profile_begin (program->context, commands, passes, error)))
-    return FALSE;
-
+  g_autoptr (GArray) passes = rlx_vk_passes_new (program->parent.plan, &program->weights, size);
+  g_autofree VkDescriptorSet *sets = g_new (VkDescriptorSet, passes->len);
   for (guint i = 0; i < passes->len; i++) {
     const RlxVkPass *pass = &g_array_index (passes, RlxVkPass, i);
     guint pair = pass->bank ? program->weights.arenas->len - 1 + pass->bank : pass->arena;
-    const VkDescriptorSet *set = &program->sets[2 * pair + pass->writes_result];
-    VkPipeline pipeline = rlx_vk_pipelines_get (program->pipelines, &pass->variant, error);
-    if (!pipeline)
-      return FALSE;
-    if (i > 0)
-      rlx_vk_commands_barrier (program->context, commands);
-    vk->CmdBindPipeline (commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    if (set != bound)
-      vk->CmdBindDescriptorSets (commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, set, 0,
-                                 NULL);
-    bound = set;
-    vk->CmdPushConstants (commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pass->push,
-                          &pass->push);
-    vk->CmdDispatch (commands, pass->groups[0], pass->groups[1], pass->groups[2]);
-    if (is_timed)
-      rlx_vk_profile_mark (recording->profile, commands, i);
+    sets[i] = program->sets[2 * pair + pass->writes_result];
   }
-  recording->dispatches = passes->len;
-  return rlx_vk_commands_end (program->context, commands, error);
+  if (!program->sets_are_current)
+    write_sets (program);
+
+  RlxVkRecordingParameters parameters = { program->pipelines, passes, sets, is_timed };
+  Recorded recorded = { size, is_timed, passes->len, rlx_vk_recording_new (&parameters, error) };
+  if (!recorded.recording)
+    return NULL;
+  g_array_append_val (program->recordings, recorded);
+  return &g_array_index (program->recordings, Recorded, program->recordings->len - 1);
 }
 
-static const Recording *
+static const Recorded *
 find_or_record (Program *program, RlxVkSizeClass size, gboolean is_timed, GError **error)
 {
   for (guint i = 0; i < program->recordings->len; i++) {
-    const Recording *known = &g_array_index (program->recordings, Recording, i);
-    if (!memcmp (&known->size, &size, sizeof size) && (known->profile != NULL) == is_timed)
+    const Recorded *known = &g_array_index (program->recordings, Recorded, i);
+    if (memcmp (&known->size, &size, sizeof size) != 0 || known->is_timed != is_timed)
+      continue;
+    if (!rlx_vk_recording_is_stale (known->recording))
       return known;
+    g_array_remove_index_fast (program->recordings, i);
+    break;
   }
-
-  Recording recording = { .size = size };
-  if (!program->sets_are_current)
-    write_sets (program);
-  if (!rlx_vk_commands_begin (program->context, &recording.commands, error)
-      || !record_passes (program, &recording, is_timed, error)) {
-    clear_recording (program, &recording);
-    return NULL;
-  }
-  g_array_append_val (program->recordings, recording);
-  return &g_array_index (program->recordings, Recording, program->recordings->len - 1);
+  return record (program, size, is_timed, error);
 }
 
 /* More streams than this seldom wait at the same moment. */
@@ -299,7 +285,8 @@ void
 rlx_vk_program_make_room (RlxProgram *parent, guint streams)
 {
   guint rows = size_class (MIN (streams, MOST_WARM_STREAMS));
-  reserve ((Program *) parent, (RlxVkSizeClass){ { rows, rows } }, streams, NULL);
+  if (!((Program *) parent)->context->queue->is_lost)
+    reserve ((Program *) parent, (RlxVkSizeClass){ { rows, rows } }, streams, NULL);
 }
 
 /* This memory may lie across a bus: it is written in order, and never read. */
@@ -343,16 +330,15 @@ rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
   Program *program = (Program *) parent;
   RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = size_class (step->token_count),
                             [RLX_ROWS_SEQUENCES] = size_class (step->sequence_count) } };
-  const Recording *recording = reserve (program, size, step->slot_count, error)
-                                   ? find_or_record (program, size, step->profile != NULL, error)
-                                   : NULL;
-  if (!recording)
+  const Recorded *recorded = rlx_vk_queue_require_alive (program->context->queue, error)
+                                     && reserve (program, size, step->slot_count, error)
+                                 ? find_or_record (program, size, step->profile != NULL, error)
+                                 : NULL;
+  if (!recorded)
     return NULL;
   write_step (program, step);
-  parent->dispatches = recording->dispatches;
-  return rlx_vk_commands_run (program->context, recording->commands, error)
-                 && (!step->profile
-                     || rlx_vk_profile_read (recording->profile, step->profile, error))
+  parent->dispatches = recorded->dispatches;
+  return rlx_vk_recording_run (recorded->recording, step->profile, error)
              ? program->buffers[RESULT].mapped
              : NULL;
 }
