@@ -33,7 +33,8 @@ free_model (RlxModel *model)
 static guint
 bits_of (const RlxModel *model, const RlxOptions *options)
 {
-  return rlx_runner_bits (model->runner, options->precision, rlx_suits_int8 (model->checkpoint));
+  return rlx_runner_bits (model->runner, options->precision,
+                          rlx_suits_int8 (model->checkpoint, options));
 }
 
 static gboolean

@@ -198,8 +198,21 @@ rlx_usual_pooling (RlxCheckpoint *checkpoint)
              : RLX_POOL_MEAN;
 }
 
+/* Outliers can ruin a model in int8, and go with its lineage, which its family and width stand for.
+ */
 gboolean
-rlx_suits_int8 (RlxCheckpoint *checkpoint)
+rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options)
 {
-  return rlx_json_get (rlx_checkpoint_config (checkpoint), "punctuation_format") != NULL;
+  static const struct {
+    const char *type;
+    int width;
+  } embedders[] = { { "bert", 384 }, { "modernbert", 384 }, { "mpnet", 768 } };
+  const cJSON *config = rlx_checkpoint_config (checkpoint);
+  const char *type = cJSON_GetStringValue (rlx_json_get (config, "model_type"));
+  double width = cJSON_GetNumberValue (rlx_json_get (config, "hidden_size"));
+  for (gsize i = 0; i < G_N_ELEMENTS (embedders); i++)
+    if (!g_strcmp0 (type, embedders[i].type) && width == embedders[i].width)
+      return options->pooling != RLX_POOLING_NONE;
+  return rlx_json_get (config, "punctuation_format")
+         || (options->transcribe && !g_strcmp0 (type, "wav2vec2") && width == 768);
 }

@@ -41,7 +41,7 @@ void rlx_build_dense_module (RlxPlan *plan, RlxCheckpoint *checkpoint);
 RlxPooling rlx_usual_pooling (RlxCheckpoint *checkpoint);
 
 /* Whether models of its kind were measured to keep their answers in int8. */
-gboolean rlx_suits_int8 (RlxCheckpoint *checkpoint);
+gboolean rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options);
 
 /* The family that config.json names, or NULL. */
 RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);

@@ -99,7 +99,6 @@ typedef struct {
   RlxProduct products[RLX_MAX_PRODUCTS];
   RlxTensor residual;
   RlxWindow window;
-  gboolean is_sensitive; /* its input has outliers that int8 would ruin */
 
   /* The plan fills in the rest. */
   guint product_count;

@@ -125,7 +125,7 @@ absorb_norm (RlxPlan *plan, RlxOp *op)
 static guint
 choose_bits (const RlxPlan *plan, const RlxOp *op)
 {
-  gboolean suits_int8 = !op->linear.is_sensitive && !op->linear.window.channels;
+  gboolean suits_int8 = !op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
     suits_int8 &= op->linear.products[i].weights.columns == op->input.width;
   return suits_int8 ? plan->bits : MAX (plan->bits, 16);

@@ -44,7 +44,7 @@ def test_minilm_scores_as_published_on_sts():
     with data("sts/stsb-en-dev.csv").open() as file:
         firsts, seconds, scores = zip(*csv.reader(file), strict=True)
     hub_model(MINILM)
-    ours = vectors(embed(firsts + seconds))
+    ours = vectors(embed(firsts + seconds, "precision=f16"))
     similarities = cosines(ours[: len(firsts)], ours[len(firsts) :])
     assert round(100 * spearmanr(similarities, np.array(scores, float)).statistic, 1) == 86.7
 
