@@ -5,6 +5,7 @@
 #include "cpu/ops.h"
 
 #define QUERIES 12
+#define PREFETCH_ROWS 6
 
 G_STATIC_ASSERT (RLX_CACHE_BLOCK % RLX_PANEL == 0);
 
@@ -46,8 +47,12 @@ static void
 put_row (const Panels *panels, gsize position, const float *key, const float *value)
 {
   gsize first = position / RLX_PANEL * panels->size * RLX_PANEL + position % RLX_PANEL;
-  for (gsize i = 0; i < panels->size; i++)
-    put (panels, panels->keys, first + i * RLX_PANEL, key[i]);
+  if (panels->element_size == sizeof (float))
+    for (gsize i = 0, size = panels->size; i < size; i++)
+      ((float *) panels->keys)[first + i * RLX_PANEL] = key[i];
+  else
+    for (gsize i = 0; i < panels->size; i++)
+      put (panels, panels->keys, first + i * RLX_PANEL, key[i]);
   gsize column = 0;
   for (; panels->element_size == sizeof (float) && column + RLX_PANEL <= panels->size;
        column += RLX_PANEL)
@@ -65,9 +70,14 @@ fill_panels (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads
              gsize position, const Panels *panels)
 {
   static const float zeros[RLX_MAX_ATTENTION_HEAD];
+  gsize stride = rlx_plan_storage (call->plan, call->op->input)->stride;
   for (guint i = 0; i < sequence->length; i++) {
     const float *key = rlx_cpu_row (call, call->op->input, sequence->start + i)
                        + (heads.queries + head) * heads.size;
+    for (gsize line = 0; i + PREFETCH_ROWS < sequence->length && line < heads.size; line += 16) {
+      __builtin_prefetch (key + PREFETCH_ROWS * stride + line);
+      __builtin_prefetch (key + PREFETCH_ROWS * stride + line + (gsize) heads.keys * heads.size);
+    }
     put_row (panels, position++, key, key + (gsize) heads.keys * heads.size);
   }
   while (position % RLX_PANEL)

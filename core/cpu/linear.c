@@ -162,6 +162,17 @@ find_input (Share *share)
   }
 }
 
+/* Rows lie too far apart for the hardware to see this coming. */
+static void
+prefetch_rows (const Share *share, RlxTensor x, guint column)
+{
+  const float *row = rlx_cpu_row (share->call, x, share->first_row) + column;
+  gsize stride = rlx_plan_storage (share->call->plan, x)->stride;
+  for (guint i = 0; i < share->block.rows; i++, row += stride)
+    for (guint line = 0; line < TASK_COLUMNS; line += 16)
+      __builtin_prefetch (row + line, 1, 2);
+}
+
 static void
 run_columns (Share *share, guint column)
 {
@@ -174,6 +185,9 @@ run_columns (Share *share, guint column)
         output = share->output_column + column / rlx_product_rows_an_output (product);
   _Alignas(64) float sums[TASK_ROWS][TASK_COLUMNS];
   RlxBlock block = share->block;
+  prefetch_rows (share, call->op->output, output);
+  if (linear->residual.storage)
+    prefetch_rows (share, linear->residual, output);
   block.panels = packed->panels + column / RLX_PANEL * packed->panel_size;
   block.panel_stride = packed->panel_size;
   block.panel_count = rlx_divide_up (count, RLX_PANEL);

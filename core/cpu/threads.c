@@ -7,13 +7,21 @@
 /* Longer than the gap between two ops of a step, so that threads sleep only between steps. */
 #define SPIN_MICROSECONDS 100
 
+/* Each thread starts on the same part of every loop, whose rows are then still in its cache. */
+typedef struct {
+  RlxThreads *threads;
+  atomic_int unclaimed;
+  char own_cache_line[128];
+} Share;
+
 /* While tasks follow each other closely, no lock is taken. */
 struct RlxThreads {
   /* The loop in hand, which cannot end while a thread has one of its tasks. */
   RlxTaskFunc task;
   gconstpointer data;
   guint count;
-  atomic_int unclaimed;
+  Share *shares; /* the caller's, and then each helper's */
+  guint share_count;
   atomic_int unfinished;
   atomic_int sleepers;
   atomic_bool quit;
@@ -28,7 +36,10 @@ typedef gboolean (*Condition) (RlxThreads *threads);
 static gboolean
 has_work (RlxThreads *threads)
 {
-  return threads->unclaimed > 0 || threads->quit;
+  for (guint i = 0; i < threads->share_count; i++)
+    if (threads->shares[i].unclaimed > 0)
+      return TRUE;
+  return threads->quit;
 }
 
 static gboolean
@@ -59,27 +70,37 @@ wake (RlxThreads *threads)
   g_cond_broadcast (&threads->changed);
 }
 
+static guint
+share_start (const RlxThreads *threads, guint share)
+{
+  return rlx_divide_up ((gsize) threads->count * share, threads->share_count);
+}
+
 /* Returns whether this thread finished the loop. */
 static gboolean
-take_turns (RlxThreads *threads)
+take_turns (RlxThreads *threads, guint own)
 {
-  for (int left = threads->unclaimed; left > 0; left = threads->unclaimed) {
-    if (!atomic_compare_exchange_weak (&threads->unclaimed, &left, left - 1))
-      continue;
-    threads->task (threads->data, threads->count - left);
-    if (--threads->unfinished == 0)
-      return TRUE;
+  int done = 0;
+  for (guint i = 0; i < threads->share_count; i++) {
+    guint share = (own + i) % threads->share_count;
+    atomic_int *unclaimed = &threads->shares[share].unclaimed;
+    for (int left = *unclaimed; left > 0; left = *unclaimed)
+      if (atomic_compare_exchange_weak (unclaimed, &left, left - 1)) {
+        threads->task (threads->data, share_start (threads, share + 1) - left);
+        done++;
+      }
   }
-  return FALSE;
+  return done && atomic_fetch_sub (&threads->unfinished, done) == done;
 }
 
 static gpointer
 help (gpointer data)
 {
-  RlxThreads *threads = data;
+  Share *share = data;
+  RlxThreads *threads = share->threads;
   while (!threads->quit) {
     wait_until (threads, has_work);
-    if (take_turns (threads))
+    if (take_turns (threads, share - threads->shares))
       wake (threads);
   }
   return NULL;
@@ -92,9 +113,12 @@ rlx_threads_new (guint count)
   g_mutex_init (&threads->lock);
   g_cond_init (&threads->changed);
   threads->helpers = g_ptr_array_new ();
+  threads->shares = g_new0 (Share, count);
+  threads->share_count = count;
   for (guint i = 1; i < count; i++) {
+    threads->shares[i].threads = threads;
     /* With fewer helpers than were asked for, the work still gets done. */
-    GThread *helper = g_thread_try_new ("rlx-cpu", help, threads, NULL);
+    GThread *helper = g_thread_try_new ("rlx-cpu", help, &threads->shares[i], NULL);
     if (helper)
       g_ptr_array_add (threads->helpers, helper);
   }
@@ -111,6 +135,7 @@ rlx_threads_free (RlxThreads *threads)
   g_ptr_array_unref (threads->helpers);
   g_mutex_clear (&threads->lock);
   g_cond_clear (&threads->changed);
+  g_free (threads->shares);
   g_free (threads);
 }
 
@@ -126,8 +151,9 @@ rlx_threads_run (RlxThreads *threads, RlxTaskFunc task, gconstpointer data, guin
   threads->data = data;
   threads->count = count;
   threads->unfinished = (int) count;
-  threads->unclaimed = (int) count;
+  for (guint i = 0; i < threads->share_count; i++)
+    threads->shares[i].unclaimed = (int) (share_start (threads, i + 1) - share_start (threads, i));
   wake (threads);
-  if (!take_turns (threads))
+  if (!take_turns (threads, 0))
     wait_until (threads, has_finished);
 }

@@ -112,14 +112,14 @@ end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
   }
   if (bias)
     EACH (i, count)
-      y[i] = sums[i] + bias[i];
+      sums[i] += bias[i];
+  activate_inline (ending->activation, sums, count);
+  if (residual)
+    EACH (i, count)
+      y[i] = sums[i] + residual[i];
   else
     EACH (i, count)
       y[i] = sums[i];
-  activate_inline (ending->activation, y, count);
-  if (residual)
-    EACH (i, count)
-      y[i] += residual[i];
 }
 
 static void

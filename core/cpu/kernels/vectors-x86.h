@@ -64,9 +64,10 @@ load_weights (const gint8 *weights)
 INLINE Inputs
 spread_inputs (const Quantized *inputs)
 {
-  gint32 group = 0;
-  memcpy (&group, inputs, sizeof group);
-  return WIDE (set1_epi32) (group);
+  /* As a float, which takes only a load where the integer form takes a shuffle too. */
+  Inputs spread;
+  __asm__("vbroadcastss %1, %0" : "=v"(spread) : "m"(*(const Quantized (*)[GROUP]) inputs));
+  return spread;
 }
 
 /* In assembly, as GCC otherwise copies or spills each sum around the instruction. */
