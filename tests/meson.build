@@ -12,7 +12,7 @@ executable('probe', 'support/probe.c', dependencies: internals)
 executable('tokenize', 'support/tokenize.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)
 
-gstreamer_check = dependency('gstreamer-check-1.0')
+gstreamer_check = get_option('gstreamer') ? dependency('gstreamer-check-1.0') : disabler()
 harness = declare_dependency(
   link_with: static_library(
     'harness',
@@ -24,6 +24,7 @@ harness = declare_dependency(
 
 # test_c.py runs these.
 foreach source : [
+  'core/cpu/processors',
   'core/files/matrix',
   'core/jobs/embedding-json',
   'core/jobs/punctuator',

@@ -13,6 +13,10 @@
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static VkInstance last_instance;
+/* Looked up later, these would lead to the top of the stack. */
+static PFN_vkGetPhysicalDeviceProperties next_properties;
+static PFN_vkGetPhysicalDeviceProperties2 next_more_properties;
+static PFN_vkEnumerateDeviceExtensionProperties next_extensions;
 
 #define OF_INSTANCE(name) ((PFN_vk##name) next_instance_function (last_instance, "vk" #name))
 #define OF_DEVICE(name) ((PFN_vk##name) next_device_function (device, "vk" #name))
@@ -73,14 +77,14 @@ units (void)
 static void
 get_properties (VkPhysicalDevice gpu, VkPhysicalDeviceProperties *properties)
 {
-  OF_INSTANCE (GetPhysicalDeviceProperties) (gpu, properties);
+  next_properties (gpu, properties);
   pose (properties);
 }
 
 static void
 get_more_properties (VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *head)
 {
-  OF_INSTANCE (GetPhysicalDeviceProperties2) (gpu, head);
+  next_more_properties (gpu, head);
   pose (&head->properties);
   for (VkBaseOutStructure *link = head->pNext; link; link = link->pNext)
     if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
@@ -92,7 +96,7 @@ list_extensions (VkPhysicalDevice gpu, const char *layer, uint32_t *count,
                  VkExtensionProperties *extensions)
 {
   if (!g_getenv ("FAKE_GPU"))
-    return OF_INSTANCE (EnumerateDeviceExtensionProperties) (gpu, layer, count, extensions);
+    return next_extensions (gpu, layer, count, extensions);
   *count = units () > 0;
   if (extensions && *count)
     *extensions = (VkExtensionProperties){ VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME, 1 };
@@ -120,7 +124,12 @@ create_instance (const VkInstanceCreateInfo *info, const VkAllocationCallbacks *
   last_instance = VK_NULL_HANDLE;
   VkResult result =
       fault ("vkCreateInstance", NULL) ?: OF_INSTANCE (CreateInstance) (info, allocator, instance);
+  if (result != VK_SUCCESS)
+    return result;
   last_instance = *instance;
+  next_properties = OF_INSTANCE (GetPhysicalDeviceProperties);
+  next_more_properties = OF_INSTANCE (GetPhysicalDeviceProperties2);
+  next_extensions = OF_INSTANCE (EnumerateDeviceExtensionProperties);
   return result;
 }
 

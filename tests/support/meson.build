@@ -9,4 +9,11 @@ if get_option('vulkan')
   configure_file(input: 'fake-gpu.json', output: 'fake-gpu.json', copy: true)
 endif
 executable('restart', 'restart.c', dependencies: gstreamer)
-executable('cycles', 'cycles.c', dependencies: gstreamer)
+executable(
+  'cycles',
+  'cycles.c',
+  get_option('b_sanitize') == 'thread' ? 'glib-locks.c' : [],
+  dependencies: [gstreamer, system_libraries],
+  export_dynamic: true,
+)
+executable('punctuate', 'punctuate.c', dependencies: rlx)

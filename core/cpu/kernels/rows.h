@@ -51,6 +51,19 @@ gelu (float x)
   return (x < 0 ? 0 : x) - 0.5F * size * series * exponential (-0.5F * size * size);
 }
 
+/* A fitted polynomial, within 2e-4: far less than int8 rounds away. */
+INLINE float
+rough_gelu (float x)
+{
+  static const float terms[] = { 2.7301218e-8F,  -1.82456869e-6F, 5.23542784e-5F, -8.55981521e-4F,
+                                 8.97444929e-3F, -6.50223088e-2F, 0.398223757F };
+  float low = x < -3.9F ? -3.9F : x, within = low > 3.9F ? 3.9F : low, series = terms[0];
+#pragma GCC unroll 8
+  for (gsize i = 1; i < G_N_ELEMENTS (terms); i++)
+    series = series * (within * within) + terms[i];
+  return low * (0.5F + within * series);
+}
+
 INLINE void
 activate_inline (RlxActivation activation, float *x, gsize count)
 {
@@ -113,7 +126,11 @@ end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
   if (bias)
     EACH (i, count)
       sums[i] += bias[i];
-  activate_inline (ending->activation, sums, count);
+  if (IS_SIMD && scales && ending->activation == RLX_ACTIVATION_GELU)
+    EACH (i, count)
+      sums[i] = rough_gelu (sums[i]);
+  else
+    activate_inline (ending->activation, sums, count);
   if (residual)
     EACH (i, count)
       y[i] = sums[i] + residual[i];

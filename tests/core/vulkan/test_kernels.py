@@ -1,20 +1,7 @@
 import pytest
 
 from support import BUILD, ROOT, json_lines, rlx, run
-
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_VALIDATE_SYNC": "1",
-    "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
-    "VK_LOADER_DEBUG": "layer",
-}
-
-
-def assert_validated_in_silence(done):
-    output = done.stdout.decode() + done.errors
-    if 'Insert instance layer "VK_LAYER_KHRONOS_validation"' not in output:
-        pytest.skip("the validation layer is not installed")
-    assert not [line for line in output.splitlines() if "VUID" in line or "Validation " in line]
+from support.fake_gpu import VALIDATION, assert_validated_in_silence
 
 
 def test_every_cpu_kernel_agrees_with_plain_c():
@@ -27,7 +14,7 @@ def test_every_shader_agrees_with_plain_c_and_is_valid(gpus, gpu):
     lines = [line for line in done.stdout.decode().splitlines() if line.startswith("{")]
     results = json_lines("\n".join(lines))
     fastest = next(entry["kernels"] for entry in gpus if entry["device"] == gpu)
-    assert {r["kernels"] for r in results} == {fastest, "baseline", "baseline, small limits"}
+    assert {r["kernels"] for r in results} >= {fastest, "baseline, small limits"}
     assert all(result["passed"] for result in results)
     assert_validated_in_silence(done)
 

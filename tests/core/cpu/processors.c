@@ -1,0 +1,56 @@
+#include "cpu/processors.h"
+
+#include <sched.h>
+
+#include "support/testing.h"
+
+static void
+put (const char *root, const char *name, const char *text)
+{
+  g_autofree char *path = g_strconcat (root, name, NULL);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_assert_cmpint (g_mkdir_with_parents (folder, 0700), ==, 0);
+  g_assert_true (g_file_set_contents (path, text, -1, NULL));
+}
+
+static void
+a_quota_of_any_group_above_counts (void)
+{
+  const char *root = g_get_user_cache_dir ();
+  guint all = rlx_usable_processors (root);
+  if (all < 2) {
+    g_test_skip ("there is only one processor");
+    return;
+  }
+  put (root, "/proc/self/cgroup", "0::/service/worker\n");
+  put (root, "/sys/fs/cgroup/service/worker/cpu.max", "max 100000\n");
+  g_assert_cmpuint (rlx_usable_processors (root), ==, all);
+  put (root, "/sys/fs/cgroup/service/cpu.max", "150000 100000\n");
+  g_assert_cmpuint (rlx_usable_processors (root), ==, 1);
+
+  put (root, "/proc/self/cgroup", "4:memory:/old\n3:cpu,cpuacct:/old\n");
+  put (root, "/sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_period_us", "100000\n");
+  put (root, "/sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_quota_us", "-1\n");
+  g_assert_cmpuint (rlx_usable_processors (root), ==, all);
+  put (root, "/sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_quota_us", "20000\n");
+  g_assert_cmpuint (rlx_usable_processors (root), ==, 1);
+}
+
+static void
+the_affinity_counts (void)
+{
+  cpu_set_t one;
+  CPU_ZERO (&one);
+  CPU_SET (sched_getcpu (), &one);
+  g_assert_cmpint (sched_setaffinity (0, sizeof one, &one), ==, 0);
+  g_assert_cmpuint (rlx_usable_processors (""), ==, 1);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  ADD_TEST (a_quota_of_any_group_above_counts);
+  ADD_TEST (the_affinity_counts);
+  return g_test_run ();
+}

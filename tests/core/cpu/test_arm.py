@@ -1,0 +1,38 @@
+"""The core, cross-built for aarch64 and run under qemu-user."""
+
+import shutil
+
+import pytest
+
+from support import BUILD, ROOT, json_lines, punctuate, run
+
+FOLDER = BUILD / "aarch64"
+CORES = {"cortex-a53": {"neon", "plain"}, "cortex-a76": {"neon-dotprod", "neon", "plain"}}
+
+
+@pytest.fixture(scope="module")
+def emulate():
+    if not (shutil.which("qemu-aarch64") and (FOLDER / "build.ninja").exists()):
+        pytest.skip("tools/cross-build has not been run, or qemu-user is not installed")
+    root = FOLDER / "root"
+    libraries = f"LD_LIBRARY_PATH={root}/usr/lib/aarch64-linux-gnu:{root}/lib/aarch64-linux-gnu"
+
+    def start(core, program, *arguments, **options):
+        emulator = ["qemu-aarch64", "-cpu", core, "-L", root, "-E", libraries]
+        return run(*emulator, FOLDER / program, *arguments, **options).stdout.decode()
+
+    return start
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_every_kernel_that_the_core_has_agrees_with_plain_c(emulate, core):
+    results = json_lines(emulate(core, "tools/rlx", "check", "--device", "cpu", "--json"))
+    assert {result["kernels"] for result in results} == CORES[core]
+    assert all(result["passed"] for result in results)
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_it_punctuates_as_this_machine_does(emulate, core):
+    assert emulate(core, "tests/support/punctuate", input="what time is it") == "What time is it?"
+    text = (ROOT / "pipelines/samples/words.txt").read_text()
+    assert emulate(core, "tests/support/punctuate", input=text) == punctuate(text, "device=cpu")
