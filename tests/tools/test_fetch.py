@@ -1,76 +1,114 @@
 """rlx fetch, against a hub on loopback."""
 
 import hashlib
+import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from support import MINILM, embed, hub_model, rlx
+from support import BUILD, MINILM, embed, hub_model, rlx, run
 
 WEIGHTS = "model.safetensors"
+INDEX = "model.safetensors.index.json"
+COMMIT = "c" * 40
 
 
-class Hub(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def describe(self):
-        hub = self.server
-        self.name = self.path.split("/", 5)[-1]
-        content = hub.files.get(self.name)
-        allowed = hub.token is None or self.headers["Authorization"] == f"Bearer {hub.token}"
-        if content is None or not allowed:
-            self.send_error(404 if allowed else 401)
-            return None
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        git_blob = hashlib.sha1(b"blob %d\0" % len(content) + content)
-        checksum = hashlib.sha256(content) if self.name == WEIGHTS else git_blob
-        self.send_response(206 if start else 200)
-        self.send_header("X-Repo-Commit", "c" * 40)
-        self.send_header("ETag", f'"{checksum.hexdigest()}"')
-        self.send_header("Content-Length", len(content) - start)
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+    def answer(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        return content[start:]
-
-    def do_HEAD(self):
-        self.describe()
 
     def do_GET(self):
-        if (content := self.describe()) is not None:
-            content = self.server.spoil(content) if self.name == WEIGHTS else content
-            self.server.sent.append((self.name, len(content)))
-            self.wfile.write(content)
+        hub, name = self.server, self.path.split("/", 5)[-1]
+        hub.credentials.append(self.headers["Authorization"])
+        if refusal := hub.refuse(self.command, name):
+            return self.answer(*refusal)
+        if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
+            return self.answer(401, {})
+        if (content := hub.files.get(name)) is None:
+            return self.answer(404, {})
+
+        size, git_blob = len(content), hashlib.sha1(b"blob %d\0" % len(content) + content)
+        checksum = (hashlib.sha256(content) if name == WEIGHTS else git_blob).hexdigest()
+        if hub.store and name == WEIGHTS:
+            linked = {"X-Repo-Commit": COMMIT, "X-Linked-ETag": checksum, "X-Linked-Size": size}
+            return self.answer(302, linked | {"Location": hub.store.url + self.path})
+
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.resumes else 0
+        headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{checksum}"', "Content-Length": size - start}
+        if start:
+            headers["Content-Range"] = f"bytes {start}-{size - 1}/{size}"
+        self.answer(206 if start else 200, headers | hub.headers)
+        if self.command == "GET":
+            body = hub.spoil(content[start:]) if name == WEIGHTS else content[start:]
+            hub.sent.append((name, len(body)))
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self, address, files, home):
+        super().__init__((address, 0), Handler)
+        self.files, self.headers, self.token, self.store = files, {}, None, None
+        self.spoil, self.refuse, self.resumes = bytes, lambda method, name: None, True
+        self.sent, self.credentials = [], []
+        self.url = f"http://{address}:{self.server_port}"
+        self.env = dict.fromkeys(["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN"])
+        self.env |= {"HF_ENDPOINT": self.url, "HF_HOME": home, "no_proxy": "*"}
+
+    def weight_bytes_sent(self):
+        return sum(size for name, size in self.sent if name == WEIGHTS)
 
 
 @pytest.fixture
-def hub(small_bert, tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.files = {path.name: path.read_bytes() for path in small_bert.iterdir()}
-    server.files["pytorch_model.bin"] = b"unwanted"
-    server.token, server.spoil, server.sent = None, bytes, []
-    server.env = {
-        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-        "HF_HOME": tmp_path,
-        "HF_HUB_CACHE": None,
-        "HF_TOKEN": None,
-        "no_proxy": "127.0.0.1",
-    }
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    yield server
-    server.shutdown()
+def start_hub(small_bert, tmp_path):
+    servers = []
+
+    def start(address="127.0.0.1"):
+        files = {path.name: path.read_bytes() for path in small_bert.iterdir()}
+        servers.append(Hub(address, files | {"pytorch_model.bin": b"unwanted"}, tmp_path))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,)).start()
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
-def fetch(hub, check=True, **variables):
-    return rlx("fetch", "team/model", env=hub.env | variables, check=check)
+@pytest.fixture
+def hub(start_hub):
+    return start_hub()
+
+
+def fetch(hub, **variables):
+    """The folder of a fetch that must bring the weights whole."""
+    folder = Path(rlx("fetch", "team/model", env=hub.env | variables).stdout.decode().strip())
+    assert WEIGHTS not in hub.files or (folder / WEIGHTS).read_bytes() == hub.files[WEIGHTS]
+    return folder
+
+
+def fetch_error(hub, *wrapper, **variables):
+    """The error of a fetch that must fail, and must not make the model look complete."""
+    command = [*wrapper, BUILD / "tools/rlx", "fetch", "team/model"]
+    done = run(*command, env=hub.env | variables, check=False)
+    assert done.returncode == 1 and not done.stdout, done.errors
+    assert not list(hub.env["HF_HOME"].rglob("refs/main"))
+    return done.errors.splitlines()[-1]
 
 
 def test_what_is_fetched_serves_the_element_and_pythons_client(hub, tmp_path):
-    assert "100%" in fetch(hub).errors
+    assert "100%" in rlx("fetch", "team/model", env=hub.env).errors
     assert {name for name, _ in hub.sent} == {"config.json", "tokenizer.json", WEIGHTS}
     cached = try_to_load_from_cache("team/model", WEIGHTS, cache_dir=tmp_path / "hub")
     assert Path(cached).read_bytes() == hub.files[WEIGHTS]
@@ -78,12 +116,12 @@ def test_what_is_fetched_serves_the_element_and_pythons_client(hub, tmp_path):
 
 
 def test_hf_hub_cache_wins_over_hf_home(hub, tmp_path):
-    folder = fetch(hub, HF_HUB_CACHE=tmp_path / "a b").stdout.decode()
-    assert folder.startswith(f"{tmp_path}/a b/models--team--model/snapshots/")
+    folder = fetch(hub, HF_HUB_CACHE=tmp_path / "a b")
+    assert folder == tmp_path / "a b/models--team--model/snapshots" / COMMIT
 
 
 def test_a_second_fetch_gets_only_what_is_damaged(hub):
-    folder = Path(fetch(hub).stdout.decode().strip())
+    folder = fetch(hub)
     (folder / "config.json").write_text("{")
     hub.sent.clear()
     fetch(hub)
@@ -91,29 +129,170 @@ def test_a_second_fetch_gets_only_what_is_damaged(hub):
     assert (folder / "config.json").read_bytes() == hub.files["config.json"]
 
 
+def test_a_download_goes_on_while_each_cut_connection_brings_more(hub):
+    hub.spoil = lambda rest: rest[: len(hub.files[WEIGHTS]) // 6 + 1]
+    fetch(hub)
+    assert hub.weight_bytes_sent() == len(hub.files[WEIGHTS])
+
+
 def test_a_cut_download_resumes_in_the_next_run(hub):
-    hub.spoil = lambda content: content[:1000]
-    assert "run this again to resume" in fetch(hub, check=False).errors
+    hub.spoil = lambda rest: b"" if hub.weight_bytes_sent() else rest[:1000]
+    assert "run this again to resume" in fetch_error(hub)
     hub.spoil = bytes
     fetch(hub)
-    assert sum(size for name, size in hub.sent if name == WEIGHTS) == len(hub.files[WEIGHTS])
+    assert hub.weight_bytes_sent() == len(hub.files[WEIGHTS])
+
+
+def test_a_server_that_cannot_resume_sends_it_all_again(hub):
+    hub.resumes = False
+    hub.spoil = lambda rest: rest if hub.weight_bytes_sent() else rest[:1000]
+    assert (fetch(hub) / WEIGHTS).stat().st_size == len(hub.files[WEIGHTS])
+
+
+def test_a_server_that_always_cuts_and_cannot_resume_is_given_up(hub):
+    hub.resumes, hub.spoil = False, lambda rest: rest[:1000]
+    assert f"cannot get {WEIGHTS}" in fetch_error(hub)
 
 
 def test_wrong_bytes_are_never_cached(hub, tmp_path):
     hub.spoil = lambda content: content[::-1]
-    assert "wrong checksum" in fetch(hub, check=False).errors
-    assert not list(tmp_path.rglob(WEIGHTS)) and not list(tmp_path.rglob("refs"))
+    assert "wrong checksum" in fetch_error(hub)
+    assert not list(tmp_path.rglob(WEIGHTS)) and not list(tmp_path.rglob("*.incomplete"))
+
+
+def test_wrong_bytes_once_are_fetched_again(hub):
+    hub.spoil = lambda content: content if hub.weight_bytes_sent() else content[::-1]
+    fetch(hub)
+    assert hub.weight_bytes_sent() == 2 * len(hub.files[WEIGHTS])
 
 
 def test_a_private_model_needs_the_token(hub):
     hub.token = "letmein"
-    assert "set HF_TOKEN" in fetch(hub, check=False).errors
+    assert "set HF_TOKEN" in fetch_error(hub)
+    error = fetch_error(hub, HF_TOKEN="outdated")
+    assert "with your token" in error and "outdated" not in error
     fetch(hub, HF_TOKEN="letmein")
+
+
+def test_the_stored_token_is_found_as_pythons_client_finds_it(hub, tmp_path):
+    hub.token = "letmein"
+    (tmp_path / "token").write_text("letmein\n")
+    fetch(hub, HF_TOKEN="", HOME=tmp_path.parent, HF_HOME=f"~/{tmp_path.name}")
+    assert set(hub.credentials) == {"Bearer letmein"}
+
+
+@pytest.mark.parametrize("address", ["127.0.0.2", "127.0.0.1"], ids=["host", "port"])
+def test_the_token_never_follows_a_redirect_elsewhere(hub, start_hub, address):
+    hub.token, hub.store = "letmein", start_hub(address)
+    hub.store.spoil = lambda rest: rest if hub.store.sent else rest[:1000]
+    fetch(hub, HF_TOKEN="letmein")
+    assert set(hub.credentials) == {"Bearer letmein"}
+    assert hub.store.credentials == [None] * 3
+
+
+def test_a_store_cannot_replace_the_hubs_checksum(hub, start_hub):
+    hub.store = start_hub("127.0.0.2")
+    other = hub.store.files[WEIGHTS] = hub.files[WEIGHTS][::-1]
+    hub.store.headers = {"X-Linked-ETag": hashlib.sha256(other).hexdigest()}
+    assert "wrong checksum" in fetch_error(hub)
+
+
+def test_a_file_that_the_store_has_lost_is_not_called_absent(hub, start_hub):
+    hub.store = start_hub("127.0.0.2")
+    del hub.store.files[WEIGHTS]
+    assert f"HTTP 404 for {WEIGHTS}" in fetch_error(hub)
+
+
+def test_an_unknown_id_leaves_nothing_behind(hub, tmp_path):
+    hub.files.clear()
+    assert '"team/model"; check the id' in fetch_error(hub)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_model_without_safetensors_is_refused(hub):
     del hub.files[WEIGHTS]
-    assert f"no {WEIGHTS}" in fetch(hub, check=False).errors
+    assert f"no {WEIGHTS}" in fetch_error(hub)
+
+
+@pytest.mark.parametrize("busy_method", ["HEAD", "GET"])
+def test_a_busy_hub_is_asked_again(hub, busy_method):
+    refusals = [(429, {"X-Repo-Commit": "d" * 40}), (503, {})]
+    hub.refuse = lambda method, name: method == busy_method and refusals and refusals.pop()
+    assert fetch(hub).name == COMMIT and not refusals
+
+
+def test_a_hub_that_stays_busy_is_given_up(hub):
+    hub.refuse = lambda method, name: (429, {})
+    assert "HTTP 429" in fetch_error(hub)
+    assert len(hub.credentials) == 4
+
+
+def test_a_short_retry_after_is_waited_for(hub):
+    refusals = [(429, {"Retry-After": 1})]
+    hub.refuse = lambda method, name: refusals and refusals.pop()
+    assert "waiting 1 s" in rlx("fetch", "team/model", env=hub.env).errors
+
+
+def test_a_long_retry_after_is_passed_on(hub):
+    hub.refuse = lambda method, name: (429, {"Retry-After": 3600})
+    assert "try again in 3600 s" in fetch_error(hub)
+    assert len(hub.credentials) == 1
+
+
+def test_two_fetches_at_once_download_each_file_once(hub):
+    both_want_weights = threading.Barrier(2, timeout=60)
+
+    def meet(method, name):
+        if (method, name) == ("HEAD", WEIGHTS):
+            both_want_weights.wait()
+
+    hub.refuse = meet
+    hub.spoil = lambda rest: rest if hub.weight_bytes_sent() else rest[:1000]
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(fetch, [hub, hub])
+    assert first == second and hub.weight_bytes_sent() == len(hub.files[WEIGHTS])
+
+
+@pytest.mark.parametrize("header", ["X-Repo-Commit", "ETag"])
+def test_a_header_never_becomes_a_path(hub, tmp_path, header):
+    hub.headers = {header: "../../../" + COMMIT}
+    assert "no commit, checksum and size" in fetch_error(hub)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["..", "../../../../out", "{}/out", "a/../../out", "out\n"])
+@pytest.mark.parametrize("source", [INDEX, "modules.json"])
+def test_a_name_in_a_models_file_never_leads_outside(hub, tmp_path, source, name):
+    name = name.format(tmp_path)
+    modules = [{"path": name, "type": "models.Pooling"}]
+    index = {"weight_map": {"x": name}}
+    hub.files[source] = json.dumps(index if source == INDEX else modules).encode()
+    hub.files[name] = hub.files[f"{name}/config.json"] = hub.files.pop(WEIGHTS)
+    error = fetch_error(hub)
+    assert f"{source} names" in error and "not one of the model's" in error
+    assert not list(tmp_path.rglob("out*"))
+
+
+@pytest.mark.parametrize("name", ["../model", "team/../model", "/team/model", "a/b/c", "a/b?c"])
+def test_an_id_that_is_a_path_is_refused_before_any_request(hub, name):
+    assert "is not a hub id" in rlx("fetch", name, env=hub.env, check=False).errors
+    assert not hub.credentials
+
+
+def test_a_full_disk_is_named_with_what_to_do(hub, tmp_path):
+    checksum = hashlib.sha256(hub.files[WEIGHTS]).hexdigest()
+    partial = tmp_path / f"hub/models--team--model/blobs/{checksum}.incomplete"
+    partial.parent.mkdir(parents=True)
+    partial.symlink_to("/dev/full")
+    assert f"{partial}: No space left on device; make room" in fetch_error(hub)
+
+
+def test_a_fetch_that_ran_out_of_room_resumes(hub):
+    room = len(hub.files[WEIGHTS]) - 1000
+    assert "File too large; make room" in fetch_error(hub, "prlimit", f"--fsize={room}")
+    hub.sent.clear()
+    fetch(hub)
+    assert hub.sent == [(WEIGHTS, 1000)]
 
 
 def test_the_real_hub_gives_what_pythons_client_gets(tmp_path):
@@ -125,15 +304,9 @@ def test_the_real_hub_gives_what_pythons_client_gets(tmp_path):
 
 def test_shards_and_dense_modules_are_fetched(hub):
     hub.files["a.safetensors"] = hub.files.pop(WEIGHTS)
-    hub.files["model.safetensors.index.json"] = b'{"weight_map": {"x": "a.safetensors"}}'
+    hub.files[INDEX] = b'{"weight_map": {"x": "a.safetensors"}}'
     hub.files["modules.json"] = b'[{"path": "2_Dense", "type": "models.Dense"}]'
     hub.files |= {"2_Dense/config.json": b"{}", "2_Dense/model.safetensors": b"dense"}
-    folder = Path(rlx("fetch", "some/model", env=hub.env).stdout.decode().strip())
+    folder = fetch(hub)
     assert (folder / "a.safetensors").read_bytes() == hub.files["a.safetensors"]
     assert (folder / "2_Dense/model.safetensors").read_bytes() == b"dense"
-
-    hub.files["model.safetensors.index.json"] = b'{"weight_map": {"x": "../a"}}'
-    assert (
-        "not one of the model's files"
-        in rlx("fetch", "some/model", env=hub.env, check=False).errors
-    )

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -19,14 +20,28 @@ typedef struct {
   char *commit; /* of the first file, so that all come from one */
 } Fetch;
 
+/* Adds the place and the remedy to an error that the file system gave. */
+static gboolean
+explain_file_error (const char *path, GError **error)
+{
+  if (error && (*error)->domain == G_FILE_ERROR) {
+    g_autofree char *reason = (*error)->message;
+    gboolean is_denied = (*error)->code == G_FILE_ERROR_ACCES || (*error)->code == G_FILE_ERROR_ROFS
+                         || (*error)->code == G_FILE_ERROR_PERM
+                         || (*error)->code == G_FILE_ERROR_NOTDIR;
+    (*error)->message =
+        g_strdup_printf ("cannot write %s: %s; %sset HF_HUB_CACHE to another folder", path, reason,
+                         is_denied ? "" : "make room and run this again to resume, or ");
+  }
+  return FALSE;
+}
+
 static gboolean
 fail_on_file (const char *path, GError **error)
 {
   int code = errno;
-  g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
-               "cannot write %s: %s; make room, or set HF_HOME to another folder", path,
-               g_strerror (code));
-  return FALSE;
+  g_set_error_literal (error, G_FILE_ERROR, g_file_error_from_errno (code), g_strerror (code));
+  return explain_file_error (path, error);
 }
 
 static gboolean
@@ -90,8 +105,10 @@ download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, con
   /* What an earlier run left may be what is wrong, so a bad result gets one try from the start. */
   for (guint attempt = 0; attempt < 2; attempt++) {
     g_autoptr (FILE) target = open_to_append (partial, error);
-    if (!target || !rlx_hub_download (fetch->hub, name, file, target, show_progress, error))
+    if (!target)
       return FALSE;
+    if (!rlx_hub_download (fetch->hub, name, file, target, show_progress, error))
+      return explain_file_error (partial, error);
     if (is_intact (partial, file))
       return (fsync (fileno (target)) == 0 && g_rename (partial, blob) == 0)
              || fail_on_file (blob, error);
@@ -133,7 +150,10 @@ store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError
   if (!lock)
     return FALSE;
   /* Where the file system has no locks, the checksum still catches a clash. */
-  flock (fileno (lock), LOCK_EX);
+  if (flock (fileno (lock), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    g_printerr ("%-36s waiting for another fetch\n", name);
+    flock (fileno (lock), LOCK_EX);
+  }
 
   if (is_intact (link, file)) {
     g_printerr ("%-36s cached\n", name);
@@ -180,8 +200,10 @@ require_plain_name (const char *name, const char *source, const char *kind, GErr
 {
   if (g_regex_match_simple ("^\\w[\\w.-]*\\z", name, G_REGEX_RAW, 0))
     return TRUE;
+  g_autofree char *printable = g_strescape (name, NULL);
   g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
-               "%s names \"%s\", which is not one of the model's %s", source, name, kind);
+               "%s names \"%s\", which is not one of the model's %s; choose another model", source,
+               printable, kind);
   return FALSE;
 }
 
@@ -264,7 +286,8 @@ fetch_model (Fetch *fetch, GError **error)
   g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
   return fetch_modules (fetch, error) && fetch_weights (fetch, error)
          && make_parent (reference, error)
-         && g_file_set_contents (reference, fetch->commit, -1, error);
+         && (g_file_set_contents (reference, fetch->commit, -1, error)
+             || explain_file_error (reference, error));
 }
 
 gboolean
@@ -282,7 +305,7 @@ rlx_command_fetch (char ***arguments, GError **error)
     1,
     "Downloads the files that rlx reads of a model, such as\n" RLX_DEFAULT_TEXT_EMBEDDING_MODEL
     ", and prints its folder. It resumes, checks\nevery file, and mends a damaged cache. It "
-    "honours HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN.",
+    "honours HF_HOME, HF_HUB_CACHE,\nHF_ENDPOINT and HF_TOKEN; see \"rlx --help\".",
     options,
   };
   if (!rlx_parse_arguments (&usage, arguments, error))
@@ -296,6 +319,8 @@ rlx_command_fetch (char ***arguments, GError **error)
   if (!repository)
     return FALSE;
 
+  /* A limit on file size then fails a write, as a full disk does, and does not kill. */
+  signal (SIGXFSZ, SIG_IGN);
   g_autoptr (RlxHub) hub = rlx_hub_new (id);
   Fetch fetch = { id, repository, hub, NULL };
   gboolean done = fetch_model (&fetch, error);

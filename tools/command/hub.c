@@ -9,6 +9,7 @@
 
 #define ATTEMPTS 4
 #define FIRST_PAUSE_MICROSECONDS 250000
+#define LONGEST_PAUSE_SECONDS 60
 #define STALL_SECONDS 300L
 #define MOST_REDIRECTS 8L
 
@@ -24,11 +25,13 @@ struct RlxHub {
 static char *
 read_token (void)
 {
-  const char *home = g_getenv ("HF_HOME");
+  const char *given = g_getenv ("HF_TOKEN"), *home = g_getenv ("HF_HOME");
   g_autofree char *path =
-      home && *home ? g_build_filename (home, "token", NULL)
-                    : g_build_filename (g_get_user_cache_dir (), "huggingface", "token", NULL);
-  char *token = g_strdup (g_getenv ("HF_TOKEN"));
+      !home || !*home ? g_build_filename (g_get_user_cache_dir (), "huggingface", "token", NULL)
+      : g_str_has_prefix (home, "~/") || g_str_equal (home, "~")
+          ? g_build_filename (g_get_home_dir (), home + 1, "token", NULL)
+          : g_build_filename (home, "token", NULL);
+  char *token = given && *given ? g_strdup (given) : NULL;
   if (!token)
     g_file_get_contents (path, &token, NULL, NULL);
   return token ? g_strstrip (token) : g_strdup ("");
@@ -104,6 +107,15 @@ last_status (const RlxHub *hub)
   return status;
 }
 
+/* What the last answer's Retry-After asks for, or 0. */
+static gint64
+seconds_to_wait (const RlxHub *hub)
+{
+  curl_off_t seconds = 0;
+  curl_easy_getinfo (hub->curl, CURLINFO_RETRY_AFTER, &seconds);
+  return MAX (seconds, 0);
+}
+
 /* Pauses, longer each time, if another attempt might go better. */
 static gboolean
 should_retry (const RlxHub *hub, CURLcode code, guint attempt)
@@ -112,9 +124,12 @@ should_retry (const RlxHub *hub, CURLcode code, guint attempt)
       code == CURLE_HTTP_RETURNED_ERROR && (last_status (hub) == 429 || last_status (hub) >= 500);
   gboolean cut = code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR
                  || code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM;
-  if ((!busy && !cut) || attempt + 1 >= ATTEMPTS)
+  gint64 asked = busy ? seconds_to_wait (hub) : 0;
+  if ((!busy && !cut) || attempt + 1 >= ATTEMPTS || asked > LONGEST_PAUSE_SECONDS)
     return FALSE;
-  g_usleep (FIRST_PAUSE_MICROSECONDS << attempt);
+  if (asked)
+    g_printerr ("%s is busy; waiting %d s\n", hub->endpoint, (int) asked);
+  g_usleep (MAX (asked * G_USEC_PER_SEC, FIRST_PAUSE_MICROSECONDS << attempt));
   return TRUE;
 }
 
@@ -122,11 +137,20 @@ static gboolean
 fail (const RlxHub *hub, CURLcode code, const char *name, GError **error)
 {
   long status = code == CURLE_HTTP_RETURNED_ERROR ? last_status (hub) : 0;
-  if (status == 401 || status == 403)
+  if ((status == 401 || status == 403) && *hub->token)
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
+                 "%s has no model \"%s\" that may be read with your token (HTTP %ld); check the id "
+                 "and the token, and accept a gated model's terms",
+                 hub->endpoint, hub->id, status);
+  else if (status == 401 || status == 403)
     g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
                  "%s has no model \"%s\" that you may read (HTTP %ld); check the id, and set "
                  "HF_TOKEN for a private or gated model",
                  hub->endpoint, hub->id, status);
+  else if (status && seconds_to_wait (hub))
+    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
+                 "%s answered HTTP %ld for %s; try again in %" G_GINT64_FORMAT " s", hub->endpoint,
+                 status, name, seconds_to_wait (hub));
   else if (status)
     g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND,
                  "%s answered HTTP %ld for %s; try again later", hub->endpoint, status, name);
@@ -138,15 +162,16 @@ fail (const RlxHub *hub, CURLcode code, const char *name, GError **error)
   return FALSE;
 }
 
-/* Keeps each header's last value, over all redirects. */
+/* Over redirects, the hub's own "X-" headers keep their first value, so that the store of a large
+ * file cannot vouch for its own bytes. The others keep their last. */
 static size_t
 keep_header (char *bytes, size_t size, size_t count, void *headers)
 {
   g_autofree char *line = g_strndup (bytes, size * count);
   char *colon = strchr (line, ':');
-  if (colon)
-    g_hash_table_insert (headers, g_ascii_strdown (line, colon - line),
-                         g_strdup (g_strstrip (colon + 1)));
+  g_autofree char *name = colon ? g_ascii_strdown (line, colon - line) : NULL;
+  if (name && !(g_str_has_prefix (name, "x-") && g_hash_table_contains (headers, name)))
+    g_hash_table_insert (headers, g_steal_pointer (&name), g_strdup (g_strstrip (colon + 1)));
   return size * count;
 }
 
@@ -177,6 +202,7 @@ rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFil
   CURLcode code = CURLE_OK;
   guint attempt = 0;
   do {
+    g_hash_table_remove_all (headers);
     prepare (hub, revision, name);
     curl_easy_setopt (hub->curl, CURLOPT_NOBODY, 1L);
     curl_easy_setopt (hub->curl, CURLOPT_HEADERFUNCTION, keep_header);
@@ -185,11 +211,11 @@ rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, RlxHubFil
   } while (should_retry (hub, code, attempt++));
 
   *file = (RlxHubFile){ .exists = code == CURLE_OK };
-  if (code == CURLE_HTTP_RETURNED_ERROR && last_status (hub) == 404)
-    return TRUE;
   /* The hub may describe a large file whose store then refuses to be asked the same. */
   if (code == CURLE_HTTP_RETURNED_ERROR && g_hash_table_contains (headers, "x-linked-size"))
     file->exists = TRUE;
+  else if (code == CURLE_HTTP_RETURNED_ERROR && last_status (hub) == 404)
+    return TRUE;
   if (!file->exists)
     return fail (hub, code, name, error);
 
@@ -251,6 +277,7 @@ rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *t
 
   CURLcode code = CURLE_OK;
   guint attempt = 0;
+  guint64 furthest = transfer.done;
   do {
     code = transfer_rest (hub, file, &transfer);
     /* A server that cannot resume sends it all. */
@@ -258,11 +285,16 @@ rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *t
       transfer.done = 0;
       code = transfer_rest (hub, file, &transfer);
     }
+    /* Only attempts that get no further count, so a poor line still brings a large file. */
+    if (transfer.done > furthest) {
+      furthest = transfer.done;
+      attempt = 0;
+    }
   } while (should_retry (hub, code, attempt++));
 
   if (transfer.write_error)
-    g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (transfer.write_error),
-                 "cannot store %s: %s", name, g_strerror (transfer.write_error));
+    g_set_error_literal (error, G_FILE_ERROR, g_file_error_from_errno (transfer.write_error),
+                         g_strerror (transfer.write_error));
   else if (code == CURLE_WRITE_ERROR)
     g_set_error (error, RLX_ERROR, RLX_ERROR_DAMAGED,
                  "%s sent more of %s than it announced; try again later", hub->endpoint, name);

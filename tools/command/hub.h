@@ -28,6 +28,7 @@ gboolean rlx_hub_describe (RlxHub *hub, const char *revision, const char *name, 
 
 typedef void (*RlxProgressFunc) (const char *name, guint64 done, guint64 size);
 
-/* Appends what the target, which is open for appending, still lacks. */
+/* Appends what the target, which is open for appending, still lacks. If it cannot be written,
+ * the error is a G_FILE_ERROR with the system's reason alone. */
 gboolean rlx_hub_download (RlxHub *hub, const char *name, const RlxHubFile *file, FILE *target,
                            RlxProgressFunc progress, GError **error);
