@@ -1,14 +1,22 @@
+if get_option('fetch')
+  downloader = declare_dependency(
+    sources: files('command/fetch.c', 'command/hub.c'),
+    dependencies: dependency('libcurl', version: '>= 7.66'),
+  )
+else
+  downloader = declare_dependency(sources: files('command/no-fetch.c'))
+endif
+
 rlx_command = executable(
   'rlx',
   'command/bench.c',
   'command/check.c',
   'command/devices.c',
-  'command/fetch.c',
-  'command/hub.c',
   'command/main.c',
-  dependencies: [rlx, cjson, curl, system_libraries],
+  dependencies: [rlx, cjson, downloader, system_libraries],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+install_man('command/rlx.1')
 
 executable('streams', 'benchmark/streams.c', dependencies: gstreamer)

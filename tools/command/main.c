@@ -44,13 +44,50 @@ rlx_print_json (cJSON *object)
   cJSON_Delete (object);
 }
 
+static const char manual[] =
+    "\n"
+    "\"rlx COMMAND --help\" lists a command's options, and \"rlx --version\" prints the version.\n"
+    "\n"
+    "Elements (\"gst-inspect-1.0 ELEMENT\" lists the properties):\n"
+    "  rlxrwkv        Punctuates bare words, or rewrites text with a language model\n"
+    "  rlxembed       Turns text or sound into vectors\n"
+    "  rlxmatch       Posts a message when text or sound is like an example\n"
+    "  rlxtranscribe  Turns speech into timed words\n"
+    "\n"
+    "Examples:\n"
+    "  echo \"what time is it\" | gst-launch-1.0 -q fdsrc ! rlxrwkv ! fdsink\n"
+    "  rlx fetch " RLX_DEFAULT_TEXT_EMBEDDING_MODEL "\n"
+    "  gst-launch-1.0 -q filesrc location=lines.txt ! rlxembed ! fdsink\n"
+    "  rlx bench " RLX_DEFAULT_PUNCTUATION_MODEL " 1x1 8x16\n"
+    "\n"
+    "Environment:\n"
+    "  HF_HUB_CACHE     The cache of models (default: $HF_HOME/hub)\n"
+    "  HF_HOME          Holds that cache and a stored token (default: ~/.cache/huggingface)\n"
+    "  HF_ENDPOINT      The hub to fetch from (default: https://huggingface.co)\n"
+    "  HF_TOKEN         The token for a private or gated model\n"
+    "  RLX_DISABLE      Fast paths to turn off: all, or a list of coopmat, dot, f16, subgroups,\n"
+    "                   avx512, avx2 and dotprod\n"
+    "  GST_PLUGIN_PATH  The folder of libgstrlx.so, if GStreamer does not find the elements\n"
+    "\n"
+    "The exit status is 0 for success, 1 for a failure and 2 for a wrong command line.\n";
+
 static void
 print_help (void (*print) (const char *format, ...))
 {
   print ("Usage: rlx COMMAND [OPTION...]\n\nTools for the rlx GStreamer plugin.\n\nCommands:\n");
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
     print ("  %-9s %s\n", commands[i].name, commands[i].summary);
-  print ("\n\"rlx COMMAND --help\" says more, and \"rlx --version\" prints the version.\n");
+  print ("%s", manual);
+}
+
+static gboolean
+flush_output (GError **error)
+{
+  if (fflush (stdout) == 0 && !ferror (stdout))
+    return TRUE;
+  g_set_error_literal (error, G_FILE_ERROR, G_FILE_ERROR_IO,
+                       "cannot write to standard output; make room where it goes");
+  return FALSE;
 }
 
 static int
@@ -60,7 +97,7 @@ run_command (gsize index, char **argv)
   g_auto (GStrv) arguments = g_strdupv (argv);
   g_autoptr (GError) error = NULL;
   g_set_prgname (name);
-  if (commands[index].run (&arguments, &error))
+  if (commands[index].run (&arguments, &error) && flush_output (&error))
     return 0;
   if (error->domain == G_OPTION_ERROR) {
     g_printerr ("%s: %s; see \"%s --help\"\n", name, error->message, name);
