@@ -1,13 +1,130 @@
-from support import BUILD, launch, run
+import re
+import shutil
+
+import pytest
+
+from support import BUILD, ROOT, launch, run
+from support.surface import declared_functions, exported_symbols, soname
+
+REFERENCE = (ROOT / "docs/library.md").read_text()
+QUESTION, PUNCTUATED = "what time is it\n", "What time is it?\n"
+
+
+def check_installation(prefix, scratch):
+    """Runs the main job, the command and the reference's example on what lies under a prefix."""
+    (plugin,) = prefix.rglob("libgstrlx.so")
+    libraries = plugin.parents[1]
+    env = {
+        "GST_PLUGIN_PATH": plugin.parent,
+        "GST_PLUGIN_SYSTEM_PATH": system_core_plugin(scratch),
+        "GST_REGISTRY": scratch / "registry",
+        "LD_LIBRARY_PATH": None,
+    }
+    assert launch("fdsrc ! rlxrwkv ! fdsink", input=QUESTION, env=env, cwd="/") == PUNCTUATED
+    assert b"cpu" in run(prefix / "bin/rlx", "devices", env=env, cwd="/").stdout
+    assert list(prefix.glob("share/man/man1/rlx.1*"))
+
+    library = libraries / "librlx.so"
+    assert (libraries / soname(library)).samefile(library) and soname(library) != library.name
+    assert exported_symbols(library) == set(declared_functions())
+
+    (scratch / "example.c").write_text(re.search(r"```c\n(.*?)```", REFERENCE, re.S)[1])
+    # An installation that was only staged or unpacked is not where its rlx.pc says.
+    description = libraries / "pkgconfig/rlx.pc"
+    description.write_text(re.sub("^prefix=.*", f"prefix={prefix}", description.read_text()))
+    build = "cc -Wall -Wextra -Werror example.c -o example $(pkg-config --cflags --libs rlx)"
+    run("sh", "-c", build, env={"PKG_CONFIG_PATH": description.parent}, cwd=scratch)
+    done = run(scratch / "example", input=QUESTION, env={"LD_LIBRARY_PATH": libraries}, cwd="/")
+    assert done.stdout.decode() == PUNCTUATED
+
+
+def system_core_plugin(scratch):
+    """A folder with fdsrc and fdsink alone, so that no other rlx can be found."""
+    folder = run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").stdout.decode().strip()
+    (scratch / "plugins").mkdir()
+    shutil.copy(f"{folder}/libgstcoreelements.so", scratch / "plugins")
+    return scratch / "plugins"
+
+
+def install(source, prefix, *options):
+    """Installs as docs/installing.md says, but unoptimised to save time, and deletes the source."""
+    options = [f"--prefix={prefix}", "-Dtests=false", "-Doptimization=0", *options]
+    run("meson", "setup", "build", *options, cwd=source)
+    run("meson", "install", "-C", "build", cwd=source)
+    shutil.rmtree(source)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """Of the last commit."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a Git checkout")
+    run("git", "clone", "--depth=1", ROOT.as_uri(), tmp_path / "clone")
+    return tmp_path / "clone"
 
 
 def test_an_installation_finds_its_library_and_model_wherever_it_lies(tmp_path):
-    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path)
-    (plugin,) = tmp_path.rglob("libgstrlx.so")
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "staged")
     (command,) = tmp_path.rglob("bin/rlx")
-    env = {"GST_PLUGIN_PATH": plugin.parent, "GST_REGISTRY": tmp_path / "registry"}
-    assert launch("fdsrc ! rlxrwkv ! fdsink", input="thank you", env=env, cwd="/") == "Thank you."
+    check_installation(command.parents[1], tmp_path)
 
     (weights,) = tmp_path.rglob("model.safetensors")
     weights.unlink()
     assert str(tmp_path) in run(command, "bench", "punctuate-en", "1x1", check=False).errors
+
+
+def test_the_reference_has_every_exported_function_and_no_other():
+    documented = set(re.findall(r"`(rlx_\w+)`", REFERENCE))
+    assert documented == exported_symbols(BUILD / "core/librlx.so")
+
+
+def test_the_debian_package_has_the_projects_version():
+    version = run(BUILD / "tools/rlx", "--version").stdout.decode().split()[1]
+    assert (ROOT / "debian/changelog").read_text().startswith(f"rlx ({version}) ")
+
+
+@pytest.mark.slow
+def test_a_clone_installs(clone, tmp_path):
+    install(clone, tmp_path / "prefix")
+    check_installation(tmp_path / "prefix", tmp_path)
+
+
+@pytest.mark.slow
+def test_an_archive_installs(clone, tmp_path):
+    run("meson", "setup", "build", "-Dtests=false", cwd=clone)
+    run("meson", "dist", "-C", "build", "--no-tests", cwd=clone)
+    (archive,) = clone.glob("build/meson-dist/*.tar.xz")
+    run("tar", "-xf", archive, "-C", tmp_path)
+    shutil.rmtree(clone)
+    (source,) = tmp_path.glob("rlx-*")
+    install(source, tmp_path / "prefix")
+    check_installation(tmp_path / "prefix", tmp_path)
+
+
+@pytest.mark.slow
+def test_the_debian_packages_work_when_unpacked(clone, tmp_path):
+    if not shutil.which("dh"):
+        pytest.skip("debhelper is not installed")
+    run(
+        "dpkg-buildpackage",
+        "-b",
+        "--no-sign",
+        env={"DEB_BUILD_OPTIONS": "noopt noautodbgsym"},
+        cwd=clone,
+    )
+    assert not run("git", "status", "--porcelain", cwd=clone).stdout
+    shutil.rmtree(clone)
+    for name in ("rlx", "librlx-dev"):
+        (package,) = tmp_path.glob(f"{name}_*.deb")
+        run("dpkg-deb", "--extract", package, tmp_path / "root")
+    check_installation(tmp_path / "root/usr", tmp_path)
+
+
+@pytest.mark.slow
+def test_the_command_builds_without_libcurl_or_gstreamer(clone, tmp_path):
+    install(clone, tmp_path / "prefix", "-Dfetch=false", "-Dgstreamer=false", "-Dvulkan=false")
+    command = tmp_path / "prefix/bin/rlx"
+    assert not re.search(rb"libcurl|libgst", run("ldd", command).stdout)
+    done = run(command, "fetch", "team/model", check=False)
+    assert done.returncode == 1 and "this build has no downloader" in done.errors
+    assert b"1x1" in run(command, "bench", "--device=cpu", "punctuate-en", "1x1").stdout
