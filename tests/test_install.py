@@ -92,8 +92,8 @@ def test_a_clone_installs(clone, tmp_path):
 @pytest.mark.slow
 def test_an_archive_installs(clone, tmp_path):
     run("meson", "setup", "build", "-Dtests=false", cwd=clone)
-    run("meson", "dist", "-C", "build", "--no-tests", cwd=clone)
-    (archive,) = clone.glob("build/meson-dist/*.tar.xz")
+    run("meson", "dist", "-C", "build", "--no-tests", "--formats=gztar", cwd=clone)
+    (archive,) = clone.glob("build/meson-dist/*.tar.gz")
     run("tar", "-xf", archive, "-C", tmp_path)
     shutil.rmtree(clone)
     (source,) = tmp_path.glob("rlx-*")
@@ -109,7 +109,7 @@ def test_the_debian_packages_work_when_unpacked(clone, tmp_path):
         "dpkg-buildpackage",
         "-b",
         "--no-sign",
-        env={"DEB_BUILD_OPTIONS": "noopt noautodbgsym"},
+        env={"DEB_BUILD_OPTIONS": "noopt noautodbgsym", "DPKG_DEB_COMPRESSOR_TYPE": "none"},
         cwd=clone,
     )
     assert not run("git", "status", "--porcelain", cwd=clone).stdout
