@@ -17,7 +17,6 @@ add_project_arguments(
 glib = dependency('glib-2.0', version: '>= 2.68')
 gmodule = dependency('gmodule-no-export-2.0')
 cjson = dependency('libcjson')
-curl = dependency('libcurl', version: '>= 7.62', required: get_option('fetch'))
 gstreamer = get_option('gstreamer') ? dependency('gstreamer-1.0', version: '>= 1.20') : disabler()
 system_libraries = [cc.find_library('m'), dependency('threads'), cc.find_library('dl')]
 

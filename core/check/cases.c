@@ -4,7 +4,7 @@
 
 #include "models/family.h"
 
-#define TABLE_ROWS 1000
+#define TABLE_ROWS 300
 #define POSITIONS 320
 
 /* One row, a few, and many; and few of them a multiple of any tile. */

@@ -20,6 +20,7 @@
 
 typedef struct {
   RlxRunner *reference;
+  GHashTable *expected; /* its results, by case and precision */
   RlxCheckFunc report;
   gpointer data;
 } Checker;
@@ -136,6 +137,18 @@ run_case (const RlxCheckCase *check, RlxRunner *runner, RlxPrecision precision, 
   return done ? g_steal_pointer (&results) : NULL;
 }
 
+static const GArray *
+find_expected (const Checker *checker, const RlxCheckCase *check, RlxPrecision precision,
+               GError **error)
+{
+  RlxStats stats;
+  g_autofree char *key = g_strdup_printf ("%s %d", check->name, precision);
+  GArray *results = g_hash_table_lookup (checker->expected, key);
+  if (!results && (results = run_case (check, checker->reference, precision, &stats, error)))
+    g_hash_table_insert (checker->expected, g_steal_pointer (&key), results);
+  return results;
+}
+
 static double
 worst_error (const GArray *expected, const GArray *actual)
 {
@@ -160,13 +173,10 @@ check_case (const Checker *checker, const RlxCheckCase *check, RlxRunner *runner
   static const double tolerances[] = { [RLX_PRECISION_F32] = F32_TOLERANCE,
                                        [RLX_PRECISION_F16] = F16_TOLERANCE,
                                        [RLX_PRECISION_INT8] = INT8_TOLERANCE };
-  g_autoptr (GArray) expected = NULL;
   for (RlxPrecision precision = first;
        precision <= (check->has_int8 ? RLX_PRECISION_INT8 : RLX_PRECISION_F16); precision++) {
-    if (precision != RLX_PRECISION_F16) {
-      g_clear_pointer (&expected, g_array_unref);
-      expected = run_case (check, checker->reference, precision, &stats, error);
-    }
+    const GArray *expected = find_expected (
+        checker, check, precision == RLX_PRECISION_INT8 ? precision : RLX_PRECISION_F32, error);
     g_autoptr (GArray) actual =
         expected ? run_case (check, runner, precision, &stats, error) : NULL;
     if (!actual)
@@ -211,7 +221,8 @@ check_device (const Checker *checker, const char *name, GError **error)
     return FALSE;
 
   if (!device.instance) {
-    for (guint variant = 0; rlx_cpu_kernels_name (allowed, variant); variant++)
+    /* The last is the reference itself, which is worth a run only if it is all that there is. */
+    for (guint variant = 0; !variant || rlx_cpu_kernels_name (allowed, variant + 1); variant++)
       if (!check_backend (checker, rlx_cpu_backend_new (allowed, variant, THREADS), "", FALSE,
                           error))
         return FALSE;
@@ -242,7 +253,9 @@ gboolean
 rlx_check (const char *device, RlxCheckFunc report, gpointer data, GError **error)
 {
   g_autoptr (RlxRunner) reference = rlx_runner_new (rlx_cpu_backend_new (0, 0, 1));
-  Checker checker = { reference, report, data };
+  g_autoptr (GHashTable) expected =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  Checker checker = { reference, expected, report, data };
   if (device)
     return check_device (&checker, device, error);
 

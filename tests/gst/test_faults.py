@@ -90,7 +90,9 @@ def test_a_full_disk_is_named_and_leaves_the_last_state_file_whole(tmp_path):
     pipeline = f"filesrc location={LINES} ! rlxrwkv state-file=state ! fakesink"
     script = """mount -t tmpfs -o size=4m none "$1" && cd "$1" && "$2" "$3" && cksum state
         cat /dev/zero > filling; "$2" "$3"; cksum state; ls; rm filling; "$2" "$3" """
-    done = run(*private, "sh", "-c", script, "sh", tmp_path, BUILD / "tests/support/restart", pipeline)
+    done = run(
+        *private, "sh", "-c", script, "sh", tmp_path, BUILD / "tests/support/restart", pipeline
+    )
     before, after, *files = done.stdout.decode().splitlines()
     assert before == after and files == ["filling", "state"]
     assert len(re.findall("^error: .*state.*No space left", done.errors, re.MULTILINE)) == 2
@@ -98,8 +100,16 @@ def test_a_full_disk_is_named_and_leaves_the_last_state_file_whole(tmp_path):
 
 
 def test_too_little_memory_for_a_stream_is_named(tmp_path):
-    random_text_model(tmp_path, "LlamaForCausalLM", head_dim=256, max_position_embeddings=32768, num_hidden_layers=8)
-    element = f"rlxrwkv model={tmp_path} device=cpu precision=f32 threads=1 context=32768 max-tokens=2"
+    random_text_model(
+        tmp_path,
+        "LlamaForCausalLM",
+        head_dim=256,
+        max_position_embeddings=32768,
+        num_hidden_layers=8,
+    )
+    element = (
+        f"rlxrwkv model={tmp_path} device=cpu precision=f32 threads=1 context=32768 max-tokens=2"
+    )
     pipeline = f"filesrc location={LINES} ! {element} ! fakesink"
     done = run("prlimit", f"--as={1 << 30}", BUILD / "tests/support/restart", pipeline)
     assert done.errors.count("error: out of memory") >= 2 and "ended: eos" not in done.errors

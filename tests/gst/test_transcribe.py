@@ -42,14 +42,14 @@ def readings():
     return [read(folder / row[0]) for row in rows], [row[3].split() for row in rows]
 
 
-@pytest.mark.parametrize(
-    "precision", ["int8", pytest.param("f32", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("precision", ["int8", pytest.param("f32", marks=pytest.mark.slow)])
 def test_word_errors_clip_by_clip_and_joined(readings, precision):
     settings = f"precision={precision}"
     clips, texts = readings
     words = [word for text in texts for word in text]
-    alone = sum(word_errors(text, transcribe(clip, settings)) for clip, text in zip(*readings, strict=True))
+    alone = sum(
+        word_errors(text, transcribe(clip, settings)) for clip, text in zip(*readings, strict=True)
+    )
     heard = transcribe(np.concatenate(clips), settings)
     alone, together = 100 * alone / len(words), 100 * word_errors(words, heard) / len(words)
     print(f"{precision}, {len(words)} words: {alone:.1f}% alone, {together:.1f}% joined")

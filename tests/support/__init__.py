@@ -29,7 +29,7 @@ def run(*command, input=b"", env=None, check=True, timeout=900, cwd=None):
         cwd=cwd,
     )
     done.errors = done.stderr.decode(errors="replace")
-    assert not check or done.returncode == 0, done.errors
+    assert not check or done.returncode == 0, f"status {done.returncode}: {done.errors}"
     return done
 
 

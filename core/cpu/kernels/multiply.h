@@ -60,7 +60,7 @@ multiply_integers (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
             sizeof totals);
     sums[i] = totals * -INPUT_OFFSET;
   }
-#pragma GCC unroll 2
+  /* Not unrolled, as GCC then spills the sums. */
   for (gsize k = 0; k < block->depth; k += GROUP) {
     Weights weights[MOST_SUMS];
     UNROLLED (v, vectors) {

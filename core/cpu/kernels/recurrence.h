@@ -64,7 +64,7 @@ advance_rwkv7 (const RlxRwkv7 *rwkv, gsize column, const RlxRwkv7Token *shared, 
   float square = 0, bonus = 0;
 #pragma omp simd reduction(+ : square, bonus)
   for (gsize i = 0; i < size; i++) {
-    channels.kept[i] = exponential (-0.60653066F * token.decay[i]);
+    channels.kept[i] = bounded_exponential (-0.60653066F * token.decay[i]);
     channels.erase[i] = token.key[i] * erase_scale[i];
     channels.removed[i] = channels.erase[i] * token.rate[i];
     channels.written[i] = token.key[i] * (1 + (token.rate[i] - 1) * rate_mix[i]);

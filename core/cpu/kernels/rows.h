@@ -10,13 +10,27 @@ typedef union {
   gint32 bits;
 } FloatBits;
 
-/* x = n ln 2 + r. Taylor's series to r^6 is within 2e-7, and a NaN stays one. */
+/* These are one instruction, where a comparison of floats
+ * makes GCC compute both outcomes. A NaN of the bound's sign becomes the bound. */
 INLINE float
-exponential (float x)
+at_least (float x, float negative)
+{
+  guint32 bits = (FloatBits){ .value = x }.bits, bound = (FloatBits){ .value = negative }.bits;
+  return (FloatBits){ .bits = (gint32) MIN (bits, bound) }.value;
+}
+
+INLINE float
+at_most (float x, float positive)
+{
+  gint32 bits = (FloatBits){ .value = x }.bits, bound = (FloatBits){ .value = positive }.bits;
+  return (FloatBits){ .bits = MIN (bits, bound) }.value;
+}
+
+/* For x within 87 of 0. x = n ln 2 + r, and Taylor's series to r^6 is within 2e-7. */
+INLINE float
+bounded_exponential (float x)
 {
   const float rounder = 0x1.8p23F;
-  x = x < -87 ? -87 : x;
-  x = x > 87 ? 87 : x;
   float shifted = x * 1.44269504F + rounder, n = shifted - rounder;
   float r = x - n * 0.693359375F + n * 2.12194440e-4F;
   float series =
@@ -32,6 +46,14 @@ exponential (float x)
                .value;
 }
 
+/* A NaN stays one. */
+INLINE float
+exponential (float x)
+{
+  x = x < -87 ? -87 : x;
+  return bounded_exponential (x > 87 ? 87 : x);
+}
+
 INLINE float
 sigmoid (float x)
 {
@@ -43,12 +65,12 @@ sigmoid (float x)
 INLINE float
 gelu (float x)
 {
-  float size = fabsf (x) > 8 ? 8 : fabsf (x), t = 1 / (1 + 0.3275911F * 0.70710678F * size);
+  float size = at_most (fabsf (x), 8), t = 1 / (1 + 0.3275911F * 0.70710678F * size);
   float series =
       t
       * (0.254829592F
          + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
-  return (x < 0 ? 0 : x) - 0.5F * size * series * exponential (-0.5F * size * size);
+  return (x < 0 ? 0 : x) - 0.5F * size * series * bounded_exponential (-0.5F * size * size);
 }
 
 /* A fitted polynomial, within 2e-4: far less than int8 rounds away. */
@@ -57,11 +79,11 @@ rough_gelu (float x)
 {
   static const float terms[] = { 2.7301218e-8F,  -1.82456869e-6F, 5.23542784e-5F, -8.55981521e-4F,
                                  8.97444929e-3F, -6.50223088e-2F, 0.398223757F };
-  float low = x < -3.9F ? -3.9F : x, within = low > 3.9F ? 3.9F : low, series = terms[0];
+  float within = at_most (at_least (x, -3.9F), 3.9F), series = terms[0];
 #pragma GCC unroll 8
   for (gsize i = 1; i < G_N_ELEMENTS (terms); i++)
     series = series * (within * within) + terms[i];
-  return low * (0.5F + within * series);
+  return (x < within ? within : x) * (0.5F + within * series);
 }
 
 INLINE void
@@ -172,8 +194,7 @@ exponentiate (float *x, gsize count, float scale)
     top = x[i] > top ? x[i] : top;
 #pragma omp simd reduction(+ : total)
   for (gsize i = 0; i < count; i++) {
-    float power = (x[i] - top) * scale;
-    x[i] = exponential (power < -40 ? -40 : power);
+    x[i] = bounded_exponential (at_least ((x[i] - top) * scale, -40));
     total += x[i];
   }
   return total;

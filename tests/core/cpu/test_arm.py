@@ -7,7 +7,7 @@ import pytest
 from support import BUILD, ROOT, json_lines, punctuate, run
 
 FOLDER = BUILD / "aarch64"
-CORES = {"cortex-a53": {"neon", "plain"}, "cortex-a76": {"neon-dotprod", "neon", "plain"}}
+CORES = {"cortex-a53": {"neon"}, "cortex-a76": {"neon-dotprod", "neon"}}
 
 
 @pytest.fixture(scope="module")

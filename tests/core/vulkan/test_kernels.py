@@ -4,8 +4,11 @@ from support import BUILD, ROOT, json_lines, rlx, run
 from support.fake_gpu import VALIDATION, assert_validated_in_silence
 
 
-def test_every_cpu_kernel_agrees_with_plain_c():
-    results = json_lines(rlx("check", "--device", "cpu", "--json").stdout)
+@pytest.mark.parametrize("disabled", ["", "all"])
+def test_every_cpu_kernel_agrees_with_plain_c(disabled):
+    results = json_lines(
+        rlx("check", "--device", "cpu", "--json", env={"RLX_DISABLE": disabled}).stdout
+    )
     assert len(results) > 40 and all(result["passed"] for result in results)
 
 

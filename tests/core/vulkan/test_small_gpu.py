@@ -18,7 +18,9 @@ def test_a_long_step_is_cut_into_submits_and_gives_the_same(tmp_path, gpu):
 
     def embed(device, env):
         element = f"rlxembed model={tmp_path} device={device} precision=f32"
-        return run("gst-launch-1.0", "-q", *f"fdsrc ! {element} ! fdsink".split(), input=text, env=env)
+        return run(
+            "gst-launch-1.0", "-q", *f"fdsrc ! {element} ! fdsink".split(), input=text, env=env
+        )
 
     done, expected = embed(gpu, fake("integrated", validated=True)), embed("cpu", {})
     ours, truth = (vectors(json_lines(result.stdout)) for result in (done, expected))
