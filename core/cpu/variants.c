@@ -1,16 +1,32 @@
 /* Finds which builds of the kernels this processor can run. */
 #include "cpu/kernels.h"
 
-#define MOST_VARIANTS 5
+#define MOST_VARIANTS 6
 
 extern const RlxKernels rlx_kernels_plain;
 
 #if defined(__x86_64__)
 
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 extern const RlxKernels rlx_kernels_avx2, rlx_kernels_avx2_vnni, rlx_kernels_avx512,
-    rlx_kernels_avx512_vnni;
+    rlx_kernels_avx512_vnni, rlx_kernels_amx;
+
+/* Linux lends the tiles' registers only to a process that asks. */
+static gboolean
+may_use_amx (void)
+{
+  enum {
+    AMX_INT8_BIT = 25,
+    REQUEST_PERMISSION = 0x1023,
+    TILE_DATA = 18
+  };
+  guint eax = 0, ebx = 0, ecx = 0, edx = 0;
+  return __get_cpuid_count (7, 0, &eax, &ebx, &ecx, &edx) && edx >> AMX_INT8_BIT & 1
+         && syscall (SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+}
 
 static guint
 list_simd (RlxFeatures allowed, const RlxKernels **list)
@@ -23,7 +39,10 @@ list_simd (RlxFeatures allowed, const RlxKernels **list)
       has_avx2 && (allowed & RLX_FEATURE_AVX512) && __builtin_cpu_supports ("avx512bw")
       && __builtin_cpu_supports ("avx512vl") && __builtin_cpu_supports ("avx512dq");
   gboolean may_dot = (allowed & RLX_FEATURE_DOTPROD) != 0;
-  if (has_avx512 && may_dot && __builtin_cpu_supports ("avx512vnni"))
+  gboolean has_vnni = has_avx512 && may_dot && __builtin_cpu_supports ("avx512vnni");
+  if (has_vnni && (allowed & RLX_FEATURE_AMX) && may_use_amx ())
+    list[count++] = &rlx_kernels_amx;
+  if (has_vnni)
     list[count++] = &rlx_kernels_avx512_vnni;
   if (has_avx512)
     list[count++] = &rlx_kernels_avx512;

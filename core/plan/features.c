@@ -9,7 +9,8 @@ parse_feature (const char *name)
     { "coopmat", RLX_FEATURE_COOPMAT }, { "dot", RLX_FEATURE_DOT },
     { "f16", RLX_FEATURE_F16 },         { "subgroups", RLX_FEATURE_SUBGROUPS },
     { "avx512", RLX_FEATURE_AVX512 },   { "avx2", RLX_FEATURE_AVX2 },
-    { "dotprod", RLX_FEATURE_DOTPROD }, { "all", RLX_FEATURE_ALL },
+    { "dotprod", RLX_FEATURE_DOTPROD }, { "amx", RLX_FEATURE_AMX },
+    { "all", RLX_FEATURE_ALL },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (features); i++)
     if (!g_ascii_strcasecmp (name, features[i].key))
@@ -28,7 +29,7 @@ rlx_features_allowed (RlxFeatures *allowed, GError **error)
     if (**name && !feature)
       return rlx_fail (error, RLX_ERROR_SETTING,
                        "RLX_DISABLE has \"%s\"; choose from coopmat, dot, f16, subgroups, avx512, "
-                       "avx2, dotprod and all",
+                       "avx2, dotprod, amx and all",
                        *name);
     *allowed &= ~feature;
   }

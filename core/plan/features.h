@@ -11,7 +11,8 @@ typedef enum {
   RLX_FEATURE_AVX512 = 1 << 4,
   RLX_FEATURE_AVX2 = 1 << 5,
   RLX_FEATURE_DOTPROD = 1 << 6,
-  RLX_FEATURE_ALL = (1 << 7) - 1,
+  RLX_FEATURE_AMX = 1 << 7,
+  RLX_FEATURE_ALL = (1 << 8) - 1,
 } RlxFeatures;
 
 /* The features that the environment leaves on. */

@@ -66,7 +66,7 @@ static const char manual[] =
     "  HF_ENDPOINT      The hub to fetch from (default: https://huggingface.co)\n"
     "  HF_TOKEN         The token for a private or gated model\n"
     "  RLX_DISABLE      Fast paths to turn off: all, or a list of coopmat, dot, f16, subgroups,\n"
-    "                   avx512, avx2 and dotprod\n"
+    "                   amx, avx512, avx2 and dotprod\n"
     "  GST_PLUGIN_PATH  The folder of libgstrlx.so, if GStreamer does not find the elements\n"
     "\n"
     "The exit status is 0 for success, 1 for a failure and 2 for a wrong command line.\n";

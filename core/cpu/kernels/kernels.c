@@ -16,6 +16,9 @@
 #include "cpu/kernels/multiply.h"
 #include "cpu/kernels/recurrence.h"
 #include "cpu/kernels/rows.h"
+#ifdef __AMX_INT8__
+#include "cpu/kernels/multiply-amx.h"
+#endif
 
 extern const RlxKernels RLX_VARIANT;
 
@@ -27,7 +30,11 @@ const RlxKernels RLX_VARIANT = {
   .quantized_size = sizeof (Quantized),
   .multiply_f32 = multiply_f32,
   .multiply_f16 = multiply_f16,
+#ifdef __AMX_INT8__
+  .multiply_int8 = multiply_int8_amx,
+#else
   .multiply_int8 = multiply_int8,
+#endif
   .quantize = quantize,
   .end_row = end_row,
   .activate = activate,

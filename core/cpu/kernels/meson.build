@@ -7,6 +7,7 @@ if host_machine.cpu_family() == 'x86_64'
     'avx2-vnni': avx2 + ['-mavxvnni'],
     'avx512': avx512,
     'avx512-vnni': avx512 + ['-mavx512vnni'],
+    'amx': avx512 + ['-mavx512vnni', '-mamx-tile', '-mamx-int8'],
   }
 elif host_machine.cpu_family() == 'aarch64'
   variants += {'neon': [], 'neon-dotprod': ['-march=armv8.2-a+dotprod']}
