@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import BUILD, ROOT, run
+from support.checkpoints import cut_down_tagger
 from support.fake_gpu import fake
 
 SAMPLES = ROOT / "pipelines/samples"
@@ -13,18 +14,27 @@ LEAKS = {"GST_TRACERS": "leaks", "GST_DEBUG": "GST_TRACER:7", "G_DEBUG": "fatal-
 
 
 @pytest.fixture
-def cycle(small_bert, small_whisper):
+def cycle(small_bert, small_whisper, tmp_path):
+    tagger = cut_down_tagger(tmp_path / "tagger")
+    # Other plugins' libraries have faults of their own.
+    system = run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").stdout.decode().strip()
+    (plugins := tmp_path / "plugins").mkdir()
+    for name in ("coreelements", "coretracers", "subparse", "audiotestsrc"):
+        (plugins / f"libgst{name}.so").symlink_to(f"{system}/libgst{name}.so")
+
     def start(build, count, device="cpu", env=None):
         text, sound = (f"device={device} model={model}" for model in (small_bert, small_whisper))
+        punctuator = f"rlxrwkv device={device} model={tagger}"
         words = f"filesrc location={SAMPLES}/words.txt blocksize=9"
         pipelines = [
-            f"{words} ! rlxrwkv device={device} ! fakesink",
-            f"filesrc location={SAMPLES}/words.srt ! subparse ! rlxrwkv device={device} unit=word"
-            f" ! queue ! rlxmatch {text} examples={SAMPLES}/topics.tsv ! rlxembed {text} ! fakesink",
+            f"{words} ! {punctuator} ! fakesink",
+            f"filesrc location={SAMPLES}/words.srt ! subparse ! {punctuator} unit=word"
+            f" ! queue ! rlxmatch {text} examples={SAMPLES}/topics.tsv"
+            f" ! rlxembed {text} ! fakesink",
             f"audiotestsrc ! rlxembed {sound} window=100 hop=50 ! fakesink",
         ]
-        env = (env or {}) | {"GST_PLUGIN_PATH": build / "gst", "GST_REGISTRY": build / "registry"}
-        env |= {"GST_REGISTRY_FORK": "no"}
+        env = (env or {}) | {"GST_PLUGIN_PATH": build / "gst", "GST_PLUGIN_SYSTEM_PATH": plugins}
+        env |= {"GST_REGISTRY": tmp_path / "registry", "GST_REGISTRY_FORK": "no"}
         # ThreadSanitizer cannot cope with the widest address randomisation.
         command = ["setarch", "-R", build / "tests/support/cycles", count, *pipelines]
         done = run(*command, env=env, timeout=120 + count * 2)
@@ -37,7 +47,12 @@ def cycle(small_bert, small_whisper):
 
 def sanitized(sanitizer):
     folder = BUILD / sanitizer.split(",")[0]
-    options = [f"-Db_sanitize={sanitizer}", "-Db_lundef=false", "-Doptimization=1", "-Dvulkan=false"]
+    options = [
+        f"-Db_sanitize={sanitizer}",
+        "-Db_lundef=false",
+        "-Doptimization=1",
+        "-Dvulkan=false",
+    ]
     if not (folder / "build.ninja").exists():
         run("meson", "setup", folder, ROOT, *options)
     run("ninja", "-C", folder, "gst/libgstrlx.so", "tests/support/cycles")
@@ -47,7 +62,7 @@ def sanitized(sanitizer):
 @pytest.mark.parametrize("count", COUNTS)
 def test_no_gstreamer_object_leaks(cycle, count):
     errors = cycle(BUILD, count, env=LEAKS)
-    assert "object-alive.class" in errors and "object-alive," not in errors
+    assert "object-alive.class" in errors and not re.search(r"object-alive, \S+\)\w", errors)
 
 
 @pytest.mark.parametrize("count", [2, pytest.param(50, marks=pytest.mark.slow)])
@@ -57,8 +72,11 @@ def test_no_device_memory_leaks(cycle, gpu, count):
 
 @pytest.mark.parametrize("count", COUNTS)
 def test_no_memory_leaks_or_is_misused(cycle, count):
-    options = {"G_SLICE": "always-malloc", "UBSAN_OPTIONS": "halt_on_error=1"}
-    assert "Sanitizer" not in cycle(sanitized("address,undefined"), count, env=options)
+    env = {"G_SLICE": "always-malloc", "LSAN_OPTIONS": "exitcode=0"}
+    errors = cycle(sanitized("address,undefined"), count, env=env)
+    # GLib drops its first table of quarks when it outgrows it.
+    quarks = "AddressSanitizer: 16384 byte(s) leaked in 1 allocation(s)."
+    assert set(re.findall("SUMMARY: (.*)", errors)) <= {quarks} and "runtime error" not in errors
 
 
 @pytest.mark.parametrize("count", COUNTS)

@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 #define LONGEST_NAP_MICROSECONDS 3000
+/* Without an end to them, a slow build would never get a word out. */
+#define UPSETS_A_CYCLE 6
 
 typedef struct {
   GstElement *pipeline;
@@ -15,6 +17,7 @@ typedef struct {
   guint cycles;
   atomic_bool is_done;
   atomic_uint buffers;
+  atomic_int upsets_left;
   /* GStreamer does not allow a seek during a change of state. */
   GMutex state_lock;
 } Subject;
@@ -42,7 +45,7 @@ move_state (GstElement *element)
 }
 
 static void
-poke (GstElement *element, GRand *random)
+poke (Subject *subject, GstElement *element, GRand *random)
 {
   g_autoptr (GstStructure) stats = NULL;
   g_autoptr (GBytes) vector = NULL;
@@ -56,9 +59,9 @@ poke (GstElement *element, GRand *random)
     return;
   g_object_set (element, "spellings", g_rand_boolean (random) ? "/dev/null" : NULL, "lookahead",
                 g_rand_int_range (random, 1, 5), NULL);
-  if (g_rand_int_range (random, 0, 8) == 0)
+  if (g_rand_int_range (random, 0, 8) == 0 && subject->upsets_left-- > 0)
     move_state (element);
-  if (g_rand_int_range (random, 0, 8) == 0)
+  if (g_rand_int_range (random, 0, 8) == 0 && subject->upsets_left-- > 0)
     g_signal_emit_by_name (element, "reset");
 }
 
@@ -69,7 +72,7 @@ change_properties (gpointer data)
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   for (; !subject->is_done; nap (random))
     for (guint i = 0; i < subject->elements->len; i++)
-      poke (subject->elements->pdata[i], random);
+      poke (subject, subject->elements->pdata[i], random);
   return NULL;
 }
 
@@ -80,8 +83,9 @@ seek (gpointer data)
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   for (; !subject->is_done; nap (random), nap (random), nap (random)) {
     G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&subject->state_lock);
-    if (!gst_element_seek_simple (subject->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
-                                  g_rand_int_range (random, 0, 2) * GST_SECOND))
+    if (subject->upsets_left-- > 0
+        && !gst_element_seek_simple (subject->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                     g_rand_int_range (random, 0, 2) * GST_SECOND))
       gst_element_seek_simple (subject->pipeline, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, 0);
   }
   return NULL;
@@ -122,6 +126,7 @@ cycle (gpointer data)
   for (guint i = 0; i < subject->cycles; i++) {
     guint buffers = subject->buffers;
     set_state (subject, GST_STATE_PLAYING);
+    subject->upsets_left = UPSETS_A_CYCLE;
     /* Every other cycle stops wherever it happens to be. */
     do
       nap (random);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gst/gst.h>
 #include <sanitizer/tsan_interface.h>
+#include <sys/mman.h>
 
 #define REAL(name) ((__typeof__ (name) *) dlsym (RTLD_NEXT, #name))
 
@@ -30,6 +31,29 @@ g_mutex_trylock (GMutex *mutex)
 }
 
 void
+g_rec_mutex_lock (GRecMutex *mutex)
+{
+  REAL (g_rec_mutex_lock) (mutex);
+  __tsan_acquire (mutex);
+}
+
+void
+g_rec_mutex_unlock (GRecMutex *mutex)
+{
+  __tsan_release (mutex);
+  REAL (g_rec_mutex_unlock) (mutex);
+}
+
+gboolean
+g_rec_mutex_trylock (GRecMutex *mutex)
+{
+  gboolean is_taken = REAL (g_rec_mutex_trylock) (mutex);
+  if (is_taken)
+    __tsan_acquire (mutex);
+  return is_taken;
+}
+
+void
 g_cond_wait (GCond *condition, GMutex *mutex)
 {
   __tsan_release (mutex);
@@ -50,4 +74,14 @@ void (g_once_init_leave) (volatile void *location, gsize result)
 {
   __tsan_release ((void *) location);
   REAL (g_once_init_leave) (location, result);
+}
+
+/* Nor does it see this call, and so takes the next user of the old pages for a racer. */
+void *
+mremap (void *old, size_t old_size, size_t size, G_GNUC_UNUSED int flags, ...)
+{
+  void *moved = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memcpy (moved, old, MIN (old_size, size));
+  munmap (old, old_size);
+  return moved;
 }
