@@ -48,7 +48,8 @@ def test_a_file_gets_subtitles(speech, tmp_path):
 
 def test_captions_are_printed(speech):
     output = run(ROOT / "pipelines/live-captions", speech).stdout.decode()
-    assert "my fellow Americans" in output and output.endswith("your country.\n")
+    assert "Americans" in output and "what your country can do for you" in output
+    assert output.endswith("what you can do for your country.\n")
 
 
 def test_captions_are_burned_into_video(speech, tmp_path):
