@@ -87,12 +87,12 @@ gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guin
 }
 
 GParamSpec *
-gst_rlx_model_spec (const char *default_model)
+gst_rlx_model_spec (const char *kind, const char *default_model)
 {
-  return g_param_spec_string ("model", "Model",
-                              "A folder in Hugging Face layout, a hub id that \"rlx fetch\" has "
-                              "cached, or a built-in model",
-                              default_model, GST_RLX_SETTING);
+  g_autofree char *blurb = g_strconcat (
+      kind, ": a folder in Hugging Face layout, or a hub id that \"rlx fetch\" has cached", NULL);
+  return g_param_spec_string ("model", "Model", g_intern_string (blurb), default_model,
+                              GST_RLX_SETTING);
 }
 
 gboolean

@@ -26,7 +26,7 @@ struct _GstRlxElementClass {
 
 /* A setting is a property whose value the base class keeps; g_object_get () reads it. */
 void gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guint count);
-GParamSpec *gst_rlx_model_spec (const char *default_model);
+GParamSpec *gst_rlx_model_spec (const char *kind, const char *default_model);
 gboolean gst_rlx_element_was_set (GstRlxElement *element, const char *setting);
 /* Registers the type on first use. */
 GType gst_rlx_enum (const char *name, const GEnumValue *values);

@@ -117,6 +117,12 @@ prepare (GstRlxFilter *element, gboolean is_audio, GError **error)
     return TRUE;
 
   RlxSegmentOptions options = read_segments (self, is_audio);
+  if (is_audio && (options.window_words || options.hop_words)) {
+    g_set_error_literal (
+        error, RLX_ERROR, RLX_ERROR_SETTING,
+        "sound has no words to count; set window and hop, not window-words and hop-words");
+    return FALSE;
+  }
   g_autoptr (RlxSegmenter) segmenter = rlx_segmenter_new (&options, error);
   g_auto (GstRlxEncoding) encoding = { 0 };
   if (!segmenter || !gst_rlx_encoding_init (&encoding, self, is_audio, error)

@@ -216,12 +216,15 @@ static void
 gst_rlx_match_class_init (GstRlxMatchClass *klass)
 {
   GParamSpec *settings[] = {
-    g_param_spec_string ("examples", "Examples",
-                         "A file of \"label<TAB>phrase\" lines, or a folder of label/sound-file",
-                         NULL, GST_RLX_SETTING),
+    g_param_spec_string (
+        "examples", "Examples",
+        "A file of \"label<TAB>phrase\" lines, or a folder of label/sound-file. Matching needs no "
+        "\"normalize\", and for sound no \"pooling\" or \"dimensions\"",
+        NULL, GST_RLX_SETTING),
     g_param_spec_double ("threshold", "Threshold",
-                         "The least score that posts a message; raise it for fewer false alarms", 0,
-                         1, 0.5, GST_RLX_LIVE_SETTING),
+                         "The least score that posts a message. 1 is the same as an example; for "
+                         "text the score is a cosine. 0 posts everything",
+                         0, 1, 0.5, GST_RLX_LIVE_SETTING),
   };
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_RLX_ELEMENT_CLASS (klass)->start = start;

@@ -2,7 +2,11 @@
 
 #define MOST_LOOKAHEAD 64
 
-typedef enum { TASK_AUTO, TASK_PUNCTUATE, TASK_GENERATE } Task;
+typedef enum {
+  TASK_AUTO,
+  TASK_PUNCTUATE,
+  TASK_GENERATE
+} Task;
 
 RlxPunctuateOptions
 gst_rlx_rwkv_punctuate_options (gpointer element)
@@ -27,7 +31,8 @@ read_text_setting (GstRlxElement *element, const char *name, GError **error)
     return g_strdup (text ? text : "");
   if (!gst_rlx_element_was_set (element, name))
     return rlx_read_text_file (path, error);
-  g_set_error (error, RLX_ERROR, RLX_ERROR_SETTING, "both %s and %s are set; choose one", name, twin);
+  g_set_error (error, RLX_ERROR, RLX_ERROR_SETTING, "both %s and %s are set; choose one", name,
+               twin);
   return NULL;
 }
 
@@ -49,17 +54,35 @@ new_generator (GstRlxElement *element, RlxModel *model, GError **error)
 {
   RlxGenerateOptions options = RLX_GENERATE_DEFAULTS;
   if (gst_rlx_rwkv_punctuate_options (element).unit != RLX_UNIT_BUFFER) {
-    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_SETTING, "generating answers each buffer or line; to gather words, put \"rlxrwkv unit=sentence\" before this element and leave its own unit unset");
+    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_SETTING,
+                         "generating answers each buffer or line; to gather words, put \"rlxrwkv "
+                         "unit=sentence\" before this element and leave its own unit unset");
     return NULL;
   }
   g_autofree char *prompt = read_text_setting (element, "prompt", error);
   g_autofree char *instruction = prompt ? read_text_setting (element, "instruction", error) : NULL;
   g_auto (GStrv) stop = read_stop_texts (element);
-  g_object_get (element, "max-tokens", &options.max_tokens, "temperature", &options.temperature, "top-p", &options.top_p, "seed", &options.seed, "separator", &options.separator, NULL);
+  g_object_get (element, "max-tokens", &options.max_tokens, "temperature", &options.temperature,
+                "top-p", &options.top_p, "seed", &options.seed, "separator", &options.separator,
+                NULL);
+  /* Editors end a file with a line end, which after "Answer:" would spoil every answer. */
+  if (prompt && !gst_rlx_element_was_set (element, "prompt") && g_str_has_suffix (prompt, ":\n"))
+    prompt[strlen (prompt) - 1] = '\0';
   options.prompt = prompt;
   options.instruction = instruction;
   options.stop = (const char *const *) stop;
   return instruction ? rlx_generator_new (model, &options, error) : NULL;
+}
+
+/* One that a punctuator ignored would mislead. */
+static gboolean
+has_prompt (GstRlxElement *element)
+{
+  static const char *const names[] = { "prompt", "prompt-file", "instruction", "instruction-file" };
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    if (gst_rlx_element_was_set (element, names[i]))
+      return TRUE;
+  return FALSE;
 }
 
 gboolean
@@ -72,8 +95,7 @@ gst_rlx_rwkv_job_open (GstRlxRwkvJob *job, gpointer element, GError **error)
   g_autoptr (RlxModel) model = gst_rlx_element_open_model (element, NULL, model_options, error);
   if (!model)
     return FALSE;
-  /* A prompt that a punctuator ignored would mislead. */
-  if (task == TASK_AUTO && (rlx_model_generates (model) || gst_rlx_element_was_set (element, "prompt") || gst_rlx_element_was_set (element, "prompt-file")))
+  if (task == TASK_AUTO && (rlx_model_generates (model) || has_prompt (element)))
     task = TASK_GENERATE;
   if (task == TASK_GENERATE)
     job->generator = new_generator (element, model, error);
@@ -94,16 +116,40 @@ install_generation_settings (gpointer klass)
 {
   const RlxGenerateOptions defaults = RLX_GENERATE_DEFAULTS;
   GParamSpec *settings[] = {
-    g_param_spec_string ("prompt", "Prompt", "What a language model reads for each buffer or line, whose text takes the place of {}", defaults.prompt, GST_RLX_SETTING),
-    g_param_spec_string ("prompt-file", "Prompt file", "A file that holds the prompt", NULL, GST_RLX_SETTING),
-    g_param_spec_string ("instruction", "Instruction", "Directions or examples that it reads once, before the first prompt, and never drops", NULL, GST_RLX_SETTING),
-    g_param_spec_string ("instruction-file", "Instruction file", "A file that holds the instruction", NULL, GST_RLX_SETTING),
-    gst_param_spec_array ("stop", "Stop", "Texts that end an answer and are left out of it, such as <\"END\", \"\\012\"> (the second is a line end)", g_param_spec_string ("text", "Text", "A text that ends an answer", NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS), GST_RLX_SETTING),
-    g_param_spec_uint ("max-tokens", "Maximum tokens", "The greatest length of an answer", 1, G_MAXINT, defaults.max_tokens, GST_RLX_SETTING),
-    g_param_spec_double ("temperature", "Temperature", "How freely tokens are drawn; 0 always takes the likeliest", 0, 100, defaults.temperature, GST_RLX_SETTING),
-    g_param_spec_double ("top-p", "Top p", "Draw only from the likeliest tokens whose chances add up to this", 0, 1, defaults.top_p, GST_RLX_SETTING),
-    g_param_spec_uint ("seed", "Seed", "The same seed gives the same draws", 0, G_MAXUINT, defaults.seed, GST_RLX_SETTING),
-    g_param_spec_uint ("context", "Context", "Tokens in a KV cache, up to the model's own limit. When it is full, the oldest captions are dropped", 16, RLX_MAX_CONTEXT, RLX_DEFAULT_CONTEXT, GST_RLX_SETTING),
+    g_param_spec_string (
+        "prompt", "Prompt",
+        "What a language model reads for each buffer or line, whose text takes the place of {}",
+        defaults.prompt, GST_RLX_SETTING),
+    g_param_spec_string (
+        "prompt-file", "Prompt file",
+        "A file that holds the prompt. Its last line end counts, except after a colon", NULL,
+        GST_RLX_SETTING),
+    g_param_spec_string (
+        "instruction", "Instruction",
+        "Directions or examples that it reads once, before the first prompt, and never drops", NULL,
+        GST_RLX_SETTING),
+    g_param_spec_string ("instruction-file", "Instruction file",
+                         "A file that holds the instruction", NULL, GST_RLX_SETTING),
+    gst_param_spec_array ("stop", "Stop",
+                          "Texts that end an answer and are left out of it, such as <\"END\", "
+                          "\"\\012\"> (the second is a line end)",
+                          g_param_spec_string ("text", "Text", "A text that ends an answer", NULL,
+                                               G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS),
+                          GST_RLX_SETTING),
+    g_param_spec_uint ("max-tokens", "Maximum tokens", "The greatest length of an answer", 1,
+                       G_MAXINT, defaults.max_tokens, GST_RLX_SETTING),
+    g_param_spec_double ("temperature", "Temperature",
+                         "How freely tokens are drawn; 0 always takes the likeliest", 0, 100,
+                         defaults.temperature, GST_RLX_SETTING),
+    g_param_spec_double ("top-p", "Top p",
+                         "Draw only from the likeliest tokens whose chances add up to this", 0, 1,
+                         defaults.top_p, GST_RLX_SETTING),
+    g_param_spec_uint ("seed", "Seed", "The same seed gives the same draws", 0, G_MAXUINT,
+                       defaults.seed, GST_RLX_SETTING),
+    g_param_spec_uint ("context", "Context",
+                       "Tokens in a KV cache, up to the model's own limit. When it is full, the "
+                       "oldest captions are dropped",
+                       16, RLX_MAX_CONTEXT, RLX_DEFAULT_CONTEXT, GST_RLX_SETTING),
   };
   gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));
 }
@@ -138,7 +184,7 @@ gst_rlx_rwkv_install_settings (gpointer klass)
   };
   const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
   GParamSpec *settings[] = {
-    gst_rlx_model_spec (RLX_DEFAULT_PUNCTUATION_MODEL),
+    gst_rlx_model_spec ("A punctuation or language model", RLX_DEFAULT_PUNCTUATION_MODEL),
     gst_rlx_framing_spec (),
     g_param_spec_enum ("task", "Task", "What to do with the text",
                        gst_rlx_enum ("GstRlxTask", tasks), 0, GST_RLX_SETTING),
@@ -150,7 +196,8 @@ gst_rlx_rwkv_install_settings (gpointer klass)
                        MOST_LOOKAHEAD, defaults.lookahead, GST_RLX_SETTING),
     g_param_spec_uint ("latency", "Latency",
                        "The longest that a word waits for its lookahead, in milliseconds. A "
-                       "demuxer's cues wait only if this is set",
+                       "demuxer's cues wait only if this is set. When generating, the time that an "
+                       "answer is given",
                        0, G_MAXUINT, defaults.latency, GST_RLX_SETTING),
     g_param_spec_uint ("accumulate-time", "Accumulate time",
                        "The longest that a sentence or roll-up gathers, in milliseconds", 0,

@@ -118,14 +118,15 @@ gst_rlx_transcribe_class_init (GstRlxTranscribeClass *klass)
 {
   GstRlxFilterClass *filter_class = GST_RLX_FILTER_CLASS (klass);
   GParamSpec *settings[] = {
-    gst_rlx_model_spec (RLX_DEFAULT_TRANSCRIPTION_MODEL),
+    gst_rlx_model_spec ("A wav2vec2 model with a CTC head", RLX_DEFAULT_TRANSCRIPTION_MODEL),
     g_param_spec_uint ("latency", "Latency",
                        "The longest from a word's start to its buffer, in milliseconds; at least "
                        "1000 is used. Less makes more errors, and more work",
                        0, G_MAXUINT, DEFAULT_LATENCY, GST_RLX_SETTING),
-    g_param_spec_string ("language-code", "Language code",
-                         "The language that is spoken, which the model must know", "en-US",
-                         GST_RLX_SETTING),
+    g_param_spec_string (
+        "language-code", "Language code",
+        "The language that is spoken, which the model must know. It does not choose the model",
+        "en-US", GST_RLX_SETTING),
   };
   GST_RLX_ELEMENT_CLASS (klass)->start = start;
   GST_RLX_ELEMENT_CLASS (klass)->stop = stop;

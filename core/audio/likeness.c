@@ -5,7 +5,7 @@
 #include "common.h"
 
 /* The cosines that score 0.5: 0.05 above the highest that unrelated audio reached with
- * whisper-tiny. docs/audio.md has the data. */
+ * whisper-tiny. docs/audio.md has the method. */
 #define ALIGNED_LIMIT 0.7
 #define MEAN_LIMIT 0.88
 #define MOST_STRETCH 2.5

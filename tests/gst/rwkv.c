@@ -331,6 +331,42 @@ words_loaded_from_a_later_timeline_join_the_new_one (void)
   rig_expect (second, "Thank 100-100|you. 100-400");
 }
 
+static gpointer
+push_words (gpointer rig)
+{
+  rig_push_words (rig, "what time is it", 0);
+  return NULL;
+}
+
+static GstPadProbeReturn
+announce (G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info, gpointer arrivals)
+{
+  g_async_queue_push (arrivals, arrivals);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+a_stalled_or_failed_stream_holds_up_no_other (void)
+{
+  g_autoptr (Rig) stalled = rig_new ("rlxrwkv lookahead=0", TEXT_CAPS);
+  g_autoptr (Rig) failed = rig_new ("rlxrwkv", "text/plain");
+  g_autoptr (Rig) healthy = rig_new ("rlxrwkv unit=sentence", TEXT_CAPS);
+  g_autoptr (GAsyncQueue) arrivals = g_async_queue_new ();
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (stalled->element, "src");
+  gulong block = gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER,
+                                    announce, arrivals, NULL);
+  GThread *thread = g_thread_new (NULL, push_words, stalled);
+  g_async_queue_pop (arrivals);
+  g_assert_cmpint (gst_harness_push (failed->harness, gst_buffer_new_wrapped (g_malloc0 (64), 64)),
+                   ==, GST_FLOW_ERROR);
+
+  push_words (healthy);
+  rig_push_event (healthy, gst_event_new_eos ());
+  rig_expect (healthy, "What time is it? 0-1200|eos");
+  gst_pad_remove_probe (pad, block);
+  g_thread_join (thread);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -356,6 +392,7 @@ main (int argc, char **argv)
   ADD_TEST (untimed_words_can_come_one_a_buffer);
   ADD_TEST (spellings_change_while_playing);
   ADD_TEST (signals_move_a_stream_in_mid_sentence);
+  ADD_TEST (a_stalled_or_failed_stream_holds_up_no_other);
   ADD_TEST (a_state_keeps_half_a_character);
   ADD_TEST (words_loaded_from_a_later_timeline_join_the_new_one);
   return g_test_run ();

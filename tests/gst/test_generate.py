@@ -187,6 +187,15 @@ def test_a_prompt_file_reads_as_people_save_it(llama, tmp_path):
     assert from_file == generate(llama[0], LINES, f"prompt-file={tmp_path}/clean", *settings)
 
 
+@pytest.mark.parametrize(("prompt", "same"), [("Q: {} A:", True), ("Q: {} A", False)])
+def test_a_prompt_files_last_line_end_counts_except_after_a_colon(llama, tmp_path, prompt, same):
+    answers = []
+    for end in ("", "\r\n"):
+        (tmp_path / "prompt").write_bytes((prompt + end).encode())
+        answers.append(generate(llama[0], LINES, f"prompt-file={tmp_path}/prompt", "max-tokens=8"))
+    assert (answers[0] == answers[1]) == same
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -196,6 +205,7 @@ def test_a_prompt_file_reads_as_people_save_it(llama, tmp_path):
         ("unit=sentence", "before this element"),
         ("context=16 instruction=abcdefghijkl", "leaves no room in a context of 16"),
         ("task=punctuate", "generates text; choose one that punctuates"),
+        ("model=punctuate-en instruction=a", "punctuates text; choose one that generates"),
         ("model=punctuate-en prompt={}", "punctuates text; choose one that generates"),
     ],
 )

@@ -67,7 +67,8 @@ def test_many_seams_lose_and_double_no_words(readings, latency):
     heard = transcribe(np.concatenate(clips), f"latency={latency}")
     print(f"latency {latency}: {100 * word_errors(words, heard) / len(words):.1f}%")
     assert abs(len(heard) - len(words)) <= len(words) * 0.05
-    assert not [a for a, b in itertools.pairwise(heard) if a[0] == b[0]]
+    said_twice = {a for a, b in itertools.pairwise(words) if a == b}
+    assert {a[0] for a, b in itertools.pairwise(heard) if a[0] == b[0]} <= said_twice
 
 
 def test_words_keep_their_times_after_a_silence():
