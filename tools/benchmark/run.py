@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 WORDS = HERE.parents[1] / "pipelines/samples/words.txt"
 LINES = HERE.parents[1] / "pipelines/samples/lines.txt"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT_SHAPES = "1x16 1x128 32x128"
 SOUND_SECONDS = 30
 SOUND = (
@@ -40,6 +41,15 @@ def bench(model: str, shapes: str, flags: str, disable: str = "") -> None:
         if result.get("log_mel_ms"):
             notes += f"; log-mel {result['log_mel_ms']:.1f} ms"
         print(f"{model:15} {result['shape']:>7} {result['p50_ms']:9.3f} ms  {notes}", flush=True)
+
+
+def profile_attention() -> None:
+    """ModernBERT's first layer sees all keys, and its second a sliding window."""
+    command = ["rlx", "bench", "--json", "--profile", "--device", "vulkan", "--random-weights"]
+    output = subprocess.check_output([*command, HERE / "shapes/granite-small", "1x1024", "1x8192"])
+    for result in map(json.loads, output.splitlines()):
+        times = [entry["ms"] for entry in result["profile"] if entry["name"].startswith("attention")]
+        print(f"attention at {result['shape']}: {times[0]:.3f} ms full, {times[1]:.3f} ms sliding")
 
 
 def launch_once(pipeline: str) -> Run:
@@ -88,6 +98,7 @@ def measure_gpu(embedder: str, sentences: Path) -> None:
     bench("minilm-l6", TEXT_SHAPES, "--device vulkan --precision int8")
     bench("minilm-l6", "1x16 1x128", "--device vulkan", disable="all")
     bench("rwkv7-0.1b", "1x1", "--device vulkan", disable="all")
+    profile_attention()
     streams(1, 1, 0, "rlxrwkv device=vulkan")
     streams(256, 4, 3, "rlxrwkv device=vulkan")
     lines = sentences.read_text().splitlines(keepends=True)
@@ -113,6 +124,7 @@ def measure_footprints(embedder: str) -> None:
     for source, element in [
         (WORDS, "rlxrwkv threads=1"),
         *((LINES, f"rlxembed model={embedder} precision={p}") for p in ("int8", "f16", "f32")),
+        *((LINES, f"rlxrwkv model={SMOLLM2} max-tokens=8 precision={p}") for p in ("int8", "f16")),
     ]:
         run = launch(f"filesrc location={source} ! {element} device=cpu ! fdsink", 7)
         delay, memory = (
@@ -120,7 +132,7 @@ def measure_footprints(embedder: str) -> None:
             run.peak_megabytes - bare.peak_megabytes,
         )
         print(f"{element}: first output {1000 * delay:+.0f} ms, peak {memory:+.0f} MB")
-    for element in ("rlxtranscribe", "rlxembed"):
+    for element in ("rlxtranscribe", "rlxtranscribe precision=f16", "rlxembed"):
         run = launch(f"{SOUND} ! {element} device=cpu threads=2 ! fakesink")
         memory = run.peak_megabytes - bare.peak_megabytes
         print(f"{element}: {run.seconds / SOUND_SECONDS:.3f} of real time, peak {memory:+.0f} MB")
@@ -143,7 +155,7 @@ def main() -> None:
         parser.error("the parts are gpu, cpu and footprint")
 
     needed = [options.embedder] * (parts != ["cpu"] and options.embedder == MINILM)
-    needed += ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"] * ("footprint" in parts)
+    needed += [SMOLLM2, "openai/whisper-tiny", "facebook/wav2vec2-base-960h"] * ("footprint" in parts)
     for model in needed:
         subprocess.run(["rlx", "fetch", model], check=True, stdout=subprocess.DEVNULL)
     if "gpu" in parts:
