@@ -31,11 +31,11 @@ class Run(NamedTuple):
     peak_megabytes: float
 
 
-def bench(model: str, shapes: str, flags: str, disable: str = "") -> None:
+def bench(model: str, shapes: str, flags: str, **variables: str) -> None:
     folder = HERE / "shapes" / model
     named = ["--random-weights", str(folder)] if folder.exists() else [model]
     command = ["rlx", "bench", "--json", *flags.split(), *named, *shapes.split()]
-    output = subprocess.check_output(command, env=os.environ | {"RLX_DISABLE": disable})
+    output = subprocess.check_output(command, env=os.environ | variables)
     for result in map(json.loads, output.splitlines()):
         notes = f"{result['kernels']}, {result['precision']}"
         if result.get("log_mel_ms"):
@@ -96,8 +96,8 @@ def measure_gpu(embedder: str, sentences: Path) -> None:
     ]:
         bench(model, shapes, "--device vulkan")
     bench("minilm-l6", TEXT_SHAPES, "--device vulkan --precision int8")
-    bench("minilm-l6", "1x16 1x128", "--device vulkan", disable="all")
-    bench("rwkv7-0.1b", "1x1", "--device vulkan", disable="all")
+    bench("minilm-l6", "1x16 1x128", "--device vulkan", RLX_DISABLE="all")
+    bench("rwkv7-0.1b", "1x1", "--device vulkan", RLX_DISABLE="all")
     profile_attention()
     streams(1, 1, 0, "rlxrwkv device=vulkan")
     streams(256, 4, 3, "rlxrwkv device=vulkan")
