@@ -125,7 +125,9 @@ float
 rlx_checkpoint_number (RlxCheckpoint *checkpoint, const char *key, float fallback)
 {
   const cJSON *value = rlx_json_get (checkpoint->config, key);
-  if (cJSON_IsNumber (value) && value->valuedouble > 0 && value->valuedouble <= G_MAXFLOAT)
+  /* A smaller one would be 0 as a float, or to a GPU. */
+  if (cJSON_IsNumber (value) && value->valuedouble >= G_MINFLOAT
+      && value->valuedouble <= G_MAXFLOAT)
     return (float) value->valuedouble;
   if (value)
     rlx_checkpoint_refuse (checkpoint, "\"%s\" must be a positive number", key);

@@ -3,6 +3,10 @@
 
 #include "common.h"
 
+#define MOST_EXAMPLES 100000
+/* Each example has a copy. */
+#define LONGEST_LABEL 1024
+
 void
 rlx_example_free (RlxExample *example)
 {
@@ -25,32 +29,45 @@ read_cell (char *cell)
   gsize length = strlen (g_strstrip (cell));
   if (length < 2 || cell[0] != '"' || cell[length - 1] != '"')
     return g_strdup (cell);
-  GString *text = g_string_new_len (cell + 1, (gssize) length - 2);
-  g_string_replace (text, "\"\"", "\"", 0);
+  GString *text = g_string_new (NULL);
+  for (gsize at = 1; at < length - 1; at += cell[at] == '"' && cell[at + 1] == '"' ? 2 : 1)
+    g_string_append_c (text, cell[at]);
   return g_string_free (text, FALSE);
+}
+
+static gboolean
+read_line (char *line, GPtrArray *examples, GError **error)
+{
+  g_autofree char *label = read_cell (strsep (&line, "\t"));
+  if (!line)
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "expected a label, a tab and a phrase");
+  if (strlen (label) > LONGEST_LABEL)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "the label is longer than the limit of %d bytes",
+                     LONGEST_LABEL);
+  while (line) {
+    g_autofree char *phrase = read_cell (strsep (&line, "\t"));
+    gboolean is_header = !examples->len && !g_ascii_strcasecmp (label, "label")
+                         && !g_ascii_strcasecmp (phrase, "phrase");
+    if (!*phrase || is_header)
+      continue;
+    if (examples->len == MOST_EXAMPLES)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "there are more than the limit of %d phrases",
+                       MOST_EXAMPLES);
+    add (examples, (RlxExample){ g_strdup (label), g_steal_pointer (&phrase), NULL });
+  }
+  return TRUE;
 }
 
 static gboolean
 read_phrases (const char *path, GPtrArray *examples, GError **error)
 {
   g_autofree char *text = rlx_read_text_file (path, error);
-  g_auto (GStrv) lines = g_strsplit (text ? text : "", "\n", -1);
-  for (guint i = 0; lines[i]; i++) {
-    char *line = g_strstrip (lines[i]);
-    if (!*line || g_str_has_prefix (line, "# "))
-      continue;
-    g_auto (GStrv) cells = g_strsplit (line, "\t", -1);
-    if (!cells[1])
-      return rlx_fail (error, RLX_ERROR_DAMAGED,
-                       "%s, line %u: expected a label, a tab and a phrase", path, i + 1);
-    g_autofree char *label = read_cell (cells[0]);
-    for (char **cell = cells + 1; *cell; cell++) {
-      g_autofree char *phrase = read_cell (*cell);
-      gboolean is_header = !examples->len && !g_ascii_strcasecmp (label, "label")
-                           && !g_ascii_strcasecmp (phrase, "phrase");
-      if (*phrase && !is_header)
-        add (examples, (RlxExample){ g_strdup (label), g_steal_pointer (&phrase), NULL });
-    }
+  char *rest = text;
+  for (guint number = 1; rest; number++) {
+    char *line = strsep (&rest, "\n");
+    g_autoptr (GError) cause = NULL;
+    if (*g_strstrip (line) && !g_str_has_prefix (line, "# ") && !read_line (line, examples, &cause))
+      return rlx_fail (error, cause->code, "%s, line %u: %s", path, number, cause->message);
   }
   return text != NULL;
 }

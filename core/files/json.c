@@ -1,8 +1,13 @@
 #include "files/json.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 #include "common.h"
+
+#define MOST_DEPTH 64
+/* A value takes up to 150 bytes in a tree, and as few as two in a file. */
+#define MOST_VALUES 500000
 
 gboolean
 rlx_file_exists (const char *folder, const char *name)
@@ -12,28 +17,83 @@ rlx_file_exists (const char *folder, const char *name)
 }
 
 GMappedFile *
-rlx_map_file (const char *folder, const char *name, GError **error)
+rlx_map_file (const char *folder, const char *name, gsize limit, GError **error)
 {
-  if (!rlx_file_exists (folder, name)) {
-    rlx_fail (error, RLX_ERROR_NOT_FOUND, "no %s in %s", name, folder);
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autofree char *what = g_strdup_printf ("%s in %s", name, folder);
+  GStatBuf status = { 0 };
+  if (g_stat (path, &status) != 0 || !S_ISREG (status.st_mode)) {
+    rlx_fail (error, RLX_ERROR_NOT_FOUND, "no %s", what);
     return NULL;
   }
-  g_autofree char *path = g_build_filename (folder, name, NULL);
-  return g_mapped_file_new (path, FALSE, error);
+  return rlx_check_size (what, status.st_size, limit, error)
+             ? g_mapped_file_new (path, FALSE, error)
+             : NULL;
+}
+
+gboolean
+rlx_check_size (const char *what, guint64 size, gsize limit, GError **error)
+{
+  return size <= limit
+         || rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s is larger than the limit of %zu MiB", what,
+                      limit >> 20);
+}
+
+static gboolean
+check_shape (const char *text, gsize length, const char *what, GError **error)
+{
+  gboolean in_string = FALSE;
+  for (gsize at = 0, depth = 0, values = 0; at < length; at++) {
+    char c = text[at];
+    in_string ^= c == '"';
+    if (in_string) {
+      at += c == '\\';
+      continue;
+    }
+    gboolean opens = c == '{' || c == '[';
+    depth += opens;
+    depth -= depth && (c == '}' || c == ']');
+    values += opens || c == ',';
+    if (depth > MOST_DEPTH)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s nests deeper than the limit of %d levels",
+                       what, MOST_DEPTH);
+    if (values > MOST_VALUES)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s has more than the limit of %d values",
+                       what, MOST_VALUES);
+  }
+  return TRUE;
+}
+
+cJSON *
+rlx_json_parse (const char *text, gsize length, const char *what, gssize *wrong_place,
+                GError **error)
+{
+  *wrong_place = -1;
+  if (!rlx_check_size (what, length, RLX_MAX_JSON_BYTES, error)
+      || !check_shape (text, length, what, error))
+    return NULL;
+  /* Before 1.7.18, cJSON may read one byte past a text that is cut off. */
+  g_autofree char *ended = g_strndup (length ? text : "", length);
+  const char *stop = ended;
+  cJSON *root = cJSON_ParseWithLengthOpts (ended, length + 1, &stop, FALSE);
+  if (!root)
+    *wrong_place = stop - ended;
+  return root;
 }
 
 cJSON *
 rlx_json_read (const char *folder, const char *name, GError **error)
 {
-  g_autoptr (GMappedFile) file = rlx_map_file (folder, name, error);
+  g_autoptr (GMappedFile) file = rlx_map_file (folder, name, RLX_MAX_JSON_BYTES, error);
   if (!file)
     return NULL;
 
-  const char *text = g_mapped_file_get_contents (file), *end = text;
-  cJSON *root = cJSON_ParseWithLengthOpts (text, g_mapped_file_get_length (file), &end, FALSE);
-  if (!root)
-    rlx_fail (error, RLX_ERROR_DAMAGED, "%s in %s is cut off or is not JSON, near byte %td", name,
-              folder, end - text);
+  g_autofree char *what = g_strdup_printf ("%s in %s", name, folder);
+  gssize place = 0;
+  cJSON *root = rlx_json_parse (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
+                                what, &place, error);
+  if (place >= 0)
+    rlx_fail (error, RLX_ERROR_DAMAGED, "%s is cut off or is not JSON, near byte %zd", what, place);
   return root;
 }
 

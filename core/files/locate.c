@@ -1,6 +1,7 @@
 #include "files/locate.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common.h"
@@ -86,9 +87,8 @@ static char *
 find_snapshot (const char *repository)
 {
   g_autofree char *reference = g_build_filename (repository, "refs", "main", NULL);
-  g_autofree char *commit = NULL;
-  if (!g_file_get_contents (reference, &commit, NULL, NULL)
-      || !g_regex_match_simple ("^[0-9a-f]+$", g_strstrip (commit), G_REGEX_RAW, 0))
+  g_autofree char *commit = rlx_read_text_file (reference, NULL);
+  if (!commit || !g_regex_match_simple ("^[0-9a-f]+$", g_strstrip (commit), G_REGEX_RAW, 0))
     return NULL;
   g_autofree char *snapshot = g_build_filename (repository, "snapshots", commit, NULL);
   return is_folder (snapshot) ? g_steal_pointer (&snapshot) : NULL;
@@ -117,6 +117,51 @@ rlx_model_locate (const char *name, GError **error)
               "model \"%s\" is not a folder, and is not cached in %s; run \"rlx fetch %s\"", name,
               repository, name);
   return folder;
+}
+
+/* Both paths are resolved. */
+static gboolean
+lies_in (const char *path, const char *folder)
+{
+  gsize length = g_str_equal (folder, "/") ? 0 : strlen (folder);
+  return !strncmp (path, folder, length) && (path[length] == '/' || !path[length]);
+}
+
+/* The cache keeps files in REPOSITORY/blobs, and links to them from REPOSITORY/snapshots. */
+static gboolean
+is_link_to_blob (const char *real_folder, const char *path)
+{
+  const char *snapshots = g_strrstr (real_folder, "/snapshots/");
+  g_autofree char *link = g_file_read_link (path, NULL);
+  if (!snapshots || !link || !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return FALSE;
+  g_autofree char *blobs =
+      g_strdup_printf ("%.*s/blobs", (int) (snapshots - real_folder), real_folder);
+  g_autofree char *beside = g_path_get_dirname (path);
+  g_autofree char *target = g_build_filename (g_path_is_absolute (link) ? "/" : beside, link, NULL);
+  g_autofree char *parent = g_path_get_dirname (target);
+  g_autofree char *real_blobs = realpath (blobs, NULL);
+  g_autofree char *real_parent = realpath (parent, NULL);
+  return real_blobs && g_strcmp0 (real_parent, real_blobs) == 0;
+}
+
+static gboolean
+leads_into (const char *path, const char *folder)
+{
+  g_autofree char *real_folder = realpath (folder, NULL);
+  g_autofree char *real_path = realpath (path, NULL);
+  if (!real_folder || !real_path)
+    return !g_file_test (path, G_FILE_TEST_EXISTS);
+  return lies_in (real_path, real_folder) || is_link_to_blob (real_folder, path);
+}
+
+gboolean
+rlx_stays_in_folder (const char *folder, const char *name, const char *file)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autofree char *below = g_build_filename (path, file, NULL);
+  return !strchr (name, '/') && !g_str_equal (name, "..") && leads_into (path, folder)
+         && leads_into (below, folder);
 }
 
 void

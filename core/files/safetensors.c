@@ -4,23 +4,31 @@
 
 #include "common.h"
 #include "files/json.h"
+#include "files/locate.h"
 #include "files/state.h"
 
-#define MAX_HEADER_BYTES 100000000 /* the format's own limit */
+#define LONGEST_POSSIBLE_HEADER 100000000 /* the format's own limit */
 #define MAX_OFFSET (G_GUINT64_CONSTANT (1) << 52)
-
-#define INDEX "model.safetensors.index.json"
+#define MOST_SHARDS 1024
 
 typedef struct {
   char *path;
   GMappedFile *mapping;
-  cJSON *header;
-  GHashTable *entries; /* name -> cJSON */
-  const guint8 *data;
 } Shard;
 
+/* What a header says of one. Nothing more is checked until it is asked for. */
+typedef struct {
+  const char *path; /* of its shard */
+  const guint8 *data;
+  guint64 size;
+  double rows, values; /* NaN where the shape is not numbers */
+  char type[16];
+} Tensor;
+
 struct RlxSafetensors {
-  GArray *shards; /* in the order of their names */
+  GArray *shards;       /* in the order of their names */
+  GTree *tensors;       /* by name; unlike a hash table, no choice of names makes it slow */
+  guint64 header_bytes; /* of all shards */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxSafetensors, rlx_safetensors_free)
@@ -33,29 +41,47 @@ read_span (const cJSON *entry, guint64 *begin, guint64 *end)
          && rlx_json_to_size (cJSON_GetArrayItem (offsets, 1), MAX_OFFSET, end) && *begin <= *end;
 }
 
-static gboolean
-index_entries (Shard *file, guint64 data_start, GError **error)
+static void
+add_tensor (RlxSafetensors *weights, const cJSON *entry, Tensor tensor)
 {
-  guint64 needed = data_start, size = g_mapped_file_get_length (file->mapping);
-  for (cJSON *entry = file->header->child; entry; entry = entry->next) {
+  const cJSON *shape = rlx_json_get (entry, "shape");
+  tensor.rows = shape ? cJSON_GetNumberValue (shape->child) : 0;
+  tensor.values = 1;
+  for (const cJSON *size = shape ? shape->child : NULL; size; size = size->next)
+    tensor.values *= cJSON_GetNumberValue (size);
+  g_strlcpy (tensor.type, rlx_json_string (entry, "dtype", "untyped"), sizeof tensor.type);
+  g_tree_insert (weights->tensors, g_strdup (entry->string), g_memdup2 (&tensor, sizeof tensor));
+}
+
+static gboolean
+add_tensors (RlxSafetensors *weights, const Shard *file, const cJSON *header, guint64 data_start,
+             GError **error)
+{
+  const guint8 *data = (const guint8 *) g_mapped_file_get_contents (file->mapping) + data_start;
+  guint64 size = g_mapped_file_get_length (file->mapping), needed = data_start, total = data_start;
+  for (const cJSON *entry = header->child; entry; entry = entry->next) {
     guint64 begin = 0, end = 0;
     if (g_str_equal (entry->string, "__metadata__"))
       continue;
     if (!read_span (entry, &begin, &end))
-      return rlx_fail (error, RLX_ERROR_DAMAGED, "%s: tensor \"%s\" has no valid offsets",
+      return rlx_fail (error, RLX_ERROR_DAMAGED, "%s: tensor \"%.200s\" has no valid offsets",
                        file->path, entry->string);
     needed = MAX (needed, data_start + end);
-    g_hash_table_insert (file->entries, entry->string, entry);
+    total = MIN (total + (end - begin), size + 1);
+    if (needed <= size)
+      add_tensor (weights, entry, (Tensor){ file->path, data + begin, .size = end - begin });
   }
   if (needed > size)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "%s is cut off: it has %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " bytes",
                      file->path, size, needed);
-  return TRUE;
+  /* Each gets memory of its own, so tensors that share bytes could fill it from a small file. */
+  return total <= size
+         || rlx_fail (error, RLX_ERROR_DAMAGED, "%s has tensors that overlap", file->path);
 }
 
 static gboolean
-read_header (Shard *file, GError **error)
+read_header (RlxSafetensors *weights, const Shard *file, GError **error)
 {
   const char *bytes = g_mapped_file_get_contents (file->mapping);
   gsize size = g_mapped_file_get_length (file->mapping);
@@ -68,24 +94,30 @@ read_header (Shard *file, GError **error)
                      file->path);
   if (size >= sizeof length)
     memcpy (&length, bytes, sizeof length);
-  if (length > MAX_HEADER_BYTES)
+  if (length > LONGEST_POSSIBLE_HEADER)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "%s is not a safetensors file", file->path);
   if (size < sizeof length + length)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "%s is cut off inside its header", file->path);
 
-  file->header = cJSON_ParseWithLength (bytes + sizeof length, length);
-  if (!cJSON_IsObject (file->header))
+  g_autofree char *what = g_strdup_printf ("the header of %s%s", file->path,
+                                           weights->header_bytes ? ", with those before it," : "");
+  weights->header_bytes += length;
+  if (!rlx_check_size (what, weights->header_bytes, RLX_MAX_JSON_BYTES, error))
+    return FALSE;
+  gssize wrong_place = 0;
+  g_autoptr (cJSON) header =
+      rlx_json_parse (bytes + sizeof length, length, what, &wrong_place, error);
+  if (!header && wrong_place < 0)
+    return FALSE;
+  if (!header || !cJSON_IsObject (header))
     return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has no valid safetensors header", file->path);
-  file->data = (const guint8 *) bytes + sizeof length + length;
-  return index_entries (file, sizeof length + length, error);
+  return add_tensors (weights, file, header, sizeof length + length, error);
 }
 
 static void
 clear_shard (gpointer data)
 {
   Shard *shard = data;
-  g_hash_table_unref (shard->entries);
-  cJSON_Delete (shard->header);
   g_clear_pointer (&shard->mapping, g_mapped_file_unref);
   g_free (shard->path);
 }
@@ -93,33 +125,50 @@ clear_shard (gpointer data)
 static gboolean
 add_shard (RlxSafetensors *weights, const char *folder, const char *name, GError **error)
 {
-  Shard shard = { .path = g_build_filename (folder, name, NULL),
-                  .mapping = rlx_map_file (folder, name, error),
-                  .entries = g_hash_table_new (g_str_hash, g_str_equal) };
-  gboolean is_sound = shard.mapping && read_header (&shard, error);
+  Shard shard = { g_build_filename (folder, name, NULL),
+                  rlx_map_file (folder, name, G_MAXSIZE, error) };
   g_array_append_val (weights->shards, shard);
-  return is_sound;
+  return shard.mapping && read_header (weights, &shard, error);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+  return strcmp (a, b);
 }
 
 static gboolean
 add_indexed_shards (RlxSafetensors *weights, const char *folder, GError **error)
 {
-  g_autoptr (cJSON) index = rlx_json_read (folder, INDEX, error);
-  g_autoptr (GList) names = NULL;
+  g_autoptr (cJSON) index = rlx_json_read (folder, RLX_SHARD_INDEX, error);
+  g_autoptr (GTree) names = g_tree_new_with_data (compare_names, NULL);
   const cJSON *map = rlx_json_get (index, "weight_map");
   if (!index)
     return FALSE;
   for (const cJSON *entry = map ? map->child : NULL; entry; entry = entry->next) {
-    if (!cJSON_IsString (entry) || strchr (entry->valuestring, '/'))
+    if (!cJSON_IsString (entry))
       return rlx_fail (error, RLX_ERROR_DAMAGED,
-                       INDEX " in %s names something other than a file beside it", folder);
-    if (!g_list_find_custom (names, entry->valuestring, (GCompareFunc) strcmp))
-      names = g_list_insert_sorted (names, entry->valuestring, (GCompareFunc) strcmp);
+                       RLX_SHARD_INDEX " in %s names something other than a file beside it",
+                       folder);
+    g_tree_insert (names, entry->valuestring, NULL);
+    if (g_tree_nnodes (names) > MOST_SHARDS)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                       RLX_SHARD_INDEX " in %s names more than the limit of %d shards", folder,
+                       MOST_SHARDS);
   }
-  for (const GList *name = names; name; name = name->next)
-    if (!add_shard (weights, folder, name->data, error))
+  for (GTreeNode *node = g_tree_node_first (names); node; node = g_tree_node_next (node)) {
+    const char *name = g_tree_node_key (node);
+    if (!rlx_stays_in_folder (folder, name, NULL))
+      return rlx_fail (
+          error, RLX_ERROR_DAMAGED,
+          RLX_SHARD_INDEX
+          " in %s names \"%.200s\", which is not a file beside it, or links out of the folder",
+          folder, name);
+    if (!add_shard (weights, folder, name, error))
       return FALSE;
-  return names || rlx_fail (error, RLX_ERROR_DAMAGED, INDEX " in %s names no weights", folder);
+  }
+  return weights->shards->len
+         || rlx_fail (error, RLX_ERROR_DAMAGED, RLX_SHARD_INDEX " in %s names no weights", folder);
 }
 
 RlxSafetensors *
@@ -128,10 +177,11 @@ rlx_safetensors_open (const char *folder, GError **error)
   g_autoptr (RlxSafetensors) weights = g_new0 (RlxSafetensors, 1);
   weights->shards = g_array_new (FALSE, FALSE, sizeof (Shard));
   g_array_set_clear_func (weights->shards, clear_shard);
+  weights->tensors = g_tree_new_full (compare_names, NULL, g_free, g_free);
   gboolean is_sharded =
-      !rlx_file_exists (folder, "model.safetensors") && rlx_file_exists (folder, INDEX);
+      !rlx_file_exists (folder, RLX_WEIGHTS_FILE) && rlx_file_exists (folder, RLX_SHARD_INDEX);
   return (is_sharded ? add_indexed_shards (weights, folder, error)
-                     : add_shard (weights, folder, "model.safetensors", error))
+                     : add_shard (weights, folder, RLX_WEIGHTS_FILE, error))
              ? g_steal_pointer (&weights)
              : NULL;
 }
@@ -139,25 +189,15 @@ rlx_safetensors_open (const char *folder, GError **error)
 void
 rlx_safetensors_free (RlxSafetensors *weights)
 {
+  g_tree_unref (weights->tensors);
   g_array_unref (weights->shards);
   g_free (weights);
-}
-
-/* The first, if none has the tensor. */
-static const Shard *
-find_shard (const RlxSafetensors *weights, const char *name)
-{
-  guint index = weights->shards->len - 1;
-  while (index
-         && !g_hash_table_contains (g_array_index (weights->shards, Shard, index).entries, name))
-    index--;
-  return &g_array_index (weights->shards, Shard, index);
 }
 
 gboolean
 rlx_safetensors_has (const RlxSafetensors *weights, const char *name)
 {
-  return g_hash_table_contains (find_shard (weights, name)->entries, name);
+  return g_tree_lookup (weights->tensors, name) != NULL;
 }
 
 static gboolean
@@ -173,41 +213,27 @@ parse_type (const char *name, RlxElementType *type)
   return FALSE;
 }
 
-static gboolean
-shape_matches (const cJSON *shape, const RlxMatrix *matrix)
-{
-  double count = 1, first = shape ? cJSON_GetNumberValue (shape->child) : 0;
-  for (const cJSON *size = shape ? shape->child : NULL; size; size = size->next)
-    count *= cJSON_GetNumberValue (size);
-  return count == (double) matrix->rows * matrix->columns
-         && (matrix->rows == 1 || first == matrix->rows);
-}
-
 gboolean
 rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix *matrix,
                      GError **error)
 {
-  const Shard *file = find_shard (weights, name);
-  const cJSON *entry = g_hash_table_lookup (file->entries, name);
-  if (!entry)
-    return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has no tensor \"%s\"", file->path, name);
-
-  const char *type = rlx_json_string (entry, "dtype", "untyped");
-  if (!parse_type (type, &matrix->type))
+  const Tensor *tensor = g_tree_lookup (weights->tensors, name);
+  if (!tensor)
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has no tensor \"%s\"",
+                     g_array_index (weights->shards, Shard, 0).path, name);
+  if (!parse_type (tensor->type, &matrix->type))
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                     "%s: tensor \"%s\" is %s; save the model as F32, F16 or BF16", file->path,
-                     name, type);
-  if (!shape_matches (rlx_json_get (entry, "shape"), matrix))
+                     "%s: tensor \"%s\" is %s; save the model as F32, F16 or BF16", tensor->path,
+                     name, tensor->type);
+  if (tensor->values != (double) matrix->rows * matrix->columns
+      || (matrix->rows != 1 && tensor->rows != matrix->rows))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
-                     "%s: tensor \"%s\" is not the %u x %u that config.json implies", file->path,
+                     "%s: tensor \"%s\" is not the %u x %u that config.json implies", tensor->path,
                      name, matrix->rows, matrix->columns);
-
-  guint64 begin = 0, end = 0;
-  read_span (entry, &begin, &end);
-  if (end - begin != (guint64) matrix->rows * matrix->columns * rlx_element_size (matrix->type))
+  if (tensor->size != (guint64) matrix->rows * matrix->columns * rlx_element_size (matrix->type))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
-                     "%s: the bytes of tensor \"%s\" do not fit its shape", file->path, name);
-  matrix->data = file->data + begin;
+                     "%s: the bytes of tensor \"%s\" do not fit its shape", tensor->path, name);
+  matrix->data = tensor->data;
   matrix->is_mapped = TRUE;
   return TRUE;
 }

@@ -3,9 +3,12 @@
 
 #include "files/matrix.h"
 
+#define RLX_WEIGHTS_FILE "model.safetensors"
+#define RLX_SHARD_INDEX "model.safetensors.index.json"
+
 typedef struct RlxSafetensors RlxSafetensors;
 
-/* Checks that every tensor lies inside its file. */
+/* Checks that every tensor lies inside its file, and that the file has room for all of them. */
 RlxSafetensors *rlx_safetensors_open (const char *folder, GError **error);
 void rlx_safetensors_free (RlxSafetensors *weights);
 

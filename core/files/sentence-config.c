@@ -4,6 +4,10 @@
 
 #include "common.h"
 #include "files/json.h"
+#include "files/locate.h"
+#include "files/safetensors.h"
+
+#define MOST_MODULES 16
 
 /* Older files have a flag for each mode, newer ones a name. */
 static char *
@@ -52,19 +56,35 @@ read_pooling (RlxSentenceConfig *config, const char *folder, const char *module,
       name, folder, modes);
 }
 
+/* The Transformer's folder is the model's own, whose files the user has named. */
+static gboolean
+stays_in_model (const char *folder, const char *module)
+{
+  static const char *const files[] = { "config.json", RLX_WEIGHTS_FILE, RLX_SHARD_INDEX };
+  gboolean stays = TRUE;
+  for (gsize i = 0; stays && *module && i < G_N_ELEMENTS (files); i++)
+    stays = rlx_stays_in_folder (folder, module, files[i]);
+  return stays;
+}
+
 static gboolean
 read_modules (RlxSentenceConfig *config, const char *folder, GError **error)
 {
   g_autoptr (cJSON) modules = rlx_json_read_optional (folder, "modules.json", error);
   if (!modules)
     return FALSE;
+  if (cJSON_GetArraySize (modules) > MOST_MODULES)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "modules.json in %s has more than the limit of %d modules", folder,
+                     MOST_MODULES);
   for (const cJSON *module = modules->child; module; module = module->next) {
     const char *type = rlx_json_string (module, "type", ""),
                *path = rlx_json_string (module, "path", "");
-    if (strchr (path, '/') || g_str_equal (path, ".."))
+    if (!stays_in_model (folder, path))
       return rlx_fail (error, RLX_ERROR_DAMAGED,
-                       "modules.json in %s names \"%s\", which is not one of its folders", folder,
-                       path);
+                       "modules.json in %s names \"%.200s\", which is not one of its folders, or "
+                       "links out of it",
+                       folder, path);
     if (g_str_has_suffix (type, ".Pooling")) {
       if (!read_pooling (config, folder, path, error))
         return FALSE;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common.h"
+#include "files/json.h"
 
 #define MAGIC "RLXSTATE"
 #define VERSION 1
@@ -49,6 +50,8 @@ verify (const guint8 *bytes, gsize size, const guint8 *fingerprint, GError **err
   if (size < sizeof header + CHECKSUM_BYTES)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "the state is damaged: it is cut off at %zu bytes",
                      size);
+  if (!rlx_check_size ("the state", size, RLX_MAX_STATE_BYTES, error))
+    return FALSE;
 
   memcpy (&header, bytes, sizeof header);
   sha256 (bytes, size - CHECKSUM_BYTES, checksum);
@@ -71,7 +74,7 @@ rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error)
   if (!verify (data, size, fingerprint, error))
     return NULL;
   g_autoptr (GBytes) body =
-      g_bytes_new (data + sizeof (Header), size - sizeof (Header) - CHECKSUM_BYTES);
+      g_bytes_new_from_bytes (bytes, sizeof (Header), size - sizeof (Header) - CHECKSUM_BYTES);
   g_autoptr (GVariant) state =
       g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE_VARDICT, body, FALSE));
   if (g_variant_is_normal_form (state))
@@ -86,14 +89,13 @@ rlx_state_save_floats (const float *values, gsize count)
   return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, values, count, sizeof (float));
 }
 
-gboolean
-rlx_state_load_floats (GVariant *state, const char *key, float *values, gsize count)
+GBytes *
+rlx_state_load_floats (GVariant *state, const char *key, gsize count)
 {
   g_autoptr (GVariant) saved = g_variant_lookup_value (state, key, G_VARIANT_TYPE ("au"));
   gsize found = 0;
-  const void *data = saved ? g_variant_get_fixed_array (saved, &found, sizeof (float)) : NULL;
-  if (!data || found != count)
-    return FALSE;
-  memcpy (values, data, count * sizeof (float));
-  return rlx_are_finite (values, count);
+  const float *values = saved ? g_variant_get_fixed_array (saved, &found, sizeof (float)) : NULL;
+  return values && found == count && rlx_are_finite (values, count)
+             ? g_variant_get_data_as_bytes (saved)
+             : NULL;
 }

@@ -4,11 +4,14 @@
 #include <glib.h>
 
 #define RLX_FINGERPRINT_BYTES 32
+#define RLX_MAX_STATE_BYTES (512 << 20)
+/* The rest is for text. */
+#define RLX_MAX_RECURRENT_BYTES (RLX_MAX_STATE_BYTES / 2)
 
 /* Takes a floating dictionary, of type a{sv}. */
 GBytes *rlx_state_pack (GVariant *state, const guint8 *fingerprint);
 GVariant *rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error);
 
-/* Floats are saved by their bits. Loading fails unless there are that many, all finite. */
+/* Floats are saved by their bits. Loading gives NULL unless there are that many, all finite. */
 GVariant *rlx_state_save_floats (const float *values, gsize count);
-gboolean rlx_state_load_floats (GVariant *state, const char *key, float *values, gsize count);
+GBytes *rlx_state_load_floats (GVariant *state, const char *key, gsize count);

@@ -21,7 +21,8 @@ values_of (const GArray *array)
 void
 rlx_dialogue_init (RlxDialogue *dialogue, const RlxModel *model, RlxStream *stream)
 {
-  *dialogue = (RlxDialogue){ model, stream, .tokens = g_array_new (FALSE, FALSE, sizeof (guint32)), .turns = g_array_new (FALSE, FALSE, sizeof (guint32)) };
+  *dialogue = (RlxDialogue){ model, stream, .tokens = g_array_new (FALSE, FALSE, sizeof (guint32)),
+                             .turns = g_array_new (FALSE, FALSE, sizeof (guint32)) };
 }
 
 void
@@ -90,7 +91,8 @@ rlx_dialogue_open_turn (RlxDialogue *dialogue, guint size)
 gboolean
 rlx_dialogue_can_go_on (const RlxDialogue *dialogue)
 {
-  return dialogue->read < dialogue->tokens->len && (!context_of (dialogue) || dialogue->tokens->len <= context_of (dialogue));
+  return dialogue->read < dialogue->tokens->len
+         && (!context_of (dialogue) || dialogue->tokens->len <= context_of (dialogue));
 }
 
 gboolean
@@ -99,7 +101,8 @@ rlx_dialogue_extend (RlxDialogue *dialogue, RlxSampling sampling, guint32 *token
   float picked = 0;
   while (dialogue->read < dialogue->tokens->len) {
     guint length = MIN (dialogue->tokens->len - dialogue->read, STEP_TOKENS);
-    RlxWork work = { values_of (dialogue->tokens) + dialogue->read, &length, 1, .result = &picked, .sampling = sampling };
+    RlxWork work = { values_of (dialogue->tokens) + dialogue->read, &length, 1, .result = &picked,
+                     .sampling = sampling };
     if (!rlx_stream_run (dialogue->stream, &work, error))
       return FALSE;
     if (context_of (dialogue))
@@ -117,7 +120,8 @@ rlx_dialogue_extend (RlxDialogue *dialogue, RlxSampling sampling, guint32 *token
 static GVariant *
 save_values (const GArray *array)
 {
-  return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, array->data, array->len, sizeof (guint32));
+  return g_variant_new_fixed_array (G_VARIANT_TYPE_UINT32, array->data, array->len,
+                                    sizeof (guint32));
 }
 
 gboolean
@@ -129,7 +133,8 @@ rlx_dialogue_save (const RlxDialogue *dialogue, GVariantDict *state, GError **er
     return FALSE;
   if (size)
     g_variant_dict_insert_value (state, "recurrent", rlx_state_save_floats (recurrent, size));
-  g_variant_dict_insert (state, "dialogue", "(@auu@au)", save_values (dialogue->tokens), dialogue->standing, save_values (dialogue->turns));
+  g_variant_dict_insert (state, "dialogue", "(@auu@au)", save_values (dialogue->tokens),
+                         dialogue->standing, save_values (dialogue->turns));
   return TRUE;
 }
 
@@ -139,20 +144,28 @@ rlx_dialogue_load (RlxDialogue *dialogue, GVariant *state, GError **error)
   g_autoptr (GVariant) saved_tokens = NULL;
   g_autoptr (GVariant) saved_turns = NULL;
   gsize size = rlx_plan_state_size (dialogue->model->plan), token_count = 0, turn_count = 0;
-  g_autofree float *recurrent = g_new (float, size);
+  g_autoptr (GBytes) recurrent = rlx_state_load_floats (state, "recurrent", size);
   guint standing = 0;
-  gboolean is_sound = g_variant_lookup (state, "dialogue", "(@auu@au)", &saved_tokens, &standing, &saved_turns) && (!size || rlx_state_load_floats (state, "recurrent", recurrent, size));
-  const guint32 *tokens = is_sound ? g_variant_get_fixed_array (saved_tokens, &token_count, sizeof (guint32)) : NULL;
-  const guint32 *turns = is_sound ? g_variant_get_fixed_array (saved_turns, &turn_count, sizeof (guint32)) : NULL;
+  gboolean is_sound =
+      g_variant_lookup (state, "dialogue", "(@auu@au)", &saved_tokens, &standing, &saved_turns)
+      && (!size || recurrent);
+  const guint32 *tokens =
+      is_sound ? g_variant_get_fixed_array (saved_tokens, &token_count, sizeof (guint32)) : NULL;
+  const guint32 *turns =
+      is_sound ? g_variant_get_fixed_array (saved_turns, &turn_count, sizeof (guint32)) : NULL;
   for (gsize i = 0; i < token_count; i++)
     is_sound &= tokens[i] < rlx_plan_input (dialogue->model->plan)->table.rows;
   for (gsize i = 0; i < turn_count; i++)
     is_sound &= turns[i] >= (i ? turns[i - 1] : standing) && turns[i] <= token_count;
-  if (!is_sound || standing > token_count)
-    return rlx_fail (error, RLX_ERROR_DAMAGED, "the state is not a generator's, or contradicts itself");
+  /* A recurrent model keeps no token that it has read. */
+  is_sound &= context_of (dialogue) ? standing <= token_count : !standing && !turn_count;
+  if (!is_sound)
+    return rlx_fail (error, RLX_ERROR_DAMAGED,
+                     "the state is not a generator's, or contradicts itself");
   if (context_of (dialogue) && standing >= context_of (dialogue))
-    return rlx_fail (error, RLX_ERROR_SETTING, "the state's instruction has %u tokens; raise context above that", standing);
-  if (size && !rlx_stream_write_state (dialogue->stream, recurrent, error))
+    return rlx_fail (error, RLX_ERROR_SETTING,
+                     "the state's instruction has %u tokens; raise context above that", standing);
+  if (size && !rlx_stream_write_state (dialogue->stream, g_bytes_get_data (recurrent, NULL), error))
     return FALSE;
 
   replace_tokens (dialogue, tokens, token_count);

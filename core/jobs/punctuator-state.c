@@ -38,26 +38,26 @@ rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *byt
     return FALSE;
 
   gsize size = rlx_plan_state_size (tagger->model->plan);
-  g_autofree float *recurrent = g_new (float, size);
-  g_autofree float *row = g_new (float, tagger->row_width);
+  g_autoptr (GBytes) recurrent = rlx_state_load_floats (state, "recurrent", size);
+  g_autoptr (GBytes) row = rlx_state_load_floats (state, "logits", tagger->row_width);
   RlxTranscript transcript;
   RlxComposer composer;
   rlx_transcript_init (&transcript);
   rlx_composer_init (&composer, &punctuator->options);
-  gboolean is_sound = rlx_state_load_floats (state, "recurrent", recurrent, size)
-                      && rlx_state_load_floats (state, "logits", row, tagger->row_width)
+  gboolean is_sound = recurrent && row
                       && rlx_transcript_load (&transcript, state, punctuator->moment.now)
                       && transcript.read <= tagger->most_lookahead
                       && rlx_composer_load (&composer, state, punctuator->moment.now);
   if (!is_sound)
     rlx_fail (error, RLX_ERROR_DAMAGED, "the state is not a punctuator's, or contradicts itself");
-  if (!is_sound || !rlx_stream_write_state (tagger->stream, recurrent, error)) {
+  if (!is_sound
+      || !rlx_stream_write_state (tagger->stream, g_bytes_get_data (recurrent, NULL), error)) {
     rlx_transcript_clear (&transcript);
     rlx_composer_clear (&composer);
     return FALSE;
   }
 
-  memcpy (tagger->last_row, row, tagger->row_width * sizeof (float));
+  memcpy (tagger->last_row, g_bytes_get_data (row, NULL), g_bytes_get_size (row));
   rlx_punctuator_adopt (punctuator, &transcript, &composer);
   punctuator->was_loaded = TRUE;
   if (decoder)

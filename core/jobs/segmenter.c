@@ -12,13 +12,19 @@
 /* How long a word takes, for the latency of a window of words. */
 #define SLOW_WORD (600 * RLX_MILLISECOND)
 
+#define LONGEST_WINDOW 86400000 /* milliseconds */
+#define MOST_WINDOW_WORDS 100000
+/* A word is copied into each window that has it. */
+#define MOST_HOPS_A_WINDOW 1000
+
 struct RlxSegmenter {
   RlxSegmentOptions options;
   gint64 now;
   GQueue texts;
   RlxPartialWord partial; /* or, where lines are embedded, the partial line */
   GQueue words;
-  guint fresh; /* how many of the last words no text has had yet */
+  gsize word_bytes; /* of those, with a space after each */
+  guint fresh;      /* how many of the last words no text has had yet */
 
   gint64 window_start;
   guint skipped; /* words still to leave out, where the hop is longer than the window */
@@ -26,17 +32,33 @@ struct RlxSegmenter {
   guint line_ends; /* since the last word */
 };
 
+static const char *
+find_fault (const RlxSegmentOptions *options)
+{
+  if (options->window && options->window_words)
+    return "set window or window-words, not both";
+  if (options->hop && !options->window)
+    return "hop needs a window";
+  if (options->hop_words && !options->window_words)
+    return "hop-words needs window-words";
+  if (options->unit == RLX_UNIT_WORD || options->unit == RLX_UNIT_ROLLUP)
+    return "the unit must be auto, buffer or sentence";
+  if (options->window > LONGEST_WINDOW)
+    return "window is longer than the limit of " G_STRINGIFY (LONGEST_WINDOW) " ms";
+  if (options->window_words > MOST_WINDOW_WORDS)
+    return "window-words is more than the limit of " G_STRINGIFY (MOST_WINDOW_WORDS);
+  guint64 hop = MAX (options->hop, options->hop_words);
+  if (hop && MAX (options->window, options->window_words) > hop * MOST_HOPS_A_WINDOW)
+    return "the window is longer than the limit of " G_STRINGIFY (
+        MOST_HOPS_A_WINDOW) " hops; shorten it, or lengthen the hop";
+  return NULL;
+}
+
 RlxSegmenter *
 rlx_segmenter_new (const RlxSegmentOptions *options, GError **error)
 {
   RlxSegmentOptions settings = options ? *options : (RlxSegmentOptions){ 0 };
-  const char *fault =
-      settings.window && settings.window_words       ? "set window or window-words, not both"
-      : settings.hop && !settings.window             ? "hop needs a window"
-      : settings.hop_words && !settings.window_words ? "hop-words needs window-words"
-      : settings.unit == RLX_UNIT_WORD || settings.unit == RLX_UNIT_ROLLUP
-          ? "the unit must be auto, buffer or sentence"
-          : NULL;
+  const char *fault = find_fault (&settings);
   if (fault) {
     rlx_fail (error, RLX_ERROR_SETTING, "%s", fault);
     return NULL;
@@ -98,6 +120,40 @@ end_line (RlxSegmenter *segmenter)
   g_string_truncate (segmenter->partial.text, 0);
 }
 
+/* Where a line that is too long is cut: at its last space, or else between characters. */
+static gsize
+find_cut (const char *line)
+{
+  for (gsize cut = RLX_MAX_LINE_BYTES; cut; cut--)
+    if (g_ascii_isspace (line[cut]))
+      return cut;
+  return g_utf8_find_prev_char (line, line + RLX_MAX_LINE_BYTES + 1) - line;
+}
+
+static void
+add_to_line (RlxSegmenter *segmenter, const char *text, gsize length)
+{
+  GString *line = g_string_append_len (segmenter->partial.text, text, (gssize) length);
+  gsize done = 0;
+  for (gsize cut = 0; line->len - done > RLX_MAX_LINE_BYTES; done += cut) {
+    cut = find_cut (line->str + done);
+    g_autofree char *part = g_strndup (line->str + done, cut);
+    send_whole (segmenter, &(RlxText){ part, RLX_NO_TIME, RLX_NO_TIME, 0 });
+  }
+  if (done)
+    g_string_erase (line, 0, (gssize) done);
+}
+
+static void
+drop_words (RlxSegmenter *segmenter, guint count)
+{
+  while (count--) {
+    RlxRun *word = g_queue_pop_head (&segmenter->words);
+    segmenter->word_bytes -= strlen (word->word.text) + 1;
+    rlx_run_free (word);
+  }
+}
+
 static RlxText *
 send_words (RlxSegmenter *segmenter)
 {
@@ -112,13 +168,17 @@ end_words (RlxSegmenter *segmenter)
 {
   if (segmenter->fresh)
     send_words (segmenter);
-  rlx_runs_clear (&segmenter->words);
+  drop_words (segmenter, segmenter->words.length);
 }
 
 static void
 hold (RlxSegmenter *segmenter, RlxRun *word)
 {
+  gsize length = strlen (word->word.text);
+  if (segmenter->word_bytes + length > RLX_MAX_LINE_BYTES)
+    end_words (segmenter);
   g_queue_push_tail (&segmenter->words, word);
+  segmenter->word_bytes += length + 1;
   segmenter->fresh++;
 }
 
@@ -150,7 +210,7 @@ slide_to (RlxSegmenter *segmenter, gint64 time)
         hop * (segmenter->words.length ? 1 : (time - window_end (segmenter)) / hop + 1);
     while (segmenter->words.length
            && ((RlxRun *) g_queue_peek_head (&segmenter->words))->start < segmenter->window_start)
-      rlx_runs_drop (&segmenter->words, 1);
+      drop_words (segmenter, 1);
   }
 }
 
@@ -179,7 +239,7 @@ add_to_word_window (RlxSegmenter *segmenter, RlxRun *word)
   hold (segmenter, word);
   if (segmenter->words.length == size) {
     send_words (segmenter);
-    rlx_runs_drop (&segmenter->words, MIN (hop, size));
+    drop_words (segmenter, MIN (hop, size));
     segmenter->skipped = hop - MIN (hop, size);
   }
 }
@@ -262,10 +322,10 @@ rlx_segmenter_push (RlxSegmenter *segmenter, const char *text, GError **error)
     return TRUE;
   }
   for (const char *end = NULL; (end = strchr (text, '\n')); text = end + 1) {
-    g_string_append_len (segmenter->partial.text, text, end - text);
+    add_to_line (segmenter, text, end - text);
     end_line (segmenter);
   }
-  g_string_append (segmenter->partial.text, text);
+  add_to_line (segmenter, text, strlen (text));
   return TRUE;
 }
 

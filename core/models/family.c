@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "files/state.h"
+
 RlxFamilyFunc
 rlx_find_family (RlxCheckpoint *checkpoint)
 {
@@ -173,6 +175,16 @@ rlx_add_language_head (RlxPlan *plan, RlxCheckpoint *checkpoint, RlxTensor x, co
     head = rlx_read_product (checkpoint, "lm_head", head.weights.rows, x.width);
   x = rlx_plan_norm (plan, rlx_plan_pool (plan, x, RLX_POOL_LAST), norm);
   rlx_add_product (plan, x, head, RLX_NO_TENSOR);
+}
+
+void
+rlx_limit_recurrent_state (RlxCheckpoint *checkpoint, guint layers, guint64 floats_a_layer)
+{
+  if (layers * floats_a_layer > RLX_MAX_RECURRENT_BYTES / sizeof (float))
+    rlx_checkpoint_refuse (checkpoint,
+                           "a stream's recurrent state would be larger than the limit of %d MiB; "
+                           "choose a smaller model",
+                           RLX_MAX_RECURRENT_BYTES >> 20);
 }
 
 void

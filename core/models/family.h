@@ -68,6 +68,9 @@ RlxProduct rlx_read_convolution (RlxCheckpoint *checkpoint, const char *module, 
                                  guint outputs, guint channels, guint taps);
 guint rlx_read_head_count (RlxCheckpoint *checkpoint, const char *key, guint width);
 
+/* Refuses a model whose streams would each have too much recurrent state. */
+void rlx_limit_recurrent_state (RlxCheckpoint *checkpoint, guint layers, guint64 floats_a_layer);
+
 /* Refuses each of these settings that is there and not false. The list ends in NULL. */
 void rlx_refuse_settings (RlxCheckpoint *checkpoint, const char *const *keys);
 

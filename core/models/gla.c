@@ -20,7 +20,7 @@ head_size (const Gla *gla, const char *key, float usual, guint most)
 {
   float size =
       (float) gla->width * rlx_checkpoint_number (gla->checkpoint, key, usual) / (float) gla->heads;
-  if (size <= (float) most && fmodf (size, 4) == 0)
+  if (size >= 4 && size <= (float) most && fmodf (size, 4) == 0)
     return (guint) size;
   rlx_checkpoint_refuse (
       gla->checkpoint, "\"%s\" must give heads whose size is a multiple of 4, up to %u", key, most);
@@ -44,7 +44,9 @@ read_config (RlxCheckpoint *checkpoint)
   gla.keys = head_size (&gla, "expand_k", 0.5F, RLX_MAX_GLA_KEYS);
   gla.values = head_size (&gla, "expand_v", 1, RLX_MAX_GLA_VALUES);
   gla.epsilon = rlx_checkpoint_number (checkpoint, "norm_eps", 1e-6F);
-  gla.least_log_decay = cJSON_IsNumber (clamp) ? (float) clamp->valuedouble : -G_MAXFLOAT;
+  gla.least_log_decay = cJSON_IsNumber (clamp)
+                            ? (float) CLAMP (clamp->valuedouble, -G_MAXFLOAT, G_MAXFLOAT)
+                            : -G_MAXFLOAT;
 
   rlx_refuse_settings (checkpoint, (const char *[]){ "attn", "attnres_block_size", "feature_map",
                                                      "use_short_conv", NULL });
@@ -127,8 +129,8 @@ RlxTask
 rlx_build_gla (RlxPlan *plan, RlxCheckpoint *checkpoint, G_GNUC_UNUSED const RlxOptions *options)
 {
   Gla gla = read_config (checkpoint);
-  /* That many layers keep a slot's size within 32 bits. */
-  guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS - 1);
+  guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS);
+  rlx_limit_recurrent_state (checkpoint, layers, (guint64) gla.heads * gla.keys * gla.values);
   guint words = rlx_checkpoint_size (checkpoint, "vocab_size", 1, RLX_MAX_TABLE_ROWS);
   RlxNorm last_norm = rlx_read_rms_norm (checkpoint, "model.norm", gla.width, gla.epsilon);
 

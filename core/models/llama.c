@@ -4,6 +4,9 @@
 
 #include "models/rotary.h"
 
+/* Keeps the count of a KV cache's values within 32 bits, at the longest context. */
+#define MOST_KEY_COLUMNS 32768
+
 typedef struct {
   RlxCheckpoint *checkpoint;
   gboolean is_gemma, norms_heads, has_bias, is_causal;
@@ -29,6 +32,10 @@ read_heads (RlxCheckpoint *checkpoint, guint width)
         checkpoint,
         "num_key_value_heads must divide num_attention_heads, and a head's size be at most %d",
         RLX_MAX_ATTENTION_HEAD);
+  if (heads.keys * heads.size > MOST_KEY_COLUMNS)
+    rlx_checkpoint_refuse (checkpoint,
+                           "num_key_value_heads times head_dim is more than the limit of %d",
+                           MOST_KEY_COLUMNS);
   return heads;
 }
 

@@ -22,7 +22,7 @@ static float
 parameter (RlxCheckpoint *checkpoint, const cJSON *parameters, const char *key)
 {
   double value = cJSON_GetNumberValue (rlx_json_get (parameters, key));
-  if (value > 0 && value <= G_MAXFLOAT)
+  if (value >= G_MINFLOAT && value <= G_MAXFLOAT)
     return (float) value;
   rlx_checkpoint_refuse (checkpoint, "the rotary embedding's \"%s\" must be a positive number",
                          key);

@@ -5,7 +5,6 @@
 #include "models/family.h"
 
 #define MAX_LOOKAHEAD 64
-/* Keeps a slot's size, over all layers, within 32 bits. */
 #define MAX_WIDTH 16384
 
 /* The time mix's four low-rank branches, in the order of their products. */
@@ -189,6 +188,7 @@ rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, G_GNUC_UNUSED const R
                            RLX_TAGGING_FORMAT);
   Rwkv7 rwkv = read_config (checkpoint);
   guint layers = rlx_checkpoint_size (checkpoint, "num_hidden_layers", 1, RLX_MAX_LAYERS);
+  rlx_limit_recurrent_state (checkpoint, layers, (guint64) rwkv.width * (rwkv.head_size + 2));
   guint words = rlx_checkpoint_size (checkpoint, "vocab_size", 1, RLX_MAX_TABLE_ROWS);
 
   RlxEmbed embed = { .table = rlx_checkpoint_matrix (checkpoint, "model.embeddings", words,

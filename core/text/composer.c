@@ -4,6 +4,8 @@
 
 /* How much a full caption counts for, beside the tagger's log odds of a mark at its end. */
 #define FULLNESS_WEIGHT 8.0
+/* Bounds a caption that nothing else cuts, such as one of marks alone; and waiting white space. */
+#define MOST_RUNS 500
 
 #define SAVED_FORMAT "(@a(sxx)@" RLX_RUNS_TYPE "ybb)"
 
@@ -67,8 +69,9 @@ send_running_text (RlxComposer *composer, gint64 now, const RlxRun *next)
     const RlxRun *run = link->data;
     if (run->kind != RLX_RUN_SPACE)
       break;
-    if (strchr (run->word.text, '\n')
-        && now >= run->arrival + composer->options.latency * RLX_MILLISECOND) {
+    if (composer->runs.length - count >= MOST_RUNS
+        || (strchr (run->word.text, '\n')
+            && now >= run->arrival + composer->options.latency * RLX_MILLISECOND)) {
       count = composer->runs.length;
       break;
     }
@@ -148,7 +151,7 @@ add_to_caption (RlxComposer *composer, const RlxRun *run)
     end_caption (composer, count);
   if (composer->options.unit == RLX_UNIT_ROLLUP)
     roll_up (composer);
-  if (run->flags & RLX_RUN_ENDS_SENTENCE)
+  if (run->flags & RLX_RUN_ENDS_SENTENCE || composer->runs.length >= MOST_RUNS)
     end_caption (composer, composer->runs.length);
 }
 
@@ -305,9 +308,8 @@ rlx_composer_save (const RlxComposer *composer)
   g_autoptr (GQueue) texts = g_queue_copy ((GQueue *) &composer->texts);
   if (composer->timer.caption && !composer->timer.is_repeat)
     g_queue_push_tail (texts, composer->timer.caption);
-  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts),
-                        rlx_runs_save (&composer->runs), composer->options.unit,
-                        composer->takes_mark, composer->from_units);
+  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts), rlx_runs_save (&composer->runs),
+                        composer->options.unit, composer->takes_mark, composer->from_units);
 }
 
 gboolean
@@ -323,7 +325,9 @@ rlx_composer_load (RlxComposer *composer, GVariant *state, gint64 now)
 
   if (unit == composer->options.unit) {
     rlx_runs_load (&composer->runs, runs, now);
-  } else if (unit != RLX_UNIT_ROLLUP) {
+    return !makes_captions (composer) || composer->runs.length < MOST_RUNS;
+  }
+  if (unit != RLX_UNIT_ROLLUP) {
     /* What gathered for another unit goes out as it is. A roll-up's is out already. */
     RlxComposer saved = { .options.unit = unit == RLX_UNIT_SENTENCE ? unit : RLX_UNIT_BUFFER };
     rlx_runs_load (&saved.runs, runs, now);

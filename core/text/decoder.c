@@ -2,9 +2,18 @@
  * it, so how the bytes were cut cannot matter. */
 #include "text/decoder.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common.h"
+#include "files/json.h"
+#include "text/unicode.h"
+
+/* A job holds all of a word, and keeps a record for each word of a buffer. */
+#define LONGEST_WORD (1 << 20)
+#define LARGEST_BUFFER (4 << 20)
+#define LARGEST_FILE (8 << 20)
 
 #define BYTE_ORDER_MARK 0xfeff
 #define REPLACEMENT 0xfffd
@@ -27,6 +36,7 @@ struct RlxDecoder {
   guint held_count;
   guint64 offset; /* of the held bytes in the stream */
   gboolean after_return;
+  gsize word_bytes; /* since the last white space, in UTF-8 */
 };
 
 RlxDecoder *
@@ -44,9 +54,11 @@ rlx_decoder_free (RlxDecoder *decoder)
 static gunichar
 from_windows_1252 (guint8 byte)
 {
+  if (byte >= 0xa0)
+    return byte;
   g_autofree char *text =
       g_convert ((const char *) &byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-  return text ? g_utf8_get_char (text) : byte >= 0xa0 ? byte : REPLACEMENT;
+  return text ? g_utf8_get_char (text) : REPLACEMENT;
 }
 
 /* These return how many held bytes the character takes, or 0 if it needs more. */
@@ -106,6 +118,13 @@ emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
         "the input is binary, not text: it has the control code 0x%02x at byte %" G_GUINT64_FORMAT
         "; send UTF-8, UTF-16 with a byte order mark, or Windows-1252",
         c, decoder->offset);
+  decoder->word_bytes =
+      rlx_is_space (c) ? 0 : decoder->word_bytes + (c < 0x80 ? 1 : g_unichar_to_utf8 (c, NULL));
+  if (decoder->word_bytes > LONGEST_WORD)
+    return rlx_fail (error, RLX_ERROR_INPUT,
+                     "a word is longer than the limit of %d MiB at byte %" G_GUINT64_FORMAT
+                     "; part the text with spaces or line ends",
+                     LONGEST_WORD >> 20, decoder->offset);
   if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->after_return))
     g_string_append_unichar (text, c == '\r' ? '\n' : c);
   decoder->after_return = c == '\r';
@@ -144,6 +163,11 @@ gboolean
 rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text,
                   GError **error)
 {
+  if (length > LARGEST_BUFFER)
+    return rlx_fail (
+        error, RLX_ERROR_INPUT,
+        "a buffer of %zu bytes is larger than the limit of %d MiB; send the text in smaller ones",
+        length, LARGEST_BUFFER >> 20);
   for (gsize i = 0; i < length; i++) {
     decoder->held[decoder->held_count++] = bytes[i];
     if (!decode_held (decoder, FALSE, text, error)) {
@@ -162,19 +186,34 @@ rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
   return decoded;
 }
 
+/* In blocks, as a pipe or a device has no size to check first. */
+static gboolean
+decode_file (FILE *file, GString *text, GError **error)
+{
+  RlxDecoder decoder = { 0 };
+  guint8 block[4096];
+  for (gsize size = 0, count = 0; (count = fread (block, 1, sizeof block, file));)
+    if (!rlx_check_size ("it", size += count, LARGEST_FILE, error)
+        || !rlx_decoder_push (&decoder, block, count, text, error))
+      return FALSE;
+  return ferror (file) ? rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s", g_strerror (errno))
+                       : rlx_decoder_finish (&decoder, text, error);
+}
+
 char *
 rlx_read_text_file (const char *path, GError **error)
 {
-  g_autofree char *bytes = NULL;
-  gsize size = 0;
+  FILE *file = fopen (path, "rbe");
+  if (!file) {
+    rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s cannot be opened: %s", path, g_strerror (errno));
+    return NULL;
+  }
   g_autoptr (GError) cause = NULL;
   g_autoptr (GString) text = g_string_new (NULL);
-  RlxDecoder decoder = { 0 };
-  if (!g_file_get_contents (path, &bytes, &size, &cause))
-    rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s", cause->message);
-  else if (!rlx_decoder_push (&decoder, (guint8 *) bytes, size, text, &cause)
-           || !rlx_decoder_finish (&decoder, text, &cause))
-    rlx_fail (error, RLX_ERROR_DAMAGED, "%s: %s", path, cause->message);
+  if (!decode_file (file, text, &cause))
+    rlx_fail (error, cause->code == RLX_ERROR_INPUT ? RLX_ERROR_DAMAGED : cause->code, "%s: %s",
+              path, cause->message);
+  fclose (file);
   return cause ? NULL : g_string_free (g_steal_pointer (&text), FALSE);
 }
 

@@ -5,6 +5,8 @@
 #include "text/word.h"
 
 #define RLX_MILLISECOND G_GINT64_CONSTANT (1000000)
+/* A line, sentence or window that grows past this goes on as another. */
+#define RLX_MAX_LINE_BYTES (1 << 20)
 #define RLX_NOTHING_HELD ((RlxHeld){ RLX_NO_TIME, G_MAXUINT64, RLX_NO_TIME })
 
 /* State files hold these values. */

@@ -5,6 +5,9 @@
 #include "common.h"
 #include "text/runs.h"
 
+#define LONGEST_TERM_BYTES 1024
+#define MOST_WORDS 500000
+
 /* One word of a term. */
 typedef struct {
   char *key;
@@ -13,7 +16,10 @@ typedef struct {
 } Part;
 
 struct RlxSpellings {
-  GHashTable *terms; /* a first word's key -> GPtrArray of terms, each a GArray of Part */
+  /* A first word's key -> GPtrArray of terms, each a GArray of Part. Unlike a hash table, no choice
+   * of words makes it slow. */
+  GTree *terms;
+  guint word_count;
 };
 
 /* What tells "C++" and "C#" from "c", and ".NET" from "net". */
@@ -57,10 +63,38 @@ add_term (RlxSpellings *spellings, char *line)
     return;
 
   const char *key = g_array_index (term, Part, 0).key;
-  if (!g_hash_table_contains (spellings->terms, key))
-    g_hash_table_insert (spellings->terms, g_strdup (key),
-                         g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref));
-  g_ptr_array_add (g_hash_table_lookup (spellings->terms, key), g_array_ref (term));
+  GPtrArray *terms = g_tree_lookup (spellings->terms, key);
+  if (!terms) {
+    terms = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+    g_tree_insert (spellings->terms, (char *) key, terms);
+  }
+  g_ptr_array_add (terms, g_array_ref (term));
+  spellings->word_count += term->len;
+}
+
+/* Terms stand as in a list, or in a spreadsheet's cells. */
+static gboolean
+add_line (RlxSpellings *spellings, char *line, GError **error)
+{
+  while (line) {
+    char *term = strsep (&line, ",;\t");
+    if (strlen (term) > LONGEST_TERM_BYTES)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                       "a term is longer than the limit of %d bytes; put one on each line",
+                       LONGEST_TERM_BYTES);
+    if (*term)
+      add_term (spellings, term);
+    if (spellings->word_count > MOST_WORDS)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                       "the terms have more than the limit of %d words", MOST_WORDS);
+  }
+  return TRUE;
+}
+
+static int
+compare_keys (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+  return strcmp (a, b);
 }
 
 RlxSpellings *
@@ -71,15 +105,16 @@ rlx_spellings_read (const char *path, GError **error)
     g_prefix_error (error, "spellings: ");
     return NULL;
   }
-  RlxSpellings *spellings = g_new (RlxSpellings, 1);
-  spellings->terms =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
-  for (char **line = lines; *line; line++) {
-    /* As in a list, or between a spreadsheet's cells. */
-    g_auto (GStrv) terms = g_strsplit_set (*line, ",;\t", -1);
-    for (char **term = terms; *term && !g_str_has_prefix (g_strchug (*line), "# "); term++)
-      add_term (spellings, *term);
+  RlxSpellings *spellings = g_new0 (RlxSpellings, 1);
+  spellings->terms = g_tree_new_full (compare_keys, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+  char *rest = text;
+  for (guint number = 1; spellings && rest; number++) {
+    char *line = strsep (&rest, "\n");
+    g_autoptr (GError) cause = NULL;
+    if (!g_str_has_prefix (g_strchug (line), "# ") && !add_line (spellings, line, &cause)) {
+      rlx_fail (error, cause->code, "spellings: %s, line %u: %s", path, number, cause->message);
+      g_clear_pointer (&spellings, rlx_spellings_free);
+    }
   }
   return spellings;
 }
@@ -87,18 +122,22 @@ rlx_spellings_read (const char *path, GError **error)
 void
 rlx_spellings_free (RlxSpellings *spellings)
 {
-  g_hash_table_unref (spellings->terms);
+  g_tree_unref (spellings->terms);
   g_free (spellings);
 }
 
-/* Takes an ending off a key, if it has one. */
+/* Takes an ending off a key of some length, if it has one. */
 static gboolean
-strip_ending (char *key)
+strip_ending (char *key, gsize *length)
 {
-  char *ending = g_str_has_suffix (key, "'s") ? key + strlen (key) - 2 : strrchr (key, '-');
-  if (ending)
-    *ending = '\0';
-  return ending != NULL;
+  char *end = key + *length;
+  char *ending =
+      *length >= 2 && g_str_equal (end - 2, "'s") ? end - 2 : memrchr (key, '-', *length);
+  if (!ending)
+    return FALSE;
+  *ending = '\0';
+  *length = ending - key;
+  return TRUE;
 }
 
 static gboolean
@@ -108,7 +147,8 @@ term_matches (const GArray *term, const RlxWord *const *words)
     const Part *part = &g_array_index (term, Part, i);
     g_autofree char *key = rlx_word_key (words[i]);
     g_autofree char *signs = signs_of (words[i]);
-    while (i + 1 == term->len && !g_str_equal (key, part->key) && strip_ending (key))
+    gsize length = strlen (key), wanted = strlen (part->key);
+    while (i + 1 == term->len && length > wanted && strip_ending (key, &length))
       continue;
     if (!g_str_equal (key, part->key)
         || (!g_str_equal (part->signs, "|") && !g_str_equal (signs, part->signs)))
@@ -124,9 +164,10 @@ rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words,
   if (!spellings)
     return 0;
   g_autofree char *key = rlx_word_key (words[0]);
+  gsize length = strlen (key);
   guint longest = 0;
   do {
-    const GPtrArray *terms = g_hash_table_lookup (spellings->terms, key);
+    const GPtrArray *terms = g_tree_lookup (spellings->terms, key);
     for (guint i = 0; terms && i < terms->len; i++) {
       const GArray *term = terms->pdata[i];
       if (term->len < longest || term->len > count || !term_matches (term, words))
@@ -134,6 +175,6 @@ rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words,
       for (longest = 0; longest < term->len; longest++)
         spelled[longest] = g_array_index (term, Part, longest).spelling;
     }
-  } while (!longest && strip_ending (key));
+  } while (!longest && strip_ending (key, &length));
   return longest;
 }

@@ -8,6 +8,8 @@
 /* A bracket that is never closed mutes no more than this. */
 #define LONGEST_ANNOTATION 6
 #define LONGEST_TERM 8
+/* What follows a word that is held must wait too, so this much with no spoken word ends a text. */
+#define MOST_UNSPOKEN_BYTES 65536
 
 #define SAVED_FORMAT "(su@" RLX_RUNS_TYPE "uuubbdu)"
 
@@ -46,8 +48,15 @@ rlx_transcript_add (RlxTranscript *transcript, RlxRun *run)
 {
   follow_brackets (transcript, run);
   g_queue_push_tail (&transcript->runs, run);
-  if (rlx_word_is_speech (&run->word))
+  if (rlx_word_is_speech (&run->word)) {
     g_queue_push_tail (&transcript->words, run);
+    transcript->unspoken_bytes = 0;
+    return;
+  }
+  RlxRun *newest = g_queue_peek_tail (&transcript->words);
+  transcript->unspoken_bytes += MAX (strlen (run->word.text), 1);
+  if (newest && transcript->unspoken_bytes > MOST_UNSPOKEN_BYTES)
+    newest->flags |= RLX_RUN_ENDS_TEXT;
 }
 
 RlxMark
@@ -238,5 +247,6 @@ rlx_transcript_load (RlxTranscript *transcript, GVariant *state, gint64 now)
       g_queue_push_tail (&transcript->words, link->data);
   return transcript->read <= transcript->words.length
          && transcript->partial.shown <= g_utf8_strlen (partial, -1)
-         && isfinite (transcript->pauses.tightness);
+         && transcript->bracket_words <= LONGEST_ANNOTATION
+         && transcript->case_memory <= CASE_MEMORY && isfinite (transcript->pauses.tightness);
 }

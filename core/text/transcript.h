@@ -23,6 +23,7 @@ typedef struct {
   GQueue words;          /* the spoken ones among the runs */
   guint read;            /* how many of those the tagger has read */
   guint32 bracket_words; /* that may still belong to an open annotation */
+  gsize unspoken_bytes;  /* since the last spoken word */
 
   /* Of what is already out. */
   guint32 case_memory;

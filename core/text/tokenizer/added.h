@@ -9,6 +9,7 @@ typedef struct {
   guint8 *is_special;      /* by id */
   guint id_limit;
   GArray *rules;
+  gsize sought_bytes;              /* of all, once normalized */
   RlxVocabulary *raw, *normalized; /* what to look for -> the index of its rule */
 } RlxAddedTokens;
 

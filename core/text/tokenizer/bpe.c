@@ -18,6 +18,7 @@ typedef struct {
   GArray *merges;   /* by rank */
   guint32 *by_pair; /* a hash table of ranks */
   guint slot_bits;
+  guint64 seed;
   guint32 unknown, byte_ids[256]; /* each may be NONE */
   gboolean fuses_unknown, prefers_whole_words;
 } Bpe;
@@ -47,7 +48,9 @@ merge_ranked (const Bpe *bpe, guint32 rank)
 static guint32 *
 find_rank (const Bpe *bpe, guint32 left, guint32 right)
 {
-  guint64 hash = ((guint64) left << 32 | right) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+  guint64 hash =
+      (((guint64) left << 32 | right) ^ bpe->seed) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+  hash = (hash ^ hash >> 32) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
   gsize mask = ((gsize) 1 << bpe->slot_bits) - 1;
   for (gsize i = hash >> (64 - bpe->slot_bits);; i = (i + 1) & mask) {
     guint32 *rank = &bpe->by_pair[i];
@@ -194,6 +197,9 @@ add_merge (gpointer data, const GString *joined, gsize left_length, GError **err
   Bpe *bpe = data;
   const RlxVocabulary *vocabulary = bpe->cutter.vocabulary;
   Merge merge = { 0 };
+  if (bpe->merges->len == RLX_MAX_PIECES)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "it has more than the limit of %d merges",
+                     RLX_MAX_PIECES);
   if (!rlx_vocabulary_find (vocabulary, joined->str, left_length, &merge.left)
       || !rlx_vocabulary_find (vocabulary, joined->str + left_length, joined->len - left_length,
                                &merge.right)
@@ -207,6 +213,7 @@ add_merge (gpointer data, const GString *joined, gsize left_length, GError **err
 static void
 index_merges (Bpe *bpe)
 {
+  bpe->seed = rlx_hash_seed ();
   bpe->slot_bits = g_bit_storage (2 * (gulong) bpe->merges->len);
   bpe->by_pair = g_new (guint32, (gsize) 1 << bpe->slot_bits);
   memset (bpe->by_pair, 0xff, sizeof (guint32) << bpe->slot_bits);

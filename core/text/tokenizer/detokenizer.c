@@ -16,7 +16,7 @@ set_space (RlxDetokenizer *detokenizer, const char *type, const char *space, GEr
   if (!*space || detokenizer->space)
     return rlx_refuse_part ("use of the decoder", type, error);
   detokenizer->space = g_strdup (space);
-  return TRUE;
+  return rlx_check_piece (strlen (space), error);
 }
 
 static gboolean
@@ -40,6 +40,7 @@ read_step (gpointer data, const char *type, const cJSON *step, GError **error)
     detokenizer->spaces_pieces = TRUE;
     detokenizer->continuation = g_strdup (rlx_json_string (step, "prefix", "##"));
     detokenizer->closes_up = rlx_json_boolean (step, "cleanup", TRUE);
+    return rlx_check_piece (strlen (detokenizer->continuation), error);
   } else {
     /* Once the pieces are fused, Strip touches only the ends of a text. */
     return (g_str_equal (type, "Strip") && reader->is_fused)

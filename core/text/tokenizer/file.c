@@ -5,7 +5,7 @@
 
 #include "common.h"
 
-#define MOST_BYTES (1 << 30)
+#define LONGEST_PIECE 4096
 #define MOST_STEPS 12
 
 static gboolean
@@ -186,13 +186,11 @@ fail_as_not_json (const char *folder, gssize place, GError **error)
 gboolean
 rlx_tokenizer_file_open (RlxTokenizerFile *file, const char *folder, GError **error)
 {
-  file->mapping = rlx_map_file (folder, "tokenizer.json", error);
+  file->mapping = rlx_map_file (folder, "tokenizer.json", RLX_MAX_TOKENIZER_BYTES, error);
   if (!file->mapping)
     return FALSE;
   gsize size = g_mapped_file_get_length (file->mapping);
   const char *start = size ? g_mapped_file_get_contents (file->mapping) : "", *stop = start;
-  if (size > MOST_BYTES)
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "tokenizer.json in %s is over 1 GiB", folder);
   if (!g_utf8_validate_len (start, size, &stop))
     return fail_as_not_json (folder, stop - start, error);
 
@@ -201,10 +199,12 @@ rlx_tokenizer_file_open (RlxTokenizerFile *file, const char *folder, GError **er
   if (strstr (text->str, "\\u0000"))
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
                      "tokenizer.json in %s has \\u0000 outside its vocabulary", folder);
-  stop = text->str;
-  file->root = cJSON_ParseWithLengthOpts (text->str, text->len + 1, &stop, FALSE);
+  g_autofree char *rest =
+      g_strdup_printf ("tokenizer.json in %s, without its vocabulary and merges,", folder);
+  gssize place = 0;
+  file->root = rlx_json_parse (text->str, text->len, rest, &place, error);
   return file->root
-         || fail_as_not_json (folder, place_in_file (file, start, stop - text->str), error);
+         || (place >= 0 && fail_as_not_json (folder, place_in_file (file, start, place), error));
 }
 
 void
@@ -239,9 +239,9 @@ rlx_tokenizer_file_read_pieces (const RlxTokenizerFile *file, guint id_limit,
         || !take (&cursor, scores ? ',' : ':') || !take_number (&cursor, &number)
         || (scores && !take (&cursor, ']')))
       return fail_in_list (file, "vocab", cursor, error);
-    if (!rlx_check_id (scores ? scores->len : number, id_limit, &id, error))
+    if (!rlx_check_id (scores ? scores->len : number, id_limit, &id, error)
+        || !rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
       return FALSE;
-    rlx_vocabulary_add (vocabulary, piece->str, piece->len, id);
     if (scores)
       g_array_append_val (scores, number);
   }
@@ -308,6 +308,27 @@ rlx_read_steps (const cJSON *part, const char *list_key, RlxStepFunc read, gpoin
       pending[count++] = list->child;
     }
   }
+  return TRUE;
+}
+
+gboolean
+rlx_check_piece (gsize length, GError **error)
+{
+  return length <= LONGEST_PIECE
+         || rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                      "it has a piece or pattern longer than the limit of %d bytes", LONGEST_PIECE);
+}
+
+gboolean
+rlx_add_piece (RlxVocabulary *vocabulary, const char *piece, gsize length, guint32 id,
+               GError **error)
+{
+  if (!rlx_check_piece (length, error))
+    return FALSE;
+  if (rlx_vocabulary_count (vocabulary) == RLX_MAX_PIECES)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "it has more than the limit of %d pieces",
+                     RLX_MAX_PIECES);
+  rlx_vocabulary_add (vocabulary, piece, length, id);
   return TRUE;
 }
 

@@ -5,6 +5,9 @@
 #include "files/json.h"
 #include "text/tokenizer/vocabulary.h"
 
+#define RLX_MAX_TOKENIZER_BYTES (128 << 20)
+#define RLX_MAX_PIECES (1 << 22)
+
 typedef struct {
   const char *at, *end;
 } RlxCursor;
@@ -36,6 +39,12 @@ typedef gboolean (*RlxStepFunc) (gpointer data, const char *type, const cJSON *s
                                  GError **error);
 gboolean rlx_read_steps (const cJSON *part, const char *list_key, RlxStepFunc read, gpointer data,
                          GError **error);
+
+/* Fails if a piece, or another string that is sought at each place in a text, is too long. */
+gboolean rlx_check_piece (gsize length, GError **error);
+/* Adds a piece if it, and the vocabulary, are within their limits. */
+gboolean rlx_add_piece (RlxVocabulary *vocabulary, const char *piece, gsize length, guint32 id,
+                        GError **error);
 
 gboolean rlx_check_id (double number, guint id_limit, guint32 *id, GError **error);
 gboolean rlx_read_id (const cJSON *value, guint id_limit, guint32 *id, GError **error);

@@ -3,12 +3,22 @@
 #include "common.h"
 #include "text/tokenizer/file.h"
 
+#define MOST_TOKENS 64
+
 /* Each processor goes around what the earlier ones made. */
 typedef struct {
   RlxFrame *frame;
   guint id_limit;
   guint leading; /* ids that this processor has put before the text */
 } Reader;
+
+static gboolean
+check_count (gsize count, GError **error)
+{
+  return count <= MOST_TOKENS
+         || rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                      "its post_processor adds more than the limit of %d tokens", MOST_TOKENS);
+}
 
 static gboolean
 add_id (Reader *reader, const cJSON *value, gboolean is_after, GError **error)
@@ -20,7 +30,7 @@ add_id (Reader *reader, const cJSON *value, gboolean is_after, GError **error)
     g_array_append_val (reader->frame->after, id);
   else
     g_array_insert_val (reader->frame->before, reader->leading++, id);
-  return TRUE;
+  return check_count (reader->frame->before->len + reader->frame->after->len, error);
 }
 
 static gboolean
@@ -28,6 +38,8 @@ read_template (Reader *reader, const cJSON *processor, GError **error)
 {
   const cJSON *parts = rlx_json_get (processor, "single");
   guint texts = 0;
+  if (!check_count (MAX (cJSON_GetArraySize (parts), 1) - 1, error))
+    return FALSE;
   for (const cJSON *part = parts ? parts->child : NULL; part; part = part->next) {
     if (cJSON_GetNumberValue (rlx_json_get (part->child, "type_id")) != 0)
       return rlx_refuse_part ("post_processor with token types", "TemplateProcessing", error);

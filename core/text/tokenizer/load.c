@@ -94,7 +94,7 @@ static gboolean
 read_described_tokens (RlxTokenizer *tokenizer, const cJSON *tokens, GError **error)
 {
   for (const cJSON *entry = tokens->child; entry; entry = entry->next) {
-    g_autoptr (cJSON) id = cJSON_Parse (entry->string);
+    g_autoptr (cJSON) id = g_ascii_isdigit (*entry->string) ? cJSON_Parse (entry->string) : NULL;
     if (!add_to_world (tokenizer, rlx_json_string (entry, "content", ""), id, entry, error))
       return FALSE;
   }
@@ -131,7 +131,8 @@ read_start_token (RlxTokenizer *tokenizer, const cJSON *config, GError **error)
 static gboolean
 load_world (RlxTokenizer *tokenizer, const char *folder, guint id_limit, GError **error)
 {
-  g_autoptr (GMappedFile) file = rlx_map_file (folder, RLX_WORLD_FILE, error);
+  g_autoptr (GMappedFile) file =
+      rlx_map_file (folder, RLX_WORLD_FILE, RLX_MAX_TOKENIZER_BYTES, error);
   g_autoptr (cJSON) config =
       file ? rlx_json_read_optional (folder, "tokenizer_config.json", error) : NULL;
   g_autoptr (cJSON) listed =

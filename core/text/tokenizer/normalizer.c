@@ -13,6 +13,9 @@
 #define COMBINING_DOT_ABOVE 0x307
 /* Replacements feed each other, so a few of them could fill any memory. */
 #define MOST_GROWTH 1000
+/* In UTF-8, by Unicode's own bounds. */
+#define CANONICAL_GROWTH 3
+#define COMPATIBLE_GROWTH 11
 
 typedef struct Step Step;
 struct Step {
@@ -26,7 +29,7 @@ struct Step {
 
 struct RlxNormalizer {
   GArray *steps;
-  double growth; /* the most bytes that the file's replacements make of one */
+  double growth; /* the most bytes that the file's steps make of one */
 };
 
 static gboolean
@@ -163,20 +166,30 @@ add_growing_step (RlxNormalizer *normalizer, Step step, double growth, GError **
                       "its normalizer can make a text over %d times as long", MOST_GROWTH);
 }
 
-static void
-read_bert (RlxNormalizer *normalizer, const cJSON *description)
+static gboolean
+read_bert (RlxNormalizer *normalizer, const cJSON *description, GError **error)
 {
   gboolean lower_case = rlx_json_boolean (description, "lowercase", TRUE);
-  add_step (
-      normalizer,
-      (Step){ clean_for_bert, .drops_noise = rlx_json_boolean (description, "clean_text", TRUE),
-              .parts_chinese = rlx_json_boolean (description, "handle_chinese_chars", TRUE) });
+  Step clean = { clean_for_bert, .drops_noise = rlx_json_boolean (description, "clean_text", TRUE),
+                 .parts_chinese = rlx_json_boolean (description, "handle_chinese_chars", TRUE) };
+  if (!add_growing_step (normalizer, clean, CANONICAL_GROWTH, error))
+    return FALSE;
   if (rlx_json_boolean (description, "strip_accents", lower_case)) {
     add_step (normalizer, (Step){ .apply = put_in_form });
     add_step (normalizer, (Step){ .apply = drop_accents });
   }
   if (lower_case)
     add_step (normalizer, (Step){ .apply = lower });
+  return TRUE;
+}
+
+static gboolean
+read_form (RlxNormalizer *normalizer, const char *name, GError **error)
+{
+  Step step = { put_in_form, .form.compatible = strchr (name, 'K') != NULL,
+                .form.composed = strchr (name, 'C') != NULL };
+  return add_growing_step (normalizer, step,
+                           step.form.compatible ? COMPATIBLE_GROWTH : CANONICAL_GROWTH, error);
 }
 
 static gboolean
@@ -228,13 +241,12 @@ read_step (gpointer data, const char *type, const cJSON *description, GError **e
     return read_prepend (normalizer, description, error);
   if (g_str_equal (type, "Precompiled"))
     return read_precompiled (normalizer, description, error);
-
   if (g_str_equal (type, "BertNormalizer"))
-    read_bert (normalizer, description);
-  else if (g_strv_contains (forms, type))
-    add_step (normalizer, (Step){ put_in_form, .form.compatible = strchr (type, 'K') != NULL,
-                                  .form.composed = strchr (type, 'C') != NULL });
-  else if (g_str_equal (type, "Lowercase"))
+    return read_bert (normalizer, description, error);
+  if (g_strv_contains (forms, type))
+    return read_form (normalizer, type, error);
+
+  if (g_str_equal (type, "Lowercase"))
     add_step (normalizer, (Step){ .apply = lower });
   else if (g_str_equal (type, "Strip"))
     add_step (normalizer,

@@ -174,6 +174,8 @@ rlx_pattern_read (RlxPattern *pattern, const cJSON *value, GError **error)
 {
   const char *string = rlx_json_string (value, "String", ""),
              *source = rlx_json_string (value, "Regex", "");
+  if (!rlx_check_piece (strlen (string), error))
+    return FALSE;
   if (*string) {
     *pattern = (RlxPattern){ .string = g_strdup (string), .shortest = strlen (string) };
     return TRUE;

@@ -13,6 +13,7 @@ struct RlxVocabulary {
   GString *bytes;
   GArray *entries;
   gsize longest;
+  guint64 empty_hash;
   guint32 id_count;
   guint32 *by_id, *by_hash; /* 1 + an entry's index, or 0 */
   guint8 *beginnings;
@@ -20,7 +21,14 @@ struct RlxVocabulary {
   guint slot_bits, beginning_bits;
 };
 
-#define EMPTY_HASH 1
+guint64
+rlx_hash_seed (void)
+{
+  static gsize first_use;
+  if (g_once_init_enter (&first_use))
+    g_once_init_leave (&first_use, (gsize) g_get_real_time () | 1);
+  return first_use * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+}
 
 /* Its high bits are the well mixed ones. */
 static guint64
@@ -30,9 +38,9 @@ hash_byte (guint64 hash, char byte)
 }
 
 static guint64
-hash_bytes (const char *bytes, gsize length)
+hash_bytes (const RlxVocabulary *vocabulary, const char *bytes, gsize length)
 {
-  guint64 hash = EMPTY_HASH;
+  guint64 hash = vocabulary->empty_hash;
   for (gsize i = 0; i < length; i++)
     hash = hash_byte (hash, bytes[i]);
   return hash;
@@ -42,6 +50,7 @@ RlxVocabulary *
 rlx_vocabulary_new (void)
 {
   RlxVocabulary *vocabulary = g_new0 (RlxVocabulary, 1);
+  vocabulary->empty_hash = rlx_hash_seed ();
   vocabulary->bytes = g_string_new (NULL);
   vocabulary->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
   return vocabulary;
@@ -68,6 +77,12 @@ rlx_vocabulary_add (RlxVocabulary *vocabulary, const char *piece, gsize length, 
     vocabulary->is_first_byte[(guchar) *piece] = TRUE;
   vocabulary->longest = MAX (vocabulary->longest, length);
   vocabulary->id_count = MAX (vocabulary->id_count, id + 1);
+}
+
+guint
+rlx_vocabulary_count (const RlxVocabulary *vocabulary)
+{
+  return vocabulary->entries->len;
 }
 
 static const Entry *
@@ -106,7 +121,7 @@ rlx_vocabulary_index (RlxVocabulary *vocabulary)
   for (guint32 number = 1; number <= vocabulary->entries->len; number++) {
     const Entry *entry = entry_numbered (vocabulary, number);
     const char *piece = vocabulary->bytes->str + entry->start;
-    guint64 hash = EMPTY_HASH;
+    guint64 hash = vocabulary->empty_hash;
     for (gsize i = 0; i < entry->length; i++) {
       hash = hash_byte (hash, piece[i]);
       gsize bit = hash >> (64 - vocabulary->beginning_bits);
@@ -128,9 +143,10 @@ rlx_vocabulary_seek (const RlxVocabulary *vocabulary, const char *text, gsize fr
 gboolean
 rlx_vocabulary_find (const RlxVocabulary *vocabulary, const char *piece, gsize length, guint32 *id)
 {
-  guint32 number = length <= vocabulary->longest
-                       ? *find_slot (vocabulary, hash_bytes (piece, length), "", 0, piece, length)
-                       : 0;
+  guint32 number =
+      length <= vocabulary->longest
+          ? *find_slot (vocabulary, hash_bytes (vocabulary, piece, length), "", 0, piece, length)
+          : 0;
   if (number)
     *id = entry_numbered (vocabulary, number)->id;
   return number != 0;
@@ -157,7 +173,7 @@ rlx_vocabulary_prefixes (const RlxVocabulary *vocabulary, const char *lead, cons
     .text = text,
     .lead_length = lead_length,
     .limit = MIN (length, vocabulary->longest),
-    .hash = hash_bytes (lead, lead_length),
+    .hash = hash_bytes (vocabulary, lead, lead_length),
   };
 }
 

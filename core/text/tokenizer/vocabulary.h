@@ -11,6 +11,10 @@ void rlx_vocabulary_free (RlxVocabulary *vocabulary);
 /* Of equal pieces, the last is the one that is found. */
 void rlx_vocabulary_add (RlxVocabulary *vocabulary, const char *piece, gsize length, guint32 id);
 void rlx_vocabulary_index (RlxVocabulary *vocabulary);
+guint rlx_vocabulary_count (const RlxVocabulary *vocabulary);
+
+/* For a hash table: what no file can foresee, so that none can make all its keys collide. */
+guint64 rlx_hash_seed (void);
 
 /* The place of the first byte that some piece starts with; length if there is none. */
 gsize rlx_vocabulary_seek (const RlxVocabulary *vocabulary, const char *text, gsize from,

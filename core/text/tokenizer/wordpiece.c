@@ -60,7 +60,9 @@ rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary 
   const cJSON *model = rlx_json_get (file->root, "model");
   const char *unknown = rlx_json_string (model, "unk_token", "[UNK]");
   WordPiece self = { .cutter = { cut, free_wordpiece, vocabulary }, .most_characters = 100 };
-  if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error))
+  const char *continuation = rlx_json_string (model, "continuing_subword_prefix", "##");
+  if (!rlx_check_piece (strlen (continuation), error)
+      || !rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error))
     return NULL;
   if (!rlx_vocabulary_find (vocabulary, unknown, strlen (unknown), &self.unknown)) {
     rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");
@@ -68,6 +70,6 @@ rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary 
   }
   rlx_json_to_size (rlx_json_get (model, "max_input_chars_per_word"), G_MAXUINT,
                     &self.most_characters);
-  self.continuation = g_strdup (rlx_json_string (model, "continuing_subword_prefix", "##"));
+  self.continuation = g_strdup (continuation);
   return g_memdup2 (&self, sizeof self);
 }

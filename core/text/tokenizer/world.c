@@ -86,8 +86,6 @@ read_pieces (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GErro
   g_autoptr (GString) piece = g_string_new (NULL);
   const char *text = g_mapped_file_get_contents (file);
   gsize size = g_mapped_file_get_length (file);
-  if (size > G_MAXINT32)
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "it is over 2 GiB");
   for (gsize at = 0, number = 1; at < size; at += line->len + 1, number++) {
     const char *end = memchr (text + at, '\n', size - at);
     g_string_append_len (g_string_truncate (line, 0), text + at,
@@ -97,9 +95,9 @@ read_pieces (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GErro
     if (!read_line (line->str, &written_id, g_string_truncate (piece, 0)))
       return rlx_fail (error, RLX_ERROR_DAMAGED,
                        "its line %zu is not an id, a quoted piece and its length", number);
-    if (!rlx_check_id ((double) written_id, id_limit, &id, error))
+    if (!rlx_check_id ((double) written_id, id_limit, &id, error)
+        || !rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
       return FALSE;
-    rlx_vocabulary_add (vocabulary, piece->str, piece->len, id);
   }
   rlx_vocabulary_index (vocabulary);
   return TRUE;

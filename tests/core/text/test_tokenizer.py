@@ -507,7 +507,7 @@ def normalizers(*steps):
         (mistral, {"decoder": {"type": "CTC"}}, 'decoder "CTC" is not supported'),
         (mistral, {"added_tokens": [{"id": 3}]}, "added token that is not text"),
         (mistral, {"added_tokens": [{"id": 3, "content": "a\0"}]}, "outside its vocabulary"),
-        (mistral, normalizers(*[{"type": "NFC"}] * 99), "more than 12 normalizers"),
+        (mistral, normalizers(*[{"type": "Lowercase"}] * 99), "more than 12 normalizers"),
         (mistral, normalizers(*[state(normal.Replace("a", "a" * 9))] * 9), "times as long"),
         (mistral, {"model": {"dropout": 0.1}}, '"dropout" is not supported'),
         (mistral, {"model": {"end_of_word_suffix": "</w>"}}, '"end_of_word_suffix" is not'),
