@@ -8,7 +8,9 @@ internals = declare_dependency(
   include_directories: [core_includes, '.'],
   dependencies: core_dependencies,
 )
+executable('parse', 'support/parse.c', dependencies: internals)
 executable('probe', 'support/probe.c', dependencies: internals)
+executable('resume', 'support/resume.c', dependencies: internals)
 executable('tokenize', 'support/tokenize.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)
 
