@@ -43,3 +43,5 @@ foreach source : [
     dependencies: source.startswith('gst') ? harness : internals,
   )
 endforeach
+
+subdir('fuzz')
