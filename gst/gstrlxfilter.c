@@ -5,6 +5,7 @@
 /* Input that runs late has not been silent for as long as the clock says, so it is asked again. */
 #define ASK_AGAIN (100 * GST_MSECOND)
 
+#define SLICE_BYTES (1 << 20)
 #define LEAST_BACKLOG_LIMIT (2 * GST_SECOND)
 
 typedef struct {
@@ -322,16 +323,11 @@ feed (GstRlxFilter *self, GstBuffer *buffer, GError **fault, GError **error)
 }
 
 static GstFlowReturn
-take_text (GstRlxFilter *self, GstBuffer *buffer)
+take_text (GstRlxFilter *self, GstRlxInputKind kind, GstBuffer *buffer)
 {
   GstRlxFilterPrivate *priv = private_of (self);
-
   g_autoptr (GError) fault = NULL;
   g_autoptr (GError) error = NULL;
-
-  GstRlxFraming framing = GST_RLX_FRAMING_AUTO;
-  g_object_get (self, "framing", &framing, NULL);
-  GstRlxInputKind kind = gst_rlx_text_input_kind (&priv->input, framing, buffer);
   GstFlowReturn flow = GST_FLOW_OK;
   if ((kind != priv->kind || GST_BUFFER_IS_DISCONT (buffer)) && has_old_text (self))
     flow = drain (self, kind == priv->kind);
@@ -347,6 +343,28 @@ take_text (GstRlxFilter *self, GstBuffer *buffer)
   if (flow == GST_FLOW_OK)
     drain (self, FALSE);
   return gst_rlx_element_fail (GST_RLX_ELEMENT (self), fault);
+}
+
+/* A whole book may come as one buffer, whose words need not all be held at once. */
+static GstFlowReturn
+take_slices (GstRlxFilter *self, GstBuffer *buffer)
+{
+  GstRlxFraming framing = GST_RLX_FRAMING_AUTO;
+  g_object_get (self, "framing", &framing, NULL);
+  GstRlxInputKind kind = gst_rlx_text_input_kind (&private_of (self)->input, framing, buffer);
+  gsize size = gst_buffer_get_size (buffer);
+  if (kind != GST_RLX_INPUT_RUNNING || size <= SLICE_BYTES)
+    return take_text (self, kind, buffer);
+
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (gsize done = 0; done < size && (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED);
+       done += SLICE_BYTES) {
+    g_autoptr (GstBuffer) slice =
+        gst_buffer_copy_region (buffer, GST_BUFFER_COPY_MEMORY | (done ? 0 : GST_BUFFER_COPY_FLAGS),
+                                done, MIN (SLICE_BYTES, size - done));
+    flow = take_text (self, kind, slice);
+  }
+  return flow;
 }
 
 static GstFlowReturn
@@ -393,7 +411,7 @@ chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input)
     return priv->timer_flow;
   if (!prepare (self, &error))
     return gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
-  GstFlowReturn flow = priv->is_audio ? take_sound (self, buffer) : take_text (self, buffer);
+  GstFlowReturn flow = priv->is_audio ? take_sound (self, buffer) : take_slices (self, buffer);
   return flow != GST_FLOW_OK || priv->output.pad
              ? flow
              : gst_pad_push (priv->source_pad, g_steal_pointer (&buffer));

@@ -263,7 +263,16 @@ def test_a_word_at_the_limit_comes_through(tagger):
 def test_a_buffer_that_is_too_large_is_refused(tagger, tmp_path):
     (tmp_path / "text").write_text("a " * 16 * MIB)
     source = f"filesrc location={tmp_path}/text blocksize={32 * MIB}"
-    assert "larger than the limit of 4 MiB" in refusal(f"rlxrwkv model={tagger}", source=source)
+    assert "larger than the limit of 4 MiB" in refusal(
+        f"rlxrwkv model={tagger} framing=buffer", source=source
+    )
+
+
+def test_running_text_may_come_in_one_large_buffer(bert, tmp_path):
+    lines = [f"{number:050000}" for number in range(100)]
+    (tmp_path / "text").write_text("\n".join(lines))
+    source = f"filesrc location={tmp_path}/text blocksize={32 * MIB}"
+    assert [r["text"] for r in json_lines(output(f"rlxembed model={bert}", source=source))] == lines
 
 
 @pytest.mark.parametrize("settings", ["unit=buffer", "unit=sentence", "window-words=100000"])

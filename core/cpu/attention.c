@@ -191,7 +191,8 @@ run_head (gconstpointer data, guint task)
                 .head = task % heads.queries,
                 .key_count = position + sequence->length };
   head.stride = rlx_round_up (head.key_count, RLX_PANEL);
-  g_autofree float *scores = head.scores = g_new (float, QUERIES *head.stride);
+  g_autofree float *scores = g_new (float, QUERIES *head.stride);
+  head.scores = scores;
   g_autofree guint8 *own_panels = NULL;
 
   if (attention->is_cached) {

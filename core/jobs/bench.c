@@ -196,6 +196,7 @@ rlx_profile (RlxModel *model, guint sequences, guint tokens, GError **error)
   if (!run_bench (model, sequences, tokens, &stats, profile, error))
     return NULL;
   RlxDispatchTime *all = &g_array_index (profile, RlxDispatchTime, 0);
+  g_assert (stats.steps > 0);
   gsize count = profile->len / stats.steps;
   g_autofree double *times = g_new (double, stats.steps);
   for (gsize i = 0; i < count; i++) {

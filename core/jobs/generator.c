@@ -6,6 +6,7 @@
 #include "common.h"
 #include "text/runs.h"
 
+#define MOST_PLACES 64
 /* A longer line is answered in parts, so that one without an end holds no more than this. */
 #define LONGEST_LINE 8192
 #define LEAST_ROOM 8
@@ -102,6 +103,9 @@ validate (const RlxGenerateOptions *options, GError **error)
 {
   if (!options->prompt || !strstr (options->prompt, "{}"))
     return rlx_fail (error, RLX_ERROR_SETTING, "the prompt has no {} to show where the text goes");
+  g_auto (GStrv) parts = g_strsplit (options->prompt, "{}", MOST_PLACES + 2);
+  if (g_strv_length (parts) > MOST_PLACES + 1)
+    return rlx_fail (error, RLX_ERROR_SETTING, "the prompt has {} more than %d times", MOST_PLACES);
   for (const char *const *stop = options->stop; stop && *stop; stop++)
     if (!**stop || !g_utf8_validate (*stop, -1, NULL))
       return rlx_fail (error, RLX_ERROR_SETTING, "a stop text is empty, or is not UTF-8");

@@ -331,7 +331,8 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
                              .weights = weights,
                              .size = size,
                              .passes = g_array_new (FALSE, TRUE, sizeof (RlxVkPass)) };
-  g_autofree gboolean *is_half = lowering.is_half = find_halves (&lowering);
+  g_autofree gboolean *is_half = find_halves (&lowering);
+  lowering.is_half = is_half;
   for (guint i = 0; i < plan->ops->len; i++) {
     lowering.op = rlx_plan_op (plan, i);
     rlx_vk_weights_find (weights, i, &lowering.first_piece, &lowering.end_piece);

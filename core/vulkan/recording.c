@@ -72,13 +72,13 @@ add_pass (RlxVkRecording *recording, const RlxVkRecordingParameters *parameters,
   const guint *groups = pass->groups;
   guint side = groups[1] > groups[0];
   side = groups[2] > groups[side] ? 2 : side;
-  guint length = MAX (groups[side] / rlx_divide_up (MAX (pass->work, 1), recording->most_work), 1);
+  guint64 layer_work = pass->work / groups[side] + 1;
+  guint length = CLAMP (recording->most_work / layer_work, 1, groups[side]);
 
   for (Slice slice = { { 0 }, { groups[0], groups[1], groups[2] } };
        slice.first[side] < groups[side]; slice.first[side] += length) {
     slice.count[side] = MIN (length, groups[side] - slice.first[side]);
-    if (!add_slice (recording, parameters, index, &slice,
-                    pass->work / groups[side] * slice.count[side], error))
+    if (!add_slice (recording, parameters, index, &slice, layer_work * slice.count[side], error))
       return FALSE;
   }
   if (recording->profile)

@@ -197,7 +197,7 @@ rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, guint heads,
                 : heads <= context->gpu->units ? 8
                                                : 2,
         chunk = has_long_sequences ? 16 : 1;
-  while (head_size / 4 % parts || parts * head_size > context->threads)
+  while (parts > 1 && (head_size / 4 % parts || parts * head_size > context->threads))
     parts /= 2;
   while (head_size * (chunk * (22 + 4 * parts) + 8 * parts) > context->shared_bytes)
     chunk /= 2;

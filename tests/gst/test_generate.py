@@ -200,6 +200,7 @@ def test_a_prompt_files_last_line_end_counts_except_after_a_colon(llama, tmp_pat
     ("settings", "message"),
     [
         ("prompt=hello", "has no {}"),
+        ("prompt=" + "{}" * 65, "more than 64 times"),
         ("prompt={} prompt-file=a", "both prompt and prompt-file"),
         ("prompt-file=/nonexistent", "/nonexistent"),
         ("unit=sentence", "before this element"),

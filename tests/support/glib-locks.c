@@ -78,10 +78,10 @@ void (g_once_init_leave) (volatile void *location, gsize result)
 
 /* Nor does it see this call, and so takes the next user of the old pages for a racer. */
 void *
-mremap (void *old, size_t old_size, size_t size, G_GNUC_UNUSED int flags, ...)
+mremap (void *addr, size_t old_len, size_t new_len, G_GNUC_UNUSED int flags, ...)
 {
-  void *moved = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  memcpy (moved, old, MIN (old_size, size));
-  munmap (old, old_size);
+  void *moved = mmap (NULL, new_len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memcpy (moved, addr, MIN (old_len, new_len));
+  munmap (addr, old_len);
   return moved;
 }

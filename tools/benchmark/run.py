@@ -48,7 +48,9 @@ def profile_attention() -> None:
     command = ["rlx", "bench", "--json", "--profile", "--device", "vulkan", "--random-weights"]
     output = subprocess.check_output([*command, HERE / "shapes/granite-small", "1x1024", "1x8192"])
     for result in map(json.loads, output.splitlines()):
-        times = [entry["ms"] for entry in result["profile"] if entry["name"].startswith("attention")]
+        times = [
+            entry["ms"] for entry in result["profile"] if entry["name"].startswith("attention")
+        ]
         print(f"attention at {result['shape']}: {times[0]:.3f} ms full, {times[1]:.3f} ms sliding")
 
 
@@ -155,7 +157,9 @@ def main() -> None:
         parser.error("the parts are gpu, cpu and footprint")
 
     needed = [options.embedder] * (parts != ["cpu"] and options.embedder == MINILM)
-    needed += [SMOLLM2, "openai/whisper-tiny", "facebook/wav2vec2-base-960h"] * ("footprint" in parts)
+    needed += [SMOLLM2, "openai/whisper-tiny", "facebook/wav2vec2-base-960h"] * (
+        "footprint" in parts
+    )
     for model in needed:
         subprocess.run(["rlx", "fetch", model], check=True, stdout=subprocess.DEVNULL)
     if "gpu" in parts:

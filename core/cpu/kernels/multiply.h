@@ -1,7 +1,7 @@
 /* Products of rows and panels, in tiles whose sums stay in registers. */
 #pragma once
 
-#define UNROLLED(i, count) _Pragma ("GCC unroll 24") for (gsize i = 0; i < (count); i++)
+#define UNROLLED(i, count) _Pragma ("GCC unroll 24") for (gsize i = 0; (i) < (count); (i)++)
 #define PANEL_VECTORS (RLX_PANEL / LANES)
 #define TILE_PANELS (TILE_VECTORS / PANEL_VECTORS)
 /* A lone row would wait on each addition, so it takes more panels at a time. */

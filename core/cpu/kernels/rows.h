@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define EACH(i, count) _Pragma ("omp simd") for (gsize i = 0; i < (count); i++)
+#define EACH(i, count) _Pragma ("omp simd") for (gsize i = 0; (i) < (count); (i)++)
 
 typedef union {
   float value;
@@ -89,6 +89,7 @@ rough_gelu (float x)
 INLINE void
 activate_inline (RlxActivation activation, float *x, gsize count)
 {
+  /* NOLINTBEGIN(bugprone-branch-clone): it does not look inside these loops */
   switch (activation) {
   case RLX_ACTIVATION_NONE:
     break;
@@ -121,6 +122,7 @@ activate_inline (RlxActivation activation, float *x, gsize count)
       x[i] *= sigmoid (x[i]);
     break;
   }
+  /* NOLINTEND(bugprone-branch-clone) */
 }
 
 static void
