@@ -63,7 +63,8 @@ def main() -> None:
         parts.append(f'<path d="M{EVEN} {top}V{y + 5}" stroke="black"/>')
     (DOCS / "speed.svg").write_text(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + LINE}" '
-        'font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="white"/>\n'
+        'font-family="sans-serif" font-size="13">\n'
+        '<rect width="100%" height="100%" fill="white"/>\n'
         + "\n".join(parts)
         + "\n</svg>\n"
     )
