@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audio/front-end.h"
+#include "files/sentence-config.h"
 #include "models/family.h"
 #include "plan/runner.h"
 #include "text/ctc.h"

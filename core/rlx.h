@@ -134,7 +134,8 @@ typedef struct RlxDecoder RlxDecoder;
 
 RLX_API RlxDecoder *rlx_decoder_new (void);
 RLX_API void rlx_decoder_free (RlxDecoder *decoder);
-/* Appends to text. Binary data is an error; the text before it is still appended. */
+/* Appends to text. Binary data, over 4 MiB at once and a word of over 1 MiB are errors; the text
+ * before them is still appended. */
 RLX_API gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length,
                                    GString *text, GError **error);
 /* Appends what is left, and readies the decoder for another stream. */

@@ -356,8 +356,11 @@ take_slices (GstRlxFilter *self, GstBuffer *buffer)
   if (kind != GST_RLX_INPUT_RUNNING || size <= SLICE_BYTES)
     return take_text (self, kind, buffer);
 
+  /* At a stop the rest still goes in, so that a saved state has it. */
+  gboolean saves = GST_RLX_FILTER_GET_CLASS (self)->put_back != NULL;
   GstFlowReturn flow = GST_FLOW_OK;
-  for (gsize done = 0; done < size && (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED);
+  for (gsize done = 0;
+       done < size && (flow >= GST_FLOW_NOT_LINKED || (flow == GST_FLOW_FLUSHING && saves));
        done += SLICE_BYTES) {
     g_autoptr (GstBuffer) slice =
         gst_buffer_copy_region (buffer, GST_BUFFER_COPY_MEMORY | (done ? 0 : GST_BUFFER_COPY_FLAGS),

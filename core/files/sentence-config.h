@@ -3,11 +3,7 @@
 
 #include <glib.h>
 
-typedef enum {
-  RLX_POOL_MEAN,
-  RLX_POOL_FIRST,
-  RLX_POOL_LAST,
-} RlxPooling;
+#include "pooling.h"
 
 typedef struct {
   RlxPooling pooling;

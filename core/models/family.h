@@ -6,7 +6,7 @@
 
 typedef enum {
   RLX_TASK_EMBED,       /* the plan ends with a row for each token, for the caller to pool */
-  RLX_TASK_PUNCTUATE,   /* with the logits that RlxTagging describes */
+  RLX_TASK_PUNCTUATE,   /* with the logits that RLX_TAGGING_* describe */
   RLX_TASK_GENERATE,    /* with the logits of each sequence's next token */
   RLX_TASK_EMBED_AUDIO, /* as RLX_TASK_EMBED */
   RLX_TASK_TRANSCRIBE,  /* with each frame's CTC logits */

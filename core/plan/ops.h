@@ -2,7 +2,7 @@
 #pragma once
 
 #include "files/matrix.h"
-#include "files/sentence-config.h"
+#include "pooling.h"
 
 /* Some columns of an f32 matrix that lives for one step. All zero means "none". */
 typedef struct {

@@ -44,6 +44,7 @@ struct RlxStream {
   GList link;
   RlxWork work;
   guint work_tokens;
+  gboolean goes_alone; /* as a batch that held this work failed */
   gint64 submitted;
   GError *error;
 
@@ -240,6 +241,7 @@ rlx_stream_submit (RlxStream *stream, const RlxWork *work)
 
   RLX_LOCK (&runner->lock);
   stream->phase = QUEUED;
+  stream->goes_alone = FALSE;
   g_queue_push_tail_link (&runner->queue, &stream->link);
 }
 
@@ -252,6 +254,7 @@ add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
   g_queue_unlink (&runner->queue, &stream->link);
   stream->phase = RUNNING;
   g_ptr_array_add (runner->batch, stream);
+  step->slot_count = MAX (step->slot_count, stream->slot + 1);
   step->profile = work->profile ? work->profile : step->profile;
 
   for (guint i = 0; i < work->sequence_count; i++) {
@@ -283,15 +286,17 @@ join_inputs (RlxRunner *runner, const RlxPlan *plan)
 static RlxStep
 gather_step (RlxRunner *runner, const RlxLane *lane)
 {
-  RlxStep step = { .slot_count = lane->slots->len };
+  RlxStep step = { 0 };
   g_ptr_array_set_size (runner->batch, 0);
 
   g_array_set_size (runner->batch_sequences, 0);
   for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
     RlxStream *stream = link->data;
-    next = link->next;
+    next = stream->goes_alone && stream->lane == lane ? NULL : link->next;
     if (stream->lane == lane
-        && (!step.token_count || step.token_count + stream->work_tokens <= rlx_batch_tokens (lane)))
+        && (!step.token_count
+            || (!stream->goes_alone
+                && step.token_count + stream->work_tokens <= rlx_batch_tokens (lane))))
       add_to_step (runner, stream, &step);
   }
   step.input = join_inputs (runner, lane->program->plan);
@@ -336,6 +341,14 @@ complete_work (RlxStream *stream, const GError *error)
   stream->dispatches = program->dispatches;
 }
 
+static void
+queue_alone (RlxRunner *runner, RlxStream *stream)
+{
+  stream->phase = QUEUED;
+  stream->goes_alone = TRUE;
+  g_queue_push_head_link (&runner->queue, &stream->link);
+}
+
 /* Called with the lock, which it gives up while the device works. */
 static void
 run_oldest (RlxRunner *runner)
@@ -351,8 +364,13 @@ run_oldest (RlxRunner *runner)
     deliver_rows (runner, lane->program->plan, rows);
   g_mutex_lock (&runner->lock);
 
+  /* One stream that does not fit must not fail the others. Short of a loss, nothing has changed. */
+  gboolean retries = error && runner->batch->len > 1 && !rlx_runner_is_lost (runner);
   for (guint i = 0; i < runner->batch->len; i++)
-    complete_work (runner->batch->pdata[i], error);
+    if (retries)
+      queue_alone (runner, runner->batch->pdata[i]);
+    else
+      complete_work (runner->batch->pdata[i], error);
   lane->memory = lane->program->memory;
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);

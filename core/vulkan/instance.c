@@ -52,7 +52,8 @@ request_matrix_features (MatrixFeatures *features, gboolean int8)
   *features = (MatrixFeatures){
     .head = { RLX_VK_TYPE (PHYSICAL_DEVICE_FEATURES_2), .pNext = &features->v12 },
     .v12 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &features->v13,
-             .shaderFloat16 = VK_TRUE, .shaderInt8 = int8, .vulkanMemoryModel = VK_TRUE },
+             .shaderFloat16 = VK_TRUE, .shaderInt8 = int8, .vulkanMemoryModel = VK_TRUE,
+             .vulkanMemoryModelDeviceScope = VK_TRUE },
     .v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &features->matrix,
              .subgroupSizeControl = VK_TRUE, .computeFullSubgroups = VK_TRUE,
              .maintenance4 = VK_TRUE, .shaderIntegerDotProduct = VK_TRUE },

@@ -32,4 +32,5 @@ def assert_validated_in_silence(done):
     output = done.stdout.decode() + done.errors
     if f'Insert instance layer "{VALIDATOR}"' not in output:
         pytest.skip("the validation layer is not installed")
-    assert not [line for line in output.splitlines() if "VUID" in line or "Validation " in line]
+    faults = [line for line in output.splitlines() if "VUID" in line or "Validation " in line]
+    assert not faults, faults

@@ -1,9 +1,11 @@
 /* Tells ThreadSanitizer of the order that GLib gives, as it cannot see futexes or the atomics of a
  * library built without it. These definitions go before GLib's own. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <gst/gst.h>
 #include <sanitizer/tsan_interface.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define REAL(name) ((__typeof__ (name) *) dlsym (RTLD_NEXT, #name))
 
@@ -84,4 +86,19 @@ mremap (void *addr, size_t old_len, size_t new_len, G_GNUC_UNUSED int flags, ...
   memcpy (moved, addr, MIN (old_len, new_len));
   munmap (addr, old_len);
   return moved;
+}
+
+/* Likewise when GLib maps a file onto such pages, so it is mapped again where that is seen. */
+GMappedFile *
+g_mapped_file_new (const gchar *filename, gboolean writable, GError **error)
+{
+  GMappedFile *file = REAL (g_mapped_file_new) (filename, writable, error);
+  int descriptor = file && g_mapped_file_get_length (file) ? open (filename, O_RDONLY) : -1;
+  if (descriptor >= 0) {
+    g_assert_true (mmap (g_mapped_file_get_contents (file), g_mapped_file_get_length (file),
+                         PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0)
+                   != MAP_FAILED);
+    close (descriptor);
+  }
+  return file;
 }

@@ -196,8 +196,9 @@ exponentiate (float *x, gsize count, float scale)
     top = x[i] > top ? x[i] : top;
 #pragma omp simd reduction(+ : total)
   for (gsize i = 0; i < count; i++) {
-    x[i] = bounded_exponential (at_least ((x[i] - top) * scale, -40));
-    total += x[i];
+    float power = (x[i] - top) * scale;
+    x[i] = bounded_exponential (at_least (power, -40));
+    total += x[i] + 0 * power; /* which keeps a NaN */
   }
   return total;
 }

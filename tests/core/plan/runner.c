@@ -1,4 +1,5 @@
 /* The runner, with the built-in model on the CPU. */
+#include "cpu/cpu.h"
 #include "model.h"
 #include "support/testing.h"
 
@@ -128,6 +129,38 @@ cancelled_or_invalid_work_fails_and_the_stream_goes_on (void)
   assert_alike (run_word (stream, 2000, FALSE), run_word (fresh, 2000, FALSE));
 }
 
+static const float *(*run_on_cpu) (RlxProgram *program, const RlxStep *step, GError **error);
+
+static const float *
+run_with_one_slot (RlxProgram *program, const RlxStep *step, GError **error)
+{
+  if (step->slot_count == 1)
+    return run_on_cpu (program, step, error);
+  g_set_error_literal (error, RLX_ERROR, RLX_ERROR_DEVICE, "full");
+  return NULL;
+}
+
+static void
+a_stream_that_does_not_fit_fails_alone (void)
+{
+  RlxBackend *backend = rlx_cpu_backend_new (0, 0, 1);
+  run_on_cpu = backend->run;
+  backend->run = run_with_one_slot;
+  g_autoptr (RlxRunner) runner = rlx_runner_new (backend);
+  g_autoptr (RlxLane) lane = rlx_lane_new (runner, model->plan, NULL);
+  g_autoptr (RlxStream) first = rlx_stream_new (lane);
+  g_autoptr (RlxStream) extra = rlx_stream_new (lane);
+  g_autoptr (RlxStream) reference = rlx_stream_new (model->lane);
+  Word words[2];
+  RlxWork work[] = { work_for (&words[0], 2000), work_for (&words[1], 3000) };
+  rlx_stream_submit (first, &work[0]);
+  rlx_stream_submit (extra, &work[1]);
+  g_assert_true (rlx_stream_wait (first, NULL));
+  g_assert_false (rlx_stream_wait (extra, NULL));
+  assert_alike (words[0], run_word (reference, 2000, FALSE));
+  assert_alike (run_word (first, 2001, FALSE), run_word (reference, 2001, FALSE));
+}
+
 static void
 models_share_weights_unless_their_precision_differs (void)
 {
@@ -149,6 +182,7 @@ main (int argc, char **argv)
   ADD_TEST (work_that_waits_together_goes_as_one_step);
   ADD_TEST (streams_on_threads_give_what_they_give_alone);
   ADD_TEST (cancelled_or_invalid_work_fails_and_the_stream_goes_on);
+  ADD_TEST (a_stream_that_does_not_fit_fails_alone);
   ADD_TEST (models_share_weights_unless_their_precision_differs);
   int status = g_test_run ();
   rlx_model_unref (model);
