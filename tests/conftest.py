@@ -1,6 +1,18 @@
 import pytest
 
-from support import json_lines, rlx
+from support import MINILM, json_lines, rlx
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Real models are slow on software Vulkan, where MiniLM and random ones do for every day."""
+    for item in items:
+        if (
+            item.name.startswith("test_real_models")
+            and "vulkan" in item.name
+            and MINILM not in item.name
+        ):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
