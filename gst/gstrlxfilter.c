@@ -563,10 +563,16 @@ sink_event (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstRlxFilter *self = GST_RLX_FILTER (parent);
   GST_RLX_LOG (DEBUG, self, "received %" GST_PTR_FORMAT, event);
-  if (!GST_RLX_FILTER_GET_CLASS (self)->passes_through)
-    return take_event (self, event);
-  take_event (self, gst_event_ref (event));
-  return gst_pad_push_event (private_of (self)->source_pad, event);
+  GstPad *source_pad = private_of (self)->source_pad;
+  gboolean passes_through = GST_RLX_FILTER_GET_CLASS (self)->passes_through;
+  gboolean is_sticky = GST_EVENT_IS_STICKY (event) != 0;
+  if (passes_through)
+    take_event (self, gst_event_ref (event));
+  gboolean is_sent =
+      passes_through ? gst_pad_push_event (source_pad, event) : take_event (self, event);
+  /* Upstream takes a refused sticky event for an error, even if a flush or a stop was the cause. */
+  GST_RLX_LOCK_OBJECT (source_pad);
+  return is_sent || (is_sticky && GST_PAD_IS_FLUSHING (source_pad));
 }
 
 static gboolean

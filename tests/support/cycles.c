@@ -94,10 +94,8 @@ seek (gpointer data)
 static GstBusSyncReply
 refuse_errors (G_GNUC_UNUSED GstBus *bus, GstMessage *message, G_GNUC_UNUSED gpointer data)
 {
-  g_autoptr (GError) error = NULL;
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    gst_message_parse_error (message, &error, NULL);
-  g_assert_no_error (error);
+    g_error ("%s", gst_structure_to_string (gst_message_get_structure (message)));
   gst_message_unref (message);
   return GST_BUS_DROP;
 }
@@ -116,6 +114,17 @@ set_state (Subject *subject, GstState state)
   g_assert_cmpint (gst_element_set_state (subject->pipeline, state), !=, GST_STATE_CHANGE_FAILURE);
 }
 
+/* subparse itself fails if it is flushed or stopped while it sets its caps. */
+static void
+wait_for_parser (const Subject *subject, GRand *random)
+{
+  g_autoptr (GstElement) parser = gst_bin_get_by_name (GST_BIN (subject->pipeline), "subparse0");
+  g_autoptr (GstPad) pad = parser ? gst_element_get_static_pad (parser, "src") : NULL;
+  for (g_autoptr (GstEvent) segment = NULL;
+       pad && !(segment = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0));)
+    nap (random);
+}
+
 static gpointer
 cycle (gpointer data)
 {
@@ -126,11 +135,13 @@ cycle (gpointer data)
   for (guint i = 0; i < subject->cycles; i++) {
     guint buffers = subject->buffers;
     set_state (subject, GST_STATE_PLAYING);
+    wait_for_parser (subject, random);
     subject->upsets_left = UPSETS_A_CYCLE;
     /* Every other cycle stops wherever it happens to be. */
     do
       nap (random);
     while (i % 2 == 0 && subject->buffers < buffers + 2);
+    subject->upsets_left = 0;
     set_state (subject, GST_STATE_NULL);
   }
   subject->is_done = TRUE;

@@ -22,6 +22,7 @@ def main() -> None:
     fit.add_argument("text", type=Path, help="a folder of *.txt.xz, one document a line")
     fit.add_argument("model", type=Path, help="the folder to write")
     fit.add_argument("--seconds", type=float, default=360, help="training time (default: 360)")
+    fit.add_argument("--steps", type=int, help="train for this many batches, not by the clock")
     fit.add_argument("--streams", type=int, default=256, help="streams a batch (default: 256)")
     arguments = parser.parse_args()
 
@@ -34,7 +35,7 @@ def main() -> None:
     shutil.copyfile(arguments.seed / "tokenizer.json", arguments.model / "tokenizer.json")
     spellings = "".join(word + "\n" for word in mixed_spellings(corpus.spellings))
     (arguments.model / "spellings.txt").write_text(spellings, encoding="utf-8")
-    model = train(corpus, arguments.seed, arguments.seconds, arguments.streams)
+    model = train(corpus, arguments.seed, arguments.seconds, arguments.streams, arguments.steps)
     checkpoint.save(model, arguments.model)
 
 

@@ -22,7 +22,7 @@ COMMON_WORDS = 4096
 NEXT_WORD_WEIGHT = 0.1
 
 
-def _optimizers(model: nn.Module, fused: bool) -> list[torch.optim.Optimizer]:
+def _optimizers(model: nn.Module, on_gpu: bool) -> list[torch.optim.Optimizer]:
     large, small, undecayed = [], [], []
     for name, parameter in model.named_parameters():
         if name.endswith(("_proj.weight", "key.weight", "value.weight")):
@@ -33,8 +33,11 @@ def _optimizers(model: nn.Module, fused: bool) -> list[torch.optim.Optimizer]:
             undecayed.append(parameter)
     groups = [{"params": small, "weight_decay": 0.1}, {"params": undecayed, "weight_decay": 0.0}]
     return [
-        torch.optim.Muon(large, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=fused),
+        # Muon works in bf16, which takes many CPUs over ten seconds a step.
+        torch.optim.Muon(large, weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
+        if on_gpu
+        else torch.optim.AdamW(large, weight_decay=0.1),
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=on_gpu),
     ]
 
 
@@ -45,7 +48,9 @@ def _label_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     return mark_loss + cross_entropy(cases, true_cases, ignore_index=UNKNOWN)
 
 
-def train(corpus: Corpus, seed_folder: Path, seconds: float, streams: int) -> Tagger:
+def train(
+    corpus: Corpus, seed_folder: Path, seconds: float, streams: int, steps: int | None
+) -> Tagger:
     on_gpu = torch.cuda.is_available()
     device = torch.device("cuda" if on_gpu else "cpu")
     torch.set_float32_matmul_precision("high")
@@ -60,13 +65,13 @@ def train(corpus: Corpus, seed_folder: Path, seconds: float, streams: int) -> Ta
     if on_gpu:
         for layer in model.layers:
             layer.compile(dynamic=False)
-    optimizers = _optimizers(trained, fused=on_gpu)
+    optimizers = _optimizers(trained, on_gpu)
 
     states, start = model.empty_state(streams), 0.0
     for step, batch in enumerate(batches(corpus.passages, streams, seed=0), 1):
         if step <= UNTIMED_STEPS:
             start = time.monotonic()
-        left = 1 - (time.monotonic() - start) / seconds
+        left = 1 - (step / steps if steps else (time.monotonic() - start) / seconds)
         if left <= 0:
             print(f"{step} steps, {step * batch.words.size / counts.sum():.1f} epochs")
             break
