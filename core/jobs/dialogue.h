@@ -9,7 +9,7 @@
 typedef struct {
   const RlxModel *model;
   RlxStream *stream; /* borrowed */
-  GArray *tokens; /* guint32 */
+  GArray *tokens;    /* guint32 */
   guint read;
   guint standing;
   GArray *turns; /* guint32: where each starts */
@@ -27,7 +27,8 @@ void rlx_dialogue_open_turn (RlxDialogue *dialogue, guint size);
 /* Whether the model can read all of the tokens, so as to pick another. */
 gboolean rlx_dialogue_can_go_on (const RlxDialogue *dialogue);
 /* Reads what is unread, and adds the token that the model then picks. */
-gboolean rlx_dialogue_extend (RlxDialogue *dialogue, RlxSampling sampling, guint32 *token, GError **error);
+gboolean rlx_dialogue_extend (RlxDialogue *dialogue, RlxSampling sampling, guint32 *token,
+                              GError **error);
 
 gboolean rlx_dialogue_save (const RlxDialogue *dialogue, GVariantDict *state, GError **error);
 /* If it fails, nothing has changed. */

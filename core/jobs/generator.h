@@ -14,11 +14,11 @@ struct RlxGenerator {
   RlxModel *model;
   RlxStream *stream;
   RlxGenerateOptions options; /* without its strings */
-  GStrv prompt_parts; /* around each "{}" */
+  GStrv prompt_parts;         /* around each "{}" */
   GStrv stop;
   GArray *instruction; /* guint32, as are the next two */
-  GArray *closing; /* ends an answer that ran out of tokens */
-  GArray *line_end; /* empty if the prompt opens with white space */
+  GArray *closing;     /* ends an answer that ran out of tokens */
+  GArray *line_end;    /* empty if the prompt opens with white space */
   gboolean has_instruction;
   guint bare_prompt_size;
 
@@ -28,6 +28,6 @@ struct RlxGenerator {
   GString *line;
   GQueue waiting; /* RlxText */
   RlxAnswer answer;
-  GQueue ready; /* RlxText, that was put back */
+  GQueue ready;        /* RlxText, that was put back */
   gboolean was_loaded; /* and no unit has come since */
 };

@@ -218,6 +218,7 @@ rlx_texts_load (GQueue *texts, GVariant *saved)
     RlxText text = { 0 };
     g_variant_get_child (saved, i, "(&sxx)", &text.text, &text.start, &text.end);
     text.start = CLAMP (text.start, RLX_NO_TIME, RLX_FOREVER);
-    g_queue_push_tail (texts, rlx_text_new (text.text, text.start, CLAMP (text.end, text.start, RLX_FOREVER), 0));
+    g_queue_push_tail (
+        texts, rlx_text_new (text.text, text.start, CLAMP (text.end, text.start, RLX_FOREVER), 0));
   }
 }
