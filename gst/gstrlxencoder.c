@@ -254,10 +254,8 @@ install_settings (GstRlxEncoderClass *klass)
     { 0 },
   };
   GParamSpec *settings[] = {
-    g_param_spec_string ("model", "Model",
-                         "A folder in Hugging Face layout, or a hub id that \"rlx fetch\" has "
-                         "cached. For sound the default is " RLX_DEFAULT_AUDIO_EMBEDDING_MODEL,
-                         RLX_DEFAULT_TEXT_EMBEDDING_MODEL, GST_RLX_SETTING),
+    gst_rlx_model_spec ("An encoder (for sound, " RLX_DEFAULT_AUDIO_EMBEDDING_MODEL " by default)",
+                        RLX_DEFAULT_TEXT_EMBEDDING_MODEL),
     gst_rlx_framing_spec (),
     g_param_spec_enum ("unit", "Unit", "What gets a vector, where there is no window",
                        gst_rlx_enum ("GstRlxEmbedUnit", units), RLX_UNIT_AUTO, GST_RLX_SETTING),

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from support import BUILD, ROOT, run
-from support.checkpoints import cut_down_tagger
 from support.fake_gpu import fake
+from support.small_models import small_rwkv7
 
 SAMPLES = ROOT / "pipelines/samples"
 COUNTS = [40, pytest.param(1000, marks=pytest.mark.slow)]
@@ -15,7 +15,7 @@ LEAKS = {"GST_TRACERS": "leaks", "GST_DEBUG": "GST_TRACER:7", "G_DEBUG": "fatal-
 
 @pytest.fixture
 def cycle(small_bert, small_whisper, tmp_path):
-    tagger = cut_down_tagger(tmp_path / "tagger")
+    tagger = small_rwkv7(tmp_path / "tagger", is_tagger=True)
     # Other plugins' libraries have faults of their own.
     system = run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").stdout.decode().strip()
     (plugins := tmp_path / "plugins").mkdir()

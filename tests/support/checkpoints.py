@@ -1,12 +1,11 @@
 """Model folders that the references write."""
 
 import json
-import shutil
 import string
 
 import torch
 import transformers
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from tokenizers import (
     BertWordPieceTokenizer,
     Tokenizer,
@@ -15,8 +14,6 @@ from tokenizers import (
     pre_tokenizers,
     processors,
 )
-
-from support import PUNCTUATOR
 
 
 def random_bert(folder, dtype=torch.float32, **settings):
@@ -127,22 +124,3 @@ def change_config(folder, **settings):
     (folder / "config.json").write_text(
         json.dumps({k: v for k, v in config.items() if v is not None})
     )
-
-
-def cut_down_tagger(folder, pieces=300):
-    """The built-in model's first layer and first pieces, which load in no time."""
-    shutil.copytree(PUNCTUATOR, folder, ignore=shutil.ignore_patterns("spellings.txt"))
-    words = json.loads((folder / "config.json").read_text())["vocab_size"]
-    tensors = load_file(PUNCTUATOR / "model.safetensors")
-    kept = {
-        name: tensor[:pieces] if len(tensor) == words else tensor
-        for name, tensor in tensors.items()
-        if ".layers." not in name or ".layers.0." in name
-    }
-    save_file(kept, folder / "model.safetensors")
-    tokenizer = json.loads((folder / "tokenizer.json").read_text())
-    vocabulary = tokenizer["model"]["vocab"]
-    tokenizer["model"]["vocab"] = {piece: id for piece, id in vocabulary.items() if id < pieces}
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    change_config(folder, num_hidden_layers=1, vocab_size=pieces)
-    return folder
