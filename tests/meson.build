@@ -27,11 +27,11 @@ harness = declare_dependency(
 # test_c.py runs these.
 foreach source : [
   'core/cpu/processors',
-  'core/files/matrix',
-  'core/jobs/embedding-json',
-  'core/jobs/punctuator',
+  'core/base/matrix',
+  'core/jobs/embed/embedding-json',
+  'core/jobs/punctuate/punctuator',
   'core/plan/runner',
-  'core/text/decoder',
+  'core/files/decoder',
   'core/text/markup',
   'gst/embed',
   'gst/rwkv',

@@ -1,6 +1,7 @@
 /* Stands in for what needs libraries of sound, in a build without audio. */
-#include "audio/front-end.h"
-#include "common.h"
+#include "base/common.h"
+#include "models/front-end.h"
+#include "rlx.h"
 
 static gboolean
 refuse (GError **error)

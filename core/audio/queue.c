@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 typedef struct {
   gint64 position, time;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "common.h"
+#include "base/common.h"
 
 /* Levels are measured over frames of 10 ms, in decibels. */
 #define FRAME (10 * (gint64) RLX_SAMPLES_A_MILLISECOND)

@@ -3,7 +3,8 @@
 #include <soxr.h>
 
 #include "audio/queue.h"
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 #define LEAST_RATE 1000
 #define LONGEST_SECONDS 600

@@ -1,11 +1,11 @@
 /* Runs each case on the plain C reference and on each variant of a device, and compares. */
 #include <math.h>
 
+#include "base/common.h"
 #include "check/cases.h"
-#include "common.h"
 #include "cpu/cpu.h"
-#include "device.h"
 #include "plan/runner.h"
+#include "runtime/device.h"
 
 /* A value may differ by this share of its own size plus the typical size. f16 rounds to 5e-4. */
 #define F32_TOLERANCE 5e-5

@@ -3,9 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "cpu/ops.h"
 #include "cpu/processors.h"
+#include "rlx.h"
 
 /* Small models gain little from more. */
 #define MOST_CHOSEN_THREADS 8

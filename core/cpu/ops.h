@@ -1,7 +1,7 @@
 /* Each op on the CPU. */
 #pragma once
 
-#include "common.h"
+#include "base/common.h"
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 #include "plan/backend.h"

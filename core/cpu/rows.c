@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "cpu/ops.h"
 
 static void

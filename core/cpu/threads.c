@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "common.h"
+#include "base/common.h"
 
 /* Longer than the gap between two ops of a step, so that threads sleep only between steps. */
 #define SPIN_MICROSECONDS 100

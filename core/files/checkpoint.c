@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "files/safetensors.h"
 #include "files/state.h"
+#include "rlx.h"
 
 struct RlxCheckpoint {
   char *folder;

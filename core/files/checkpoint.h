@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/matrix.h"
 #include "files/json.h"
-#include "files/matrix.h"
 #include "rlx.h"
 
 #define RLX_MAX_WIDTH 65536

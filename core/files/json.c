@@ -3,7 +3,8 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 #define MOST_DEPTH 64
 /* A value takes up to 150 bytes in a tree, and as few as two in a file. */

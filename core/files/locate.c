@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "config.h"
+#include "rlx.h"
 
 static gboolean
 is_folder (const char *path)

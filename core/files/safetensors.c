@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "files/json.h"
 #include "files/locate.h"
 #include "files/state.h"
+#include "rlx.h"
 
 #define LONGEST_POSSIBLE_HEADER 100000000 /* the format's own limit */
 #define MAX_OFFSET (G_GUINT64_CONSTANT (1) << 52)

@@ -1,7 +1,7 @@
 /* A folder's weights, mapped: model.safetensors, or the shards that its index names. */
 #pragma once
 
-#include "files/matrix.h"
+#include "base/matrix.h"
 
 #define RLX_WEIGHTS_FILE "model.safetensors"
 #define RLX_SHARD_INDEX "model.safetensors.index.json"

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "files/json.h"
 #include "files/locate.h"
 #include "files/safetensors.h"
+#include "rlx.h"
 
 #define MOST_MODULES 16
 

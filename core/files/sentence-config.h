@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "pooling.h"
+#include "base/pooling.h"
 
 typedef struct {
   RlxPooling pooling;

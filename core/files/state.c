@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "files/json.h"
+#include "rlx.h"
 
 #define MAGIC "RLXSTATE"
 #define VERSION 1

@@ -1,7 +1,8 @@
 #include "jobs/sounds.h"
 
 #include "audio/queue.h"
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 static gboolean
 run_step (const RlxModel *model, RlxStream *stream, const RlxSound *const *sounds, guint count,

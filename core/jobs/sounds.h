@@ -1,7 +1,7 @@
 /* Sounds through an audio model. */
 #pragma once
 
-#include "model.h"
+#include "runtime/model.h"
 
 /* Runs them in as few steps as fit, and returns their results' rows end to end, as floats. */
 GArray *rlx_encode_sounds (const RlxModel *model, RlxStream *stream, const RlxSound *const *sounds,

@@ -1,7 +1,7 @@
 /* Gated linear attention as a language model, in flash-linear-attention's layout. */
 #include <math.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "models/family.h"
 
 #define DECAY_RANK 16

@@ -1,7 +1,7 @@
 /* RWKV-7 in the hub's layout (flash-linear-attention's), as a language model or as a tagger. */
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "models/family.h"
 
 #define MAX_LOOKAHEAD 64

@@ -2,8 +2,8 @@
  * each block, and their first convolution over time; the large ones norm before, and every row. */
 #include <math.h>
 
-#include "audio/front-end.h"
 #include "models/family.h"
+#include "models/front-end.h"
 
 #define CONVOLUTIONS 7
 #define MOST_POSITION_TAPS 1024

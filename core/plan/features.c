@@ -1,6 +1,7 @@
 #include "plan/features.h"
 
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 static RlxFeatures
 parse_feature (const char *name)

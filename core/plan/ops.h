@@ -1,8 +1,8 @@
 /* The ops that a plan is made of. Their weights are borrowed from a checkpoint. */
 #pragma once
 
-#include "files/matrix.h"
-#include "pooling.h"
+#include "base/matrix.h"
+#include "base/pooling.h"
 
 /* Some columns of an f32 matrix that lives for one step. All zero means "none". */
 typedef struct {

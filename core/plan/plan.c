@@ -1,6 +1,6 @@
 #include "plan/plan.h"
 
-#include "common.h"
+#include "base/common.h"
 
 RlxPlan *
 rlx_plan_new (guint bits)

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
 #include "plan/timings.h"
+#include "rlx.h"
 
 /* Within the 128 MiB that any GPU can bind, with room to round up. */
 #define BATCH_SCRATCH_FLOATS (24 << 20)

@@ -1,6 +1,7 @@
 /* Subtitle files hold markup that no strict parser accepts, such as a bare "&", "<unk>" or a tag
  * left open. So this takes out only what is certainly markup. */
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 static gunichar
 entity_character (const char *name)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "text/unicode.h"
+#include "base/unicode.h"
 
 void
 rlx_run_free (RlxRun *run)

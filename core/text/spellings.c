@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 #include "text/runs.h"
 
 #define LONGEST_TERM_BYTES 1024

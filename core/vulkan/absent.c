@@ -1,5 +1,6 @@
 /* Stands in for this folder in a build without Vulkan. There is never an instance. */
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 #include "vulkan/gpu.h"
 
 RlxVkInstance *

@@ -4,7 +4,8 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan.h>
 
-#include "common.h"
+#include "base/common.h"
+#include "rlx.h"
 
 /* clang-format off */
 #define RLX_VK_FUNCTIONS(F) \

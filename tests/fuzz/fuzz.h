@@ -2,7 +2,7 @@
  * models/, and each target's inputs in corpus/. */
 #pragma once
 
-#include "model.h"
+#include "runtime/model.h"
 
 /* libFuzzer calls these. */
 int LLVMFuzzerInitialize (int *argc, char ***argv);

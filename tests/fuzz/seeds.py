@@ -168,7 +168,7 @@ def text():
 def dictionary():
     """The words that the parsers look for, and numbers at their edges."""
     sources = [*ROOT.glob("core/models/*.c"), *ROOT.glob("core/files/*.c")]
-    sources += ROOT.glob("core/text/**/*.c")
+    sources += ROOT.glob("core/tokenizer/*.c")
     words = {w for path in sources for w in re.findall(r'"(\w{3,40})"', path.read_text())}
     entries = [f'\\"{word}\\"' for word in sorted(words)]
     entries += "true false null [] {} ../ 1e-300 1e300 -1 0.5 256 65536 4294967295".split()

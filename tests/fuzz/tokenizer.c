@@ -2,9 +2,9 @@
  * offset inside a character. */
 #include <string.h>
 
+#include "base/unicode.h"
 #include "fuzz.h"
-#include "text/tokenizer/cutter.h"
-#include "text/unicode.h"
+#include "tokenizer/cutter.h"
 
 #define ROWS 300
 

@@ -6,7 +6,7 @@
  *   tokens|punctuation|state FILE MODEL
  */
 #include "files/safetensors.h"
-#include "model.h"
+#include "runtime/model.h"
 
 #define ROWS 1000000
 #define BLOCK 4096

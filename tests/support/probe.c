@@ -6,7 +6,7 @@
  */
 #include <stdio.h>
 
-#include "model.h"
+#include "runtime/model.h"
 
 static GBytes *
 read_input (void)

@@ -4,7 +4,7 @@
  *   resume MODEL [KEY VALUE]...
  */
 #include "files/state.h"
-#include "model.h"
+#include "runtime/model.h"
 
 #define MOST_TOKENS 5
 

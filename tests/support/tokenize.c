@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "text/tokenizer.h"
+#include "tokenizer/tokenizer.h"
 
 #define THREADS 4
 

@@ -1,6 +1,6 @@
 /* The runner, with the built-in model on the CPU. */
 #include "cpu/cpu.h"
-#include "model.h"
+#include "runtime/model.h"
 #include "support/testing.h"
 
 #define PLACES 4

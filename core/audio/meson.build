@@ -1,0 +1,4 @@
+audio_sources = files(
+  'queue.c',
+  'slicer.c',
+)

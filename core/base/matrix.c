@@ -1,0 +1,120 @@
+#include "base/matrix.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+G_STATIC_ASSERT (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+typedef union {
+  float value;
+  guint32 bits;
+} FloatBits;
+
+float
+rlx_half_to_float (guint16 half)
+{
+  guint32 magnitude = half & 0x7fffU;
+  FloatBits result;
+  if (magnitude < 0x400)
+    result.value = (float) magnitude * 0x1p-24F;
+  else
+    result.bits = (magnitude << 13) + ((magnitude < 0x7c00 ? 112U : 224U) << 23);
+  result.bits |= (half & 0x8000U) << 16;
+  return result.value;
+}
+
+guint16
+rlx_float_to_half (float value)
+{
+  guint32 bits = (FloatBits){ .value = value }.bits;
+  guint32 sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
+  float size = fabsf (value);
+  if (isnan (value))
+    return sign | 0x7e00;
+  if (size >= 65520.0F)
+    return sign | 0x7c00;
+  /* Beside 0.5, a float's last place is worth 2^-24, as a subnormal half's is. */
+  if (size < 0x1p-14F)
+    return sign | ((FloatBits){ .value = size + 0.5F }.bits & 0x7ff);
+  return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+}
+
+float
+rlx_quantize (const float *restrict values, gint8 *restrict quantized, gsize count)
+{
+  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
+  gint32 top = 0;
+  for (gsize i = 0; i < count; i++) {
+    gint32 size = (gint32) ((FloatBits){ .value = values[i] }.bits & 0x7fffffff);
+    top = MAX (top, size);
+  }
+  float greatest = (FloatBits){ .bits = top }.value,
+        factor = greatest > 1e-30F ? 127 / greatest : 0;
+  if (!isfinite (greatest))
+    memset (quantized, 0, count);
+  for (gsize i = 0; isfinite (greatest) && i < count; i++)
+    quantized[i] = (gint8) (values[i] * factor + copysignf (0.5F, values[i]));
+  return greatest / 127;
+}
+
+gsize
+rlx_element_size (RlxElementType type)
+{
+  return type == RLX_ELEMENT_F32 ? 4 : type == RLX_ELEMENT_I8 ? 1 : 2;
+}
+
+void
+rlx_matrix_release (const RlxMatrix *matrix)
+{
+  gsize before = GPOINTER_TO_SIZE (matrix->data) % sysconf (_SC_PAGESIZE);
+  if (matrix->is_mapped)
+    madvise ((guint8 *) matrix->data - before,
+             before + rlx_element_size (matrix->type) * matrix->rows * matrix->columns,
+             MADV_DONTNEED);
+}
+
+RlxMatrix
+rlx_matrix_rows (RlxMatrix matrix, guint first, guint count)
+{
+  if (matrix.data)
+    matrix.data =
+        (const guint8 *) matrix.data + rlx_element_size (matrix.type) * first * matrix.columns;
+  if (matrix.scales)
+    matrix.scales += first;
+  matrix.rows = count;
+  return matrix;
+}
+
+static guint16
+read_u16 (const guint8 *bytes, gsize index)
+{
+  return bytes[2 * index] | bytes[2 * index + 1] << 8;
+}
+
+void
+rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values)
+{
+  gsize count = matrix->columns;
+  const guint8 *bytes =
+      (const guint8 *) matrix->data + row * count * rlx_element_size (matrix->type);
+
+  switch (matrix->type) {
+  case RLX_ELEMENT_F32:
+    memcpy (values, bytes, count * sizeof (float));
+    break;
+  case RLX_ELEMENT_F16:
+    for (gsize i = 0; i < count; i++)
+      values[i] = rlx_half_to_float (read_u16 (bytes, i));
+    break;
+  case RLX_ELEMENT_BF16:
+    for (gsize i = 0; i < count; i++)
+      values[i] = (FloatBits){ .bits = (guint32) read_u16 (bytes, i) << 16 }.value;
+    break;
+  case RLX_ELEMENT_I8:
+    for (gsize i = 0; i < count; i++)
+      values[i] = (float) (gint8) bytes[i] * matrix->scales[row];
+    break;
+  }
+}

@@ -1,0 +1,107 @@
+#include <cJSON.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/common.h"
+#include "rlx.h"
+
+/* Nine digits read back as the same float. */
+#define DIGITS 9
+/* The most bytes that a value takes with its comma, or touches. */
+#define VALUE_ROOM 24
+
+static void
+append_number (GString *line, const char *format, double value)
+{
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  g_string_append (line, g_ascii_formatd (digits, sizeof digits, format, value));
+}
+
+static void
+append_time (GString *line, const char *key, double seconds)
+{
+  if (seconds < 0)
+    return;
+  g_string_append_printf (line, "\"%s\": ", key);
+  append_number (line, "%.15g", seconds);
+  g_string_append (line, ", ");
+}
+
+static void
+append_text (GString *line, const char *text)
+{
+  char *json =
+      cJSON_PrintUnformatted (&(cJSON){ .type = cJSON_String, .valuestring = (char *) text });
+  g_autoptr (GString) quoted = g_string_new (json);
+  cJSON_free (json);
+  /* Valid in JSON, but many readers split lines at them. */
+  g_string_replace (quoted, "\xc2\x85", "\\u0085", 0);
+  g_string_replace (quoted, "\u2028", "\\u2028", 0);
+  g_string_replace (quoted, "\u2029", "\\u2029", 0);
+  g_string_append_printf (line, "\"text\": %s, ", quoted->str);
+}
+
+static void
+write_three_digits (char *place, guint32 number)
+{
+  place[0] = (char) ('0' + number / 100);
+  place[1] = (char) ('0' + number / 10 % 10);
+  place[2] = (char) ('0' + number % 10);
+}
+
+/* printf takes ten times as long, so it gets only the rare sizes. Returns the end. */
+static char *
+write_float (char *place, float value)
+{
+  static const double limits[] = { 1e3, 1e2, 1e1, 1, 1e-1, 1e-2, 1e-3, 1e-4 };
+  static const double factors[] = { 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13 };
+  double size = fabsf (value);
+  if (!(size >= 1e-5 && size < 9999))
+    return place + strlen (g_ascii_formatd (place, VALUE_ROOM, "%.9g", value));
+
+  guint range = 0;
+  for (gsize i = 0; i < G_N_ELEMENTS (limits); i++)
+    range += size < limits[i];
+  guint32 number = (guint32) lrint (size * factors[range]);
+  char digits[DIGITS + 4] = { 0 };
+  write_three_digits (digits, number / 1000000);
+  write_three_digits (digits + 3, number / 1000 % 1000);
+  write_three_digits (digits + 6, number % 1000);
+
+  *place = '-';
+  place += value < 0;
+  if (range < 4) {
+    guint whole = 4 - range;
+    memcpy (place, digits, 4);
+    place[whole] = '.';
+    memcpy (place + whole + 1, digits + whole, DIGITS);
+    return place + DIGITS + 1;
+  }
+  memcpy (place, "0.0000", sizeof "0.0000");
+  memcpy (place + range - 2, digits, DIGITS);
+  return place + range - 2 + DIGITS;
+}
+
+char *
+rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
+{
+  GString *line = g_string_sized_new (VALUE_ROOM * (gsize) embedding->dimensions + 256);
+  g_string_append_c (line, '{');
+  append_time (line, "start", start);
+  append_time (line, "end", end);
+  if (embedding->text)
+    append_text (line, embedding->text);
+  g_string_append (line, "\"embedding\": [");
+  gsize length = line->len;
+  char *place =
+      g_string_set_size (line, length + VALUE_ROOM * (gsize) embedding->dimensions)->str + length;
+  for (guint i = 0; i < embedding->dimensions; i++) {
+    if (i) {
+      *place++ = ',';
+      *place++ = ' ';
+    }
+    place = write_float (place, embedding->values[i]);
+  }
+  g_string_truncate (line, place - line->str);
+  return g_string_free (g_string_append (line, "]}\n"), FALSE);
+}

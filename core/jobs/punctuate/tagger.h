@@ -1,0 +1,33 @@
+/* A stream of words through a punctuation model. */
+#pragma once
+
+#include "jobs/punctuate/transcript.h"
+#include "runtime/model.h"
+
+/* A step's words follow one another through the recurrence, so longer steps gain little and hold
+ * up other streams. */
+#define RLX_TAGGER_STEP_WORDS 256
+
+typedef struct {
+  RlxModel *model;
+  RlxStream *stream;
+  guint most_lookahead;
+  gsize row_width; /* logits a word */
+  guint32 end_id;
+  GArray *tokens;  /* of one word */
+  GArray *ids;     /* of the next step */
+  float *logits;   /* of the last step */
+  float *last_row; /* of the last step that counted */
+} RlxTagger;
+
+/* Clear it even if this fails. */
+gboolean rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error);
+void rlx_tagger_clear (RlxTagger *tagger);
+
+/* Adds a word to the next step. NULL says that the utterance ends. */
+void rlx_tagger_add (RlxTagger *tagger, const RlxWord *word);
+/* Returns a row for each word. A trial leaves the stream as it was. */
+const float *rlx_tagger_run (RlxTagger *tagger, gboolean is_trial, GError **error);
+
+/* What a word's row says of the word that many back. */
+RlxLabels rlx_tagger_labels (const float *row, gsize back);

@@ -1,0 +1,103 @@
+#include "models/ctc.h"
+
+#include "base/common.h"
+#include "files/json.h"
+#include "rlx.h"
+
+struct RlxCtc {
+  guint size;
+  char *letters[]; /* NULL for the blank and other special tokens; "" between words */
+};
+
+void
+rlx_ctc_free (RlxCtc *ctc)
+{
+  for (guint i = 0; i < ctc->size; i++)
+    g_free (ctc->letters[i]);
+  g_free (ctc);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxCtc, rlx_ctc_free)
+
+static gboolean
+is_special (const char *token)
+{
+  return (token[0] == '<' && g_str_has_suffix (token, ">"))
+         || (token[0] == '[' && g_str_has_suffix (token, "]"));
+}
+
+RlxCtc *
+rlx_ctc_load (const char *folder, guint size, GError **error)
+{
+  g_autoptr (cJSON) vocabulary = rlx_json_read (folder, "vocab.json", error);
+  g_autoptr (cJSON) config =
+      vocabulary ? rlx_json_read_optional (folder, "tokenizer_config.json", error) : NULL;
+  if (!config)
+    return NULL;
+  const char *delimiter = rlx_json_string (config, "word_delimiter_token", "|");
+  g_autoptr (RlxCtc) ctc = g_malloc0 (sizeof (RlxCtc) + size * sizeof (char *));
+  ctc->size = size;
+
+  gboolean has_delimiter = FALSE;
+  for (const cJSON *token = cJSON_IsObject (vocabulary) ? vocabulary->child : NULL; token;
+       token = token->next) {
+    guint64 id = 0;
+    if (!rlx_json_to_size (token, size - 1, &id) || !g_utf8_validate (token->string, -1, NULL)) {
+      rlx_fail (error, RLX_ERROR_DAMAGED,
+                "vocab.json in %s: \"%s\" is not text with an id below %u", folder, token->string,
+                size);
+      return NULL;
+    }
+    gboolean delimits = g_str_equal (token->string, delimiter) || g_str_equal (token->string, " ");
+    has_delimiter |= delimits;
+    g_free (ctc->letters[id]);
+    ctc->letters[id] = delimits                     ? g_strdup ("")
+                       : is_special (token->string) ? NULL
+                                                    : g_utf8_strdown (token->string, -1);
+  }
+  if (has_delimiter)
+    return g_steal_pointer (&ctc);
+  rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+            "vocab.json in %s has no \"%s\" to part words; choose a model that spells words",
+            folder, delimiter);
+  return NULL;
+}
+
+static void
+clear_word (gpointer word)
+{
+  g_free (((RlxCtcWord *) word)->text);
+}
+
+static guint
+likeliest (const RlxCtc *ctc, const float *logits)
+{
+  guint best = 0;
+  for (guint i = 1; i < ctc->size; i++)
+    best = logits[i] > logits[best] ? i : best;
+  return best;
+}
+
+GArray *
+rlx_ctc_decode (const RlxCtc *ctc, const float *logits, guint first_frame, guint frames)
+{
+  GArray *words = g_array_new (FALSE, FALSE, sizeof (RlxCtcWord));
+  g_autoptr (GString) text = g_string_new (NULL);
+  RlxCtcWord word = { 0 };
+  g_array_set_clear_func (words, clear_word);
+  for (guint frame = first_frame, previous = G_MAXUINT; frame <= frames; frame++) {
+    guint id = frame < frames ? likeliest (ctc, logits + (gsize) frame * ctc->size) : G_MAXUINT;
+    const char *letter = frame < frames ? ctc->letters[id] : "";
+    if (letter && *letter) {
+      word.first_frame = text->len ? word.first_frame : frame;
+      word.end_frame = frame + 1;
+      g_string_append (text, id == previous ? "" : letter);
+    } else if (letter && text->len) {
+      word.text = g_strdup (text->str);
+      g_array_append_val (words, word);
+      g_string_truncate (text, 0);
+    }
+    previous = id;
+  }
+  return words;
+}

@@ -1,8 +1,0 @@
-/* A decoder's part of a saved state. The rest is public, in rlx.h. */
-#pragma once
-
-#include "rlx.h"
-
-GVariant *rlx_decoder_save (const RlxDecoder *decoder);
-/* A state that has none readies the decoder for a new stream. */
-void rlx_decoder_load (RlxDecoder *decoder, GVariant *state);

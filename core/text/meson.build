@@ -1,0 +1,7 @@
+text_sources = files(
+  'markup.c',
+  'runs.c',
+  'segmenter.c',
+  'spellings.c',
+  'word.c',
+)

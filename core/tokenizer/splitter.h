@@ -1,0 +1,17 @@
+/* What tokenizer.json calls the pre-tokenizer: it splits text into words, and may respell them. */
+#pragma once
+
+#include "files/json.h"
+#include "tokenizer/traced.h"
+
+typedef struct RlxSplitter RlxSplitter;
+
+/* With no description, a text is one word. */
+RlxSplitter *rlx_splitter_read (const cJSON *description, GError **error);
+void rlx_splitter_free (RlxSplitter *splitter);
+
+/* A word is never empty, and lasts only as long as the call. */
+typedef void (*RlxWordFunc) (gpointer data, RlxExcerpt word);
+/* If the text continues another, the word at its origin 0 gets no space put before it. */
+void rlx_splitter_run (const RlxSplitter *splitter, RlxExcerpt text, gboolean continues,
+                       RlxWordFunc take, gpointer data);
