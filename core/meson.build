@@ -18,7 +18,7 @@ if get_option('audio')
   optional_sources = ['models/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
   core_dependencies += [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
 else
-  optional_sources = ['audio/absent.c']
+  optional_sources = ['models/front-end-absent.c', 'audio/absent.c']
 endif
 if get_option('vulkan')
   optional_sources += [
@@ -80,12 +80,15 @@ librlx = library(
   'models/family.c',
   'models/gla.c',
   'models/llama.c',
+  'models/model.c',
   'models/modernbert.c',
   'models/rotary.c',
   'models/rwkv7.c',
+  'models/tasks.c',
   'models/wav2vec2.c',
   'models/whisper.c',
   'plan/features.c',
+  'plan/loading.c',
   'plan/plan.c',
   'plan/runner.c',
   'plan/state.c',
@@ -93,7 +96,8 @@ librlx = library(
   'runtime/bench.c',
   'runtime/device.c',
   'runtime/model.c',
-  'runtime/runners.c',
+  'runtime/registry.c',
+  'runtime/shared-runner.c',
   'tokenizer/added.c',
   'tokenizer/bpe.c',
   'tokenizer/character-map.c',

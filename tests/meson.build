@@ -44,4 +44,11 @@ foreach source : [
   )
 endforeach
 
+executable(
+  'test-core_runtime_model',
+  'core/runtime/model.c',
+  dependencies: internals,
+  link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+)
+
 subdir('fuzz')

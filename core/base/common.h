@@ -12,6 +12,13 @@
 /* Sets an error in that domain, with an RlxError as its code, and returns FALSE. */
 gboolean rlx_fail (GError **error, int code, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
+/* Reads a flag that another thread may set. NULL is never set. */
+static inline gboolean
+rlx_is_cancelled (const gint *cancelled)
+{
+  return cancelled && g_atomic_int_get (cancelled);
+}
+
 static inline gsize
 rlx_divide_up (gsize value, gsize unit)
 {

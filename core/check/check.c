@@ -28,7 +28,7 @@ typedef struct {
 /* One run of a case. */
 typedef struct {
   const RlxPlan *plan;
-  RlxLane *lane;
+  RlxLoadedPlan *loaded;
   RlxStream *streams[RLX_CHECK_SEQUENCES];
   GRand *random;
   GArray *results;
@@ -75,7 +75,7 @@ run_step (Trial *trial, const RlxCheckStep *step, GError **error)
     if (!step->lengths[i])
       continue;
     if (!trial->streams[i])
-      trial->streams[i] = rlx_stream_new (trial->lane);
+      trial->streams[i] = rlx_stream_new (trial->loaded);
     if (step->reset >> i & 1)
       rlx_stream_reset (trial->streams[i]);
     g_ptr_array_add (inputs, random_input (trial, step->lengths[i]));
@@ -122,12 +122,12 @@ run_case (const RlxCheckCase *check, RlxRunner *runner, RlxPrecision precision, 
   check->build (plan, weights, check);
   rlx_plan_finish (plan);
 
-  g_autoptr (RlxLane) lane = rlx_lane_new (runner, plan, error);
+  g_autoptr (RlxLoadedPlan) loaded = rlx_loaded_plan_new (runner, plan, NULL, error);
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   g_autoptr (GArray) results = g_array_new (FALSE, TRUE, sizeof (float));
-  Trial trial = { .plan = plan, .lane = lane, .random = random, .results = results };
+  Trial trial = { .plan = plan, .loaded = loaded, .random = random, .results = results };
 
-  gboolean done = lane != NULL;
+  gboolean done = loaded != NULL;
   for (const RlxCheckStep *step = check->steps; done && has_tokens (step); step++)
     done = run_step (&trial, step, error);
   if (done)

@@ -17,6 +17,7 @@ typedef struct {
   RlxBackend parent;
   const RlxKernels *kernels;
   RlxThreads *threads;
+  guint thread_count;
 } Backend;
 
 /* Whole pages, so aligned for any vector, and zeros until written. */
@@ -71,12 +72,18 @@ unload (RlxProgram *parent)
   g_free (program);
 }
 
+typedef struct {
+  const Program *program;
+  const gint *cancelled;
+} Packing;
+
 static void
 pack_op (gconstpointer data, guint index)
 {
-  const Program *program = data;
+  const Packing *packing = data;
+  const Program *program = packing->program;
   const RlxOp *op = rlx_plan_op (program->parent.plan, index);
-  if (op->kind == RLX_OP_LINEAR)
+  if (op->kind == RLX_OP_LINEAR && !rlx_is_cancelled (packing->cancelled))
     rlx_cpu_pack_linear (&program->packed[index], &op->linear,
                          ((Backend *) program->parent.backend)->kernels);
 }
@@ -90,7 +97,7 @@ packed_size (const RlxPlan *plan, guint index)
 }
 
 static RlxProgram *
-load (RlxBackend *parent, const RlxPlan *plan, GError **error)
+load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError **error)
 {
   const Backend *backend = (Backend *) parent;
   RlxMatrix table = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table : (RlxMatrix){ 0 };
@@ -121,7 +128,15 @@ load (RlxBackend *parent, const RlxPlan *plan, GError **error)
     madvise (program->weights.bytes, size, MADV_HUGEPAGE);
   for (gsize i = 0, offset = 0; size && i < plan->ops->len; offset += packed_size (plan, i++))
     program->packed[i].memory = (guint8 *) program->weights.bytes + offset;
-  rlx_threads_run (backend->threads, pack_op, program, plan->ops->len);
+
+  /* The back end's own threads stay free for steps. */
+  RlxThreads *packers = rlx_threads_new (MIN (backend->thread_count, plan->ops->len));
+  rlx_threads_run (packers, pack_op, &(Packing){ program, loading->cancelled }, plan->ops->len);
+  rlx_threads_free (packers);
+  if (!rlx_loading_may_go_on (loading->cancelled, error)) {
+    unload (&program->parent);
+    return NULL;
+  }
   return &program->parent;
 }
 
@@ -256,8 +271,8 @@ rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads)
   Backend *backend = g_new0 (Backend, 1);
   g_autofree char *name = rlx_cpu_name ();
   backend->kernels = rlx_kernels_at (allowed, variant);
-  backend->threads =
-      rlx_threads_new (threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS));
+  backend->thread_count = threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS);
+  backend->threads = rlx_threads_new (backend->thread_count);
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("cpu (%s)", name),
     .best_precision = backend->kernels->f16_is_faster ? RLX_PRECISION_F16 : RLX_PRECISION_F32,

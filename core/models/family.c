@@ -4,31 +4,52 @@
 
 #include "files/state.h"
 
-RlxFamilyFunc
+static gboolean
+always (G_GNUC_UNUSED const cJSON *config)
+{
+  return TRUE;
+}
+
+static const RlxFamily families[] = {
+  { "bert", rlx_build_bert, NULL },
+  { "distilbert", rlx_build_bert, NULL },
+  { "gemma3_text", rlx_build_llama, rlx_llama_is_causal },
+  { "gla", rlx_build_gla, always },
+  { "llama", rlx_build_llama, rlx_llama_is_causal },
+  { "modernbert", rlx_build_modernbert, NULL },
+  { "mpnet", rlx_build_bert, NULL },
+  { "qwen3", rlx_build_llama, rlx_llama_is_causal },
+  { "roberta", rlx_build_bert, NULL },
+  { "rwkv7", rlx_build_rwkv7, rlx_rwkv7_generates },
+  { "wav2vec2", rlx_build_wav2vec2, NULL },
+  { "whisper", rlx_build_whisper, NULL },
+  { "xlm-roberta", rlx_build_bert, NULL },
+};
+
+const RlxFamily *
+rlx_family_of (const cJSON *config)
+{
+  const char *type = rlx_json_string (config, "model_type", "");
+  for (gsize i = 0; i < G_N_ELEMENTS (families); i++)
+    if (g_str_equal (type, families[i].type))
+      return &families[i];
+  return NULL;
+}
+
+const RlxFamily *
 rlx_find_family (RlxCheckpoint *checkpoint)
 {
-  static const struct {
-    const char *type;
-    RlxFamilyFunc build;
-  } families[] = {
-    { "bert", rlx_build_bert },         { "distilbert", rlx_build_bert },
-    { "gemma3_text", rlx_build_llama }, { "gla", rlx_build_gla },
-    { "llama", rlx_build_llama },       { "modernbert", rlx_build_modernbert },
-    { "mpnet", rlx_build_bert },        { "qwen3", rlx_build_llama },
-    { "roberta", rlx_build_bert },      { "rwkv7", rlx_build_rwkv7 },
-    { "wav2vec2", rlx_build_wav2vec2 }, { "whisper", rlx_build_whisper },
-    { "xlm-roberta", rlx_build_bert },
-  };
-  const char *type = rlx_json_string (rlx_checkpoint_config (checkpoint), "model_type", "");
+  const cJSON *config = rlx_checkpoint_config (checkpoint);
+  const RlxFamily *family = rlx_family_of (config);
+  if (family)
+    return family;
+
   g_autoptr (GString) known = g_string_new ("");
-  for (gsize i = 0; i < G_N_ELEMENTS (families); i++) {
-    if (g_str_equal (type, families[i].type))
-      return families[i].build;
+  for (gsize i = 0; i < G_N_ELEMENTS (families); i++)
     g_string_append_printf (known, "%s%s", i ? ", " : "", families[i].type);
-  }
   rlx_checkpoint_refuse (
       checkpoint, "model_type \"%s\" is not supported; choose a model of one of these types: %s",
-      type, known->str);
+      rlx_json_string (config, "model_type", ""), known->str);
   return NULL;
 }
 

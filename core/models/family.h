@@ -27,6 +27,16 @@ guint rlx_read_layer_count (RlxCheckpoint *checkpoint, const char *key, const Rl
 typedef RlxTask (*RlxFamilyFunc) (RlxPlan *plan, RlxCheckpoint *checkpoint,
                                   const RlxOptions *options);
 
+typedef struct {
+  const char *type; /* config.json's model_type */
+  RlxFamilyFunc build;
+  /* Optional: whether build gives RLX_TASK_GENERATE when the options ask for it. */
+  gboolean (*generates) (const cJSON *config);
+} RlxFamily;
+
+gboolean rlx_llama_is_causal (const cJSON *config);
+gboolean rlx_rwkv7_generates (const cJSON *config);
+
 RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_gla (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_llama (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
@@ -44,7 +54,9 @@ RlxPooling rlx_usual_pooling (RlxCheckpoint *checkpoint);
 gboolean rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options);
 
 /* The family that config.json names, or NULL. */
-RlxFamilyFunc rlx_find_family (RlxCheckpoint *checkpoint);
+const RlxFamily *rlx_family_of (const cJSON *config);
+/* The same, but an unknown one is a fault that lists those that are known. */
+const RlxFamily *rlx_find_family (RlxCheckpoint *checkpoint);
 
 /* Readers of the modules that families share, as PyTorch names their tensors. */
 RlxNorm rlx_read_norm (RlxCheckpoint *checkpoint, const char *module, guint width, float epsilon);

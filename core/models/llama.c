@@ -39,17 +39,29 @@ read_heads (RlxCheckpoint *checkpoint, guint width)
   return heads;
 }
 
+static gboolean
+is_gemma (const cJSON *config)
+{
+  return g_str_equal (rlx_json_string (config, "model_type", ""), "gemma3_text");
+}
+
+gboolean
+rlx_llama_is_causal (const cJSON *config)
+{
+  if (is_gemma (config) && rlx_json_boolean (config, "use_bidirectional_attention", FALSE))
+    return FALSE;
+  return rlx_json_boolean (config, "is_causal", TRUE);
+}
+
 static Llama
 read_config (RlxCheckpoint *checkpoint)
 {
   const cJSON *config = rlx_checkpoint_config (checkpoint);
   const char *type = rlx_json_string (config, "model_type", "");
-  Llama llama = { checkpoint, .is_gemma = g_str_equal (type, "gemma3_text"),
+  Llama llama = { checkpoint, .is_gemma = is_gemma (config),
                   .norms_heads = !g_str_equal (type, "llama") };
   llama.has_bias = rlx_json_boolean (config, "attention_bias", FALSE);
-  llama.is_causal =
-      rlx_json_boolean (config, "is_causal", TRUE)
-      && !(llama.is_gemma && rlx_json_boolean (config, "use_bidirectional_attention", FALSE));
+  llama.is_causal = rlx_llama_is_causal (config);
   llama.width = rlx_checkpoint_width (checkpoint, "hidden_size");
   llama.inner_width = rlx_checkpoint_width (checkpoint, "intermediate_size");
   llama.positions = rlx_checkpoint_size (checkpoint, "max_position_embeddings", 1, G_MAXUINT);

@@ -178,6 +178,12 @@ read_classifier (RlxCheckpoint *checkpoint, guint width)
                                   width);
 }
 
+gboolean
+rlx_rwkv7_generates (const cJSON *config)
+{
+  return rlx_json_get (config, "punctuation_format") == NULL;
+}
+
 RlxTask
 rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, G_GNUC_UNUSED const RlxOptions *options)
 {

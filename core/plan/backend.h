@@ -1,6 +1,8 @@
-/* What runs a plan. A back end and its programs serve one caller at a time: the runner. */
+/* What runs a plan. A back end and its programs serve one caller at a time, the runner, except
+ * where a function says otherwise. */
 #pragma once
 
+#include "plan/loading.h"
 #include "plan/plan.h"
 #include "rlx.h"
 
@@ -58,7 +60,9 @@ struct RlxBackend {
   RlxPrecision best_precision; /* for any model */
   gboolean prefers_int8;       /* for one that keeps its answers in it */
   guint batch_tokens;
-  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, GError **error);
+  /* For any thread at any time. It looks at the cancelled flag between ops. */
+  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, const RlxLoading *loading,
+                       GError **error);
   /* Optional, and for any thread at any time: compiles what steps of a token from each of up to
    * that many streams will need. */
   void (*warm_up) (RlxProgram *program, guint streams);

@@ -15,13 +15,14 @@ struct RlxRunner {
   GMutex lock;
   GCond changed;
   gboolean busy;
-  GQueue queue; /* RlxStream, oldest first */
+  guint waiting_loads; /* for the device; they go next, so that a busy device cannot starve them */
+  GQueue queue;        /* RlxStream, oldest first */
   GPtrArray *batch;
   GArray *batch_input;
   GArray *batch_sequences;
 };
 
-struct RlxLane {
+struct RlxLoadedPlan {
   RlxRunner *runner;
   RlxProgram *program;
   GPtrArray *slots; /* each slot's stream, or NULL */
@@ -35,7 +36,8 @@ typedef enum {
 } Phase;
 
 struct RlxStream {
-  RlxLane *lane;
+  RlxRunner *runner;
+  RlxLoadedPlan *loaded;
   guint slot;
   guint position;
   RlxSequenceFlags flags;
@@ -55,11 +57,11 @@ struct RlxStream {
 };
 
 guint
-rlx_batch_tokens (const RlxLane *lane)
+rlx_batch_tokens (const RlxLoadedPlan *loaded)
 {
-  const RlxPlan *plan = lane->program->plan;
+  const RlxPlan *plan = loaded->program->plan;
   return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_widths[RLX_ROWS_TOKENS], 1), 1,
-                lane->runner->backend->batch_tokens);
+                loaded->runner->backend->batch_tokens);
 }
 
 RlxRunner *
@@ -119,71 +121,107 @@ claim_device (RlxRunner *runner)
 }
 
 static void
-release_device (RlxRunner *runner)
+release_device (gpointer data)
 {
+  RlxRunner *runner = data;
   RLX_LOCK (&runner->lock);
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);
 }
 
-RlxLane *
-rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, GError **error)
+static void run_oldest (RlxRunner *runner);
+
+/* Runs the work that is already queued first, so that a load cannot starve the streams. */
+static void
+claim_device_to_load (gpointer data)
 {
-  claim_device (runner);
-  RlxProgram *program = runner->backend->load (runner->backend, plan, error);
-  release_device (runner);
+  RlxRunner *runner = data;
+  RLX_LOCK (&runner->lock);
+  runner->waiting_loads++;
+  while (runner->busy)
+    g_cond_wait (&runner->changed, &runner->lock);
+  for (guint steps = runner->queue.length; steps && runner->queue.length; steps--)
+    run_oldest (runner);
+  runner->waiting_loads--;
+  runner->busy = TRUE;
+}
+
+RlxLoadedPlan *
+rlx_loaded_plan_new (RlxRunner *runner, const RlxPlan *plan, const gint *cancelled, GError **error)
+{
+  RlxLoading loading = { cancelled, claim_device_to_load, release_device, runner };
+  RlxProgram *program = runner->backend->load (runner->backend, plan, &loading, error);
   if (!program)
     return NULL;
 
-  RlxLane *lane = g_new (RlxLane, 1);
-  *lane = (RlxLane){ runner, program, g_ptr_array_new (), program->memory };
-  return lane;
+  RlxLoadedPlan *loaded = g_new (RlxLoadedPlan, 1);
+  *loaded = (RlxLoadedPlan){ runner, program, g_ptr_array_new (), program->memory };
+  return loaded;
 }
 
 void
-rlx_lane_free (RlxLane *lane)
+rlx_loaded_plan_free (RlxLoadedPlan *loaded)
 {
-  claim_device (lane->runner);
-  lane->runner->backend->unload (lane->program);
-  release_device (lane->runner);
-  g_ptr_array_unref (lane->slots);
-  g_free (lane);
+  claim_device (loaded->runner);
+  loaded->runner->backend->unload (loaded->program);
+  release_device (loaded->runner);
+  g_ptr_array_unref (loaded->slots);
+  g_free (loaded);
+}
+
+/* Called with the lock. */
+static void
+take_slot (RlxStream *stream, RlxLoadedPlan *loaded)
+{
+  if (!g_ptr_array_find (loaded->slots, NULL, &stream->slot)) {
+    stream->slot = loaded->slots->len;
+    g_ptr_array_add (loaded->slots, NULL);
+  }
+  loaded->slots->pdata[stream->slot] = stream;
+  stream->loaded = loaded;
+  stream->flags = RLX_SEQUENCE_RESET;
+  stream->position = 0;
 }
 
 RlxStream *
-rlx_stream_new (RlxLane *lane)
+rlx_stream_new (RlxLoadedPlan *loaded)
 {
   RlxStream *stream = g_new0 (RlxStream, 1);
-  stream->lane = lane;
-  stream->flags = RLX_SEQUENCE_RESET;
+  stream->runner = loaded->runner;
   stream->link.data = stream;
 
-  RLX_LOCK (&lane->runner->lock);
-  if (!g_ptr_array_find (lane->slots, NULL, &stream->slot)) {
-    stream->slot = lane->slots->len;
-    g_ptr_array_add (lane->slots, NULL);
-  }
-  lane->slots->pdata[stream->slot] = stream;
+  RLX_LOCK (&stream->runner->lock);
+  take_slot (stream, loaded);
   return stream;
+}
+
+void
+rlx_stream_rebind (RlxStream *stream, RlxLoadedPlan *other)
+{
+  RLX_LOCK (&stream->runner->lock);
+  g_return_if_fail (other->runner == stream->runner);
+  g_return_if_fail (stream->phase == IDLE);
+  stream->loaded->slots->pdata[stream->slot] = NULL;
+  take_slot (stream, other);
 }
 
 void
 rlx_stream_free (RlxStream *stream)
 {
-  RLX_LOCK (&stream->lane->runner->lock);
-  stream->lane->slots->pdata[stream->slot] = NULL;
+  RLX_LOCK (&stream->runner->lock);
+  stream->loaded->slots->pdata[stream->slot] = NULL;
   g_free (stream);
 }
 
 void
 rlx_stream_warm_up (RlxStream *stream)
 {
-  RlxRunner *runner = stream->lane->runner;
+  RlxRunner *runner = stream->runner;
   if (!runner->backend->warm_up)
     return;
-  runner->backend->warm_up (stream->lane->program, stream->slot + 1);
+  runner->backend->warm_up (stream->loaded->program, stream->slot + 1);
   claim_device (runner);
-  runner->backend->make_room (stream->lane->program, stream->slot + 1);
+  runner->backend->make_room (stream->loaded->program, stream->slot + 1);
   release_device (runner);
 }
 
@@ -205,7 +243,7 @@ static gboolean
 validate_work (RlxStream *stream, GError **error)
 {
   const RlxWork *work = &stream->work;
-  const RlxPlan *plan = stream->lane->program->plan;
+  const RlxPlan *plan = stream->loaded->program->plan;
   const guint32 *ids = work->input;
   guint64 tokens = 0;
 
@@ -234,7 +272,7 @@ validate_work (RlxStream *stream, GError **error)
 void
 rlx_stream_submit (RlxStream *stream, const RlxWork *work)
 {
-  RlxRunner *runner = stream->lane->runner;
+  RlxRunner *runner = stream->runner;
   stream->submitted = g_get_monotonic_time ();
   stream->work = *work;
   if (!validate_work (stream, &stream->error))
@@ -250,7 +288,7 @@ static void
 add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
 {
   const RlxWork *work = &stream->work;
-  const RlxPlan *plan = stream->lane->program->plan;
+  const RlxPlan *plan = stream->loaded->program->plan;
 
   g_queue_unlink (&runner->queue, &stream->link);
   stream->phase = RUNNING;
@@ -285,7 +323,7 @@ join_inputs (RlxRunner *runner, const RlxPlan *plan)
 }
 
 static RlxStep
-gather_step (RlxRunner *runner, const RlxLane *lane)
+gather_step (RlxRunner *runner, const RlxLoadedPlan *loaded)
 {
   RlxStep step = { 0 };
   g_ptr_array_set_size (runner->batch, 0);
@@ -293,14 +331,14 @@ gather_step (RlxRunner *runner, const RlxLane *lane)
   g_array_set_size (runner->batch_sequences, 0);
   for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
     RlxStream *stream = link->data;
-    next = stream->goes_alone && stream->lane == lane ? NULL : link->next;
-    if (stream->lane == lane
+    next = stream->goes_alone && stream->loaded == loaded ? NULL : link->next;
+    if (stream->loaded == loaded
         && (!step.token_count
             || (!stream->goes_alone
-                && step.token_count + stream->work_tokens <= rlx_batch_tokens (lane))))
+                && step.token_count + stream->work_tokens <= rlx_batch_tokens (loaded))))
       add_to_step (runner, stream, &step);
   }
-  step.input = join_inputs (runner, lane->program->plan);
+  step.input = join_inputs (runner, loaded->program->plan);
   step.sequences = &g_array_index (runner->batch_sequences, RlxSequence, 0);
   step.sequence_count = runner->batch_sequences->len;
   return step;
@@ -327,7 +365,7 @@ deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
 static void
 complete_work (RlxStream *stream, const GError *error)
 {
-  const RlxProgram *program = stream->lane->program;
+  const RlxProgram *program = stream->loaded->program;
   stream->phase = IDLE;
   if (error) {
     stream->error = g_error_copy (error);
@@ -354,15 +392,15 @@ queue_alone (RlxRunner *runner, RlxStream *stream)
 static void
 run_oldest (RlxRunner *runner)
 {
-  RlxLane *lane = ((RlxStream *) g_queue_peek_head (&runner->queue))->lane;
-  RlxStep step = gather_step (runner, lane);
+  RlxLoadedPlan *loaded = ((RlxStream *) g_queue_peek_head (&runner->queue))->loaded;
+  RlxStep step = gather_step (runner, loaded);
   g_autoptr (GError) error = NULL;
 
   runner->busy = TRUE;
   g_mutex_unlock (&runner->lock);
-  const float *rows = runner->backend->run (lane->program, &step, &error);
+  const float *rows = runner->backend->run (loaded->program, &step, &error);
   if (rows)
-    deliver_rows (runner, lane->program->plan, rows);
+    deliver_rows (runner, loaded->program->plan, rows);
   g_mutex_lock (&runner->lock);
 
   /* One stream that does not fit must not fail the others. Short of a loss, nothing has changed. */
@@ -372,7 +410,7 @@ run_oldest (RlxRunner *runner)
       queue_alone (runner, runner->batch->pdata[i]);
     else
       complete_work (runner->batch->pdata[i], error);
-  lane->memory = lane->program->memory;
+  loaded->memory = loaded->program->memory;
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);
 }
@@ -380,14 +418,14 @@ run_oldest (RlxRunner *runner)
 gboolean
 rlx_stream_wait (RlxStream *stream, GError **error)
 {
-  RlxRunner *runner = stream->lane->runner;
+  RlxRunner *runner = stream->runner;
   RLX_LOCK (&runner->lock);
   while (stream->phase != IDLE) {
     if (stream->phase == QUEUED && stream->cancelled) {
       g_queue_unlink (&runner->queue, &stream->link);
       stream->phase = IDLE;
       rlx_fail (&stream->error, RLX_ERROR_CANCELLED, "the stream was cancelled");
-    } else if (runner->busy) {
+    } else if (runner->busy || runner->waiting_loads) {
       g_cond_wait (&runner->changed, &runner->lock);
     } else {
       run_oldest (runner);
@@ -409,10 +447,10 @@ rlx_stream_run (RlxStream *stream, const RlxWork *work, GError **error)
 static gboolean
 copy_slot (RlxStream *stream, float *slot, gboolean to_host, GError **error)
 {
-  RlxRunner *runner = stream->lane->runner;
+  RlxRunner *runner = stream->runner;
   claim_device (runner);
   gboolean done =
-      runner->backend->copy_slot (stream->lane->program, stream->slot, slot, to_host, error);
+      runner->backend->copy_slot (stream->loaded->program, stream->slot, slot, to_host, error);
   release_device (runner);
   return done;
 }
@@ -420,7 +458,7 @@ copy_slot (RlxStream *stream, float *slot, gboolean to_host, GError **error)
 gboolean
 rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
 {
-  const RlxPlan *plan = stream->lane->program->plan;
+  const RlxPlan *plan = stream->loaded->program->plan;
   g_autofree float *slot = g_new0 (float, plan->slot_size);
   if (!(stream->flags & RLX_SEQUENCE_RESET) && !copy_slot (stream, slot, TRUE, error))
     return FALSE;
@@ -431,7 +469,7 @@ rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
 gboolean
 rlx_stream_write_state (RlxStream *stream, const float *state, GError **error)
 {
-  const RlxPlan *plan = stream->lane->program->plan;
+  const RlxPlan *plan = stream->loaded->program->plan;
   g_autofree float *slot = g_new0 (float, plan->slot_size);
   rlx_plan_unpack_state (plan, state, slot);
   if (!copy_slot (stream, slot, FALSE, error))
@@ -443,7 +481,7 @@ rlx_stream_write_state (RlxStream *stream, const float *state, GError **error)
 void
 rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 {
-  RlxRunner *runner = stream->lane->runner;
+  RlxRunner *runner = stream->runner;
   RLX_LOCK (&runner->lock);
   stream->cancelled = cancelled;
   g_cond_broadcast (&runner->changed);
@@ -452,18 +490,18 @@ rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 void
 rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
-  const RlxLane *lane = stream->lane;
-  guint bits = lane->program->plan->bits;
-  RLX_LOCK (&lane->runner->lock);
+  RLX_LOCK (&stream->runner->lock);
+  const RlxLoadedPlan *loaded = stream->loaded;
+  guint bits = loaded->program->plan->bits;
   *stats = (RlxStats){
-    .device = lane->runner->backend->name,
-    .kernels = lane->program->kernels,
+    .device = loaded->runner->backend->name,
+    .kernels = loaded->program->kernels,
     .precision = bits == 32   ? "f32"
                  : bits == 16 ? "f16"
                               : "int8",
     .tokens = stream->tokens,
     .dispatches = stream->dispatches,
-    .memory = lane->memory,
+    .memory = loaded->memory,
   };
   rlx_timings_report (&stream->timings, stats);
 }

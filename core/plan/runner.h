@@ -10,8 +10,8 @@
 
 typedef struct RlxRunner RlxRunner;
 
-/* A loaded plan, and the slots of its streams. */
-typedef struct RlxLane RlxLane;
+/* A plan with its weights on the device, and the slots of its streams. */
+typedef struct RlxLoadedPlan RlxLoadedPlan;
 
 /* All of it is borrowed until the wait returns. A plan with state takes one sequence. */
 typedef struct {
@@ -36,16 +36,23 @@ gboolean rlx_runner_is_lost (const RlxRunner *runner);
 /* What a requested precision comes to on this device, as a plan's bits. */
 guint rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8);
 
-/* The plan and the runner must outlive the lane, and the lane its streams. */
-RlxLane *rlx_lane_new (RlxRunner *runner, const RlxPlan *plan, GError **error);
-void rlx_lane_free (RlxLane *lane);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLane, rlx_lane_free)
+/* The plan and the runner must outlive the loaded plan, which must outlive its streams. Other
+ * streams go on running meanwhile. The flag may be NULL. */
+RlxLoadedPlan *rlx_loaded_plan_new (RlxRunner *runner, const RlxPlan *plan, const gint *cancelled,
+                                    GError **error);
+void rlx_loaded_plan_free (RlxLoadedPlan *loaded);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxLoadedPlan, rlx_loaded_plan_free)
 /* Work is batched up to this many tokens. Jobs cut long input to it, so that streams take turns. */
-guint rlx_batch_tokens (const RlxLane *lane);
+guint rlx_batch_tokens (const RlxLoadedPlan *loaded);
 
-RlxStream *rlx_stream_new (RlxLane *lane);
+RlxStream *rlx_stream_new (RlxLoadedPlan *loaded);
 void rlx_stream_free (RlxStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxStream, rlx_stream_free)
+
+/* Moves a stream that has no work in hand to another plan of the same runner, where its state is
+ * empty. It keeps its counts and whether it is cancelled. Other threads may call
+ * rlx_stream_get_stats () and rlx_stream_set_cancelled () meanwhile. */
+void rlx_stream_rebind (RlxStream *stream, RlxLoadedPlan *other);
 
 /* Does now what would delay the first live steps of this stream, and of all beside it. Whatever
  * fails is left for a step to report. */

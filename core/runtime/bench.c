@@ -120,7 +120,7 @@ measure (Bench *bench, RlxStats *stats, GError **error)
   for (guint i = 0; i < bench->sequences; i++) {
     bench->lengths[i] = bench->tokens;
     if (i == 0 || bench->model->plan->slot_size)
-      g_ptr_array_add (bench->streams, rlx_stream_new (bench->model->lane));
+      g_ptr_array_add (bench->streams, rlx_stream_new (bench->model->loaded));
   }
   /* The first step compiles and records. */
   if (!time_step (bench, error) || !time_steps (bench, 0, WARM_UP_MICROSECONDS, error)

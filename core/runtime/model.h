@@ -1,38 +1,18 @@
-/* An open model, as the jobs see it. Read-only once open. */
+/* Opening models, which the whole process shares. Any thread may call these. */
 #pragma once
 
-#include "files/sentence-config.h"
-#include "models/ctc.h"
-#include "models/family.h"
-#include "models/front-end.h"
-#include "plan/runner.h"
-#include "text/spellings.h"
-#include "tokenizer/tokenizer.h"
+#include "models/model.h"
 
-struct RlxModel {
-  char *name; /* as its first user gave it */
-  char *folder;
-  RlxTask task;
-  RlxCheckpoint *checkpoint;
-  RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
-  GPtrArray *dense_modules;    /* RlxCheckpoint */
-  GArray *end_tokens;          /* guint32, for RLX_TASK_GENERATE */
-  RlxTokenizer *tokenizer;     /* NULL for sound, with random weights, and for logits */
-  RlxSpellings *spellings;     /* a tagger's, or NULL */
-  RlxFrontEnd front_end;       /* for an audio model */
-  gboolean has_random_weights;
-  RlxCtc *ctc; /* for RLX_TASK_TRANSCRIBE */
-  RlxPlan *plan;
-  RlxRunner *runner;
-  RlxLane *lane;
+/* As rlx_model_open (), but it fails with RLX_ERROR_CANCELLED soon after another thread sets the
+ * flag, whether it is loading or waiting for another thread's load. The flag may be NULL. */
+RlxModel *rlx_model_open_cancellable (const char *name, const RlxOptions *options,
+                                      const gint *cancelled, GError **error);
 
-  /* Under the lock of the list of open models. */
-  char *key;
-  guint users;
-};
+/* Opens another model on the same runner, so that a stream can be rebound from one to the other. It
+ * gets the options that loaded the first, and never falls back to another device. */
+RlxModel *rlx_model_open_beside (const RlxModel *model, const char *name, const gint *cancelled,
+                                 GError **error);
 
-/* Fails, naming a model that would do, unless the model can do this task. */
-gboolean rlx_model_require (const RlxModel *model, RlxTask task, GError **error);
-/* Fails unless all of the model's results are finite. */
-gboolean rlx_model_require_numbers (const RlxModel *model, const float *values, gsize count,
-                                    GError **error);
+/* Whether a folder's model has RLX_TASK_GENERATE when it is opened with "generate". This reads only
+ * config.json, and gives FALSE if it cannot. */
+gboolean rlx_folder_generates (const char *folder);

@@ -1,4 +1,5 @@
-/* An open device and its commands. One thread at a time. */
+/* An open device and its commands. Its fields are read-only once it is open. Only the thread that
+ * holds the device may use the queue or commands. */
 #pragma once
 
 #include "vulkan/queue.h"

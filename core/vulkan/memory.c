@@ -4,6 +4,9 @@
 #define MAPPED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define CACHED VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 
+/* A few milliseconds on the bus, which is the longest that an upload delays a step. */
+#define UPLOAD_SLICE_BYTES (32 << 20)
+
 static VkResult
 allocate (const RlxVkContext *context, RlxVkBuffer *buffer, VkMemoryPropertyFlags wanted)
 {
@@ -93,23 +96,40 @@ rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
   return done;
 }
 
+static gboolean
+copy_in_slices (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target,
+                const RlxLoading *loading, GError **error)
+{
+  for (gsize offset = 0; offset < source->size; offset += UPLOAD_SLICE_BYTES) {
+    VkBufferCopy slice = { offset, offset, MIN (source->size - offset, UPLOAD_SLICE_BYTES) };
+    if (!rlx_loading_may_go_on (loading->cancelled, error))
+      return FALSE;
+    loading->claim_device (loading->data);
+    gboolean done = rlx_vk_buffer_copy (context, source, target, slice, error);
+    loading->release_device (loading->data);
+    if (!done)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean
 rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size,
-                      RlxVkFillFunc fill, gconstpointer data, GError **error)
+                      RlxVkFillFunc fill, gconstpointer data, const RlxLoading *loading,
+                      GError **error)
 {
   if (!rlx_vk_buffer_init (context, buffer, RLX_VK_MEMORY_DEVICE, size, error))
     return FALSE;
   if (buffer->mapped) {
     fill (buffer->mapped, data);
-    return TRUE;
+    return rlx_loading_may_go_on (loading->cancelled, error);
   }
 
   RlxVkBuffer staging;
   if (!rlx_vk_buffer_init (context, &staging, RLX_VK_MEMORY_HOST, size, error))
     return FALSE;
   fill (staging.mapped, data);
-  gboolean done =
-      rlx_vk_buffer_copy (context, &staging, buffer, (VkBufferCopy){ .size = staging.size }, error);
+  gboolean done = copy_in_slices (context, &staging, buffer, loading, error);
   rlx_vk_buffer_clear (context, &staging);
   return done;
 }

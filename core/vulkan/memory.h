@@ -1,4 +1,5 @@
-/* Buffers, each with its own memory. The context's threading rules apply. */
+/* Buffers, each with its own memory. Any thread may make or clear one. A copy uses the queue, so
+ * its caller must hold the device. */
 #pragma once
 
 #include "vulkan/context.h"
@@ -27,6 +28,8 @@ gboolean rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *sou
 
 typedef void (*RlxVkFillFunc) (guint8 *bytes, gconstpointer data);
 
-/* Makes a device buffer that holds what fill writes. Clear the buffer even if this fails. */
+/* Makes a device buffer that holds what fill writes, and claims the device only to copy that. Fill
+ * may stop early once the load is cancelled. Clear the buffer even if this fails. */
 gboolean rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size,
-                               RlxVkFillFunc fill, gconstpointer data, GError **error);
+                               RlxVkFillFunc fill, gconstpointer data, const RlxLoading *loading,
+                               GError **error);

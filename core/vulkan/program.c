@@ -134,7 +134,8 @@ try_compiler (const Program *program, GError **error)
 }
 
 RlxProgram *
-rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, GError **error)
+rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading,
+                     GError **error)
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   Program *program = g_new0 (Program, 1);
@@ -144,7 +145,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, GError **error)
   program->pipelines = &backend->pipelines;
   program->recordings = g_array_new (FALSE, FALSE, sizeof (Recorded));
   g_array_set_clear_func (program->recordings, clear_recorded);
-  if (!rlx_vk_weights_load (&program->weights, program->context, plan, error)
+  if (!rlx_vk_weights_load (&program->weights, program->context, plan, loading, error)
       || !allocate_sets (program, error) || !try_compiler (program, error)) {
     rlx_vk_program_unload (&program->parent);
     return NULL;

@@ -13,6 +13,7 @@ typedef struct {
   GArray *arena_sizes; /* gsize */
   GArray *constants;   /* float: an RlxVkProduct for each piece, and then the vectors */
   guint arena;         /* the one being filled with data */
+  const gint *cancelled;
 } Layout;
 
 static gsize
@@ -230,7 +231,8 @@ static void
 fill_arena (guint8 *bytes, gconstpointer data)
 {
   const Layout *layout = data;
-  for (guint i = 0; i < layout->weights->pieces->len; i++) {
+  for (guint i = 0; i < layout->weights->pieces->len && !rlx_is_cancelled (layout->cancelled);
+       i++) {
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
     if (piece->arena == layout->arena && !piece->is_shared)
       write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8,
@@ -247,7 +249,7 @@ fill_constants (guint8 *bytes, gconstpointer data)
 
 gboolean
 rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const RlxPlan *plan,
-                     GError **error)
+                     const RlxLoading *loading, GError **error)
 {
   *weights = (RlxVkWeights){
     .context = context,
@@ -257,7 +259,7 @@ rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const R
   };
   g_autoptr (GArray) arena_sizes = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (gsize)), 1);
   g_autoptr (GArray) constants = g_array_new (FALSE, TRUE, sizeof (float));
-  Layout layout = { weights, arena_sizes, constants, 0 };
+  Layout layout = { weights, arena_sizes, constants, 0, loading->cancelled };
 
   place_matrices (&layout, plan);
   add_zeros (&layout, weights->pieces->len * sizeof (RlxVkProduct) / sizeof (float));
@@ -268,10 +270,10 @@ rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context, const R
   for (; layout.arena < arena_sizes->len; layout.arena++)
     if (!rlx_vk_buffer_upload (context, &g_array_index (weights->arenas, RlxVkBuffer, layout.arena),
                                g_array_index (arena_sizes, gsize, layout.arena), fill_arena,
-                               &layout, error))
+                               &layout, loading, error))
       return FALSE;
   return rlx_vk_buffer_upload (context, &weights->constants, constants->len * sizeof (float),
-                               fill_constants, constants, error);
+                               fill_constants, constants, loading, error);
 }
 
 void

@@ -30,7 +30,7 @@ typedef struct {
 
 /* Clear them even if this fails. */
 gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context,
-                              const RlxPlan *plan, GError **error);
+                              const RlxPlan *plan, const RlxLoading *loading, GError **error);
 void rlx_vk_weights_clear (RlxVkWeights *weights);
 gsize rlx_vk_weights_size (const RlxVkWeights *weights);
 

@@ -28,7 +28,7 @@ static void
 run_step (const RlxModel *model)
 {
   const RlxPlan *plan = model->plan;
-  g_autoptr (RlxStream) stream = rlx_stream_new (model->lane);
+  g_autoptr (RlxStream) stream = rlx_stream_new (model->loaded);
   g_autoptr (GArray) input = g_array_new (FALSE, TRUE, sizeof (guint32));
   g_autofree float *result = g_new (float, (gsize) TOKENS *rlx_plan_result (plan).width);
   guint length = TOKENS, extent = 0;

@@ -43,7 +43,7 @@ run (char **arguments, GBytes *input, GError **error)
   if (!model)
     return FALSE;
 
-  g_autoptr (RlxStream) stream = rlx_stream_new (model->lane);
+  g_autoptr (RlxStream) stream = rlx_stream_new (model->loaded);
   RlxTensor result = rlx_plan_result (model->plan);
   gboolean row_a_token = rlx_plan_storage (model->plan, result)->rows == RLX_ROWS_TOKENS;
   gsize size = 0, step = g_ascii_strtoull (arguments[3], NULL, 10),

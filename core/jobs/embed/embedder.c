@@ -62,7 +62,7 @@ rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **erro
   g_autoptr (RlxEmbedder) embedder = g_new (RlxEmbedder, 1);
   *embedder = (RlxEmbedder){
     .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->lane),
+    .stream = rlx_stream_new (model->loaded),
     .prefix = g_strdup (prefix ? prefix : ""),
     .overflow = options ? options->overflow : RLX_OVERFLOW_SPLIT,
     .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
@@ -206,7 +206,7 @@ add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray 
     if (!is_last)
       end = find_cut (embedder, text, first, end);
     guint length = frame->before->len + prefix_count + end - first + frame->after->len;
-    if (embedder->ids->len + length > rlx_batch_tokens (model->lane)
+    if (embedder->ids->len + length > rlx_batch_tokens (model->loaded)
         && !run_batch (embedder, results, error))
       return FALSE;
     add_sequence (embedder, prefix_count, first, end);

@@ -143,7 +143,7 @@ rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **
   g_autoptr (RlxGenerator) generator = g_new (RlxGenerator, 1);
   *generator = (RlxGenerator){
     .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->lane),
+    .stream = rlx_stream_new (model->loaded),
     .options = *options,
     .prompt_parts = g_strsplit (options->prompt, "{}", -1),
     .stop = options->stop ? g_strdupv ((char **) options->stop) : g_new0 (char *, 1),

@@ -13,7 +13,7 @@ rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error)
   gsize width = rlx_plan_result (model->plan).width;
   *tagger = (RlxTagger){
     .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->lane),
+    .stream = rlx_stream_new (model->loaded),
     .most_lookahead = width / RLX_TAGGING_LOGITS - 1,
     .row_width = width,
     .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),

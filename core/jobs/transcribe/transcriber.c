@@ -39,7 +39,7 @@ rlx_transcriber_new (RlxModel *model, guint latency, GError **error)
     return NULL;
   RlxTranscriber *transcriber = g_new0 (RlxTranscriber, 1);
   transcriber->model = rlx_model_ref (model);
-  transcriber->stream = rlx_stream_new (model->lane);
+  transcriber->stream = rlx_stream_new (model->loaded);
   /* The rest of the latency is for the model to run in. */
   transcriber->span = MIN (
       MAX (latency, RLX_LEAST_TRANSCRIPTION_LATENCY) / 10 * 7 / FRAME_MILLISECONDS, LONGEST_SPAN);
