@@ -51,6 +51,7 @@ subdir('jobs')
 librlx = library(
   'rlx',
   'base/common.c',
+  'base/format.c',
   'base/matrix.c',
   'check/cases.c',
   'check/check.c',

@@ -7,16 +7,11 @@
 
 G_STATIC_ASSERT (G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-typedef union {
-  float value;
-  guint32 bits;
-} FloatBits;
-
 float
 rlx_half_to_float (guint16 half)
 {
   guint32 magnitude = half & 0x7fffU;
-  FloatBits result;
+  RlxFloatBits result;
   if (magnitude < 0x400)
     result.value = (float) magnitude * 0x1p-24F;
   else
@@ -28,7 +23,7 @@ rlx_half_to_float (guint16 half)
 guint16
 rlx_float_to_half (float value)
 {
-  guint32 bits = (FloatBits){ .value = value }.bits;
+  guint32 bits = (RlxFloatBits){ .value = value }.bits;
   guint32 sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
   float size = fabsf (value);
   if (isnan (value))
@@ -37,26 +32,8 @@ rlx_float_to_half (float value)
     return sign | 0x7c00;
   /* Beside 0.5, a float's last place is worth 2^-24, as a subnormal half's is. */
   if (size < 0x1p-14F)
-    return sign | ((FloatBits){ .value = size + 0.5F }.bits & 0x7ff);
+    return sign | ((RlxFloatBits){ .value = size + 0.5F }.bits & 0x7ff);
   return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
-}
-
-float
-rlx_quantize (const float *restrict values, gint8 *restrict quantized, gsize count)
-{
-  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
-  gint32 top = 0;
-  for (gsize i = 0; i < count; i++) {
-    gint32 size = (gint32) ((FloatBits){ .value = values[i] }.bits & 0x7fffffff);
-    top = MAX (top, size);
-  }
-  float greatest = (FloatBits){ .bits = top }.value,
-        factor = greatest > 1e-30F ? 127 / greatest : 0;
-  if (!isfinite (greatest))
-    memset (quantized, 0, count);
-  for (gsize i = 0; isfinite (greatest) && i < count; i++)
-    quantized[i] = (gint8) (values[i] * factor + copysignf (0.5F, values[i]));
-  return greatest / 127;
 }
 
 gsize
@@ -110,7 +87,7 @@ rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values)
     break;
   case RLX_ELEMENT_BF16:
     for (gsize i = 0; i < count; i++)
-      values[i] = (FloatBits){ .bits = (guint32) read_u16 (bytes, i) << 16 }.value;
+      values[i] = (RlxFloatBits){ .bits = (guint32) read_u16 (bytes, i) << 16 }.value;
     break;
   case RLX_ELEMENT_I8:
     for (gsize i = 0; i < count; i++)

@@ -26,8 +26,10 @@ void rlx_matrix_release (const RlxMatrix *matrix);
 RlxMatrix rlx_matrix_rows (RlxMatrix matrix, guint first, guint count);
 void rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values);
 
-/* Rounds a row to int8 as RLX_INT8_BLOCK describes, and returns its scale. */
-float rlx_quantize (const float *values, gint8 *quantized, gsize count);
+typedef union {
+  float value;
+  guint32 bits;
+} RlxFloatBits;
 
 float rlx_half_to_float (guint16 half);
 /* Rounds to the nearest, ties to even. */

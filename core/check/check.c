@@ -118,7 +118,7 @@ run_case (const RlxCheckCase *check, RlxRunner *runner, RlxPrecision precision, 
           GError **error)
 {
   g_autoptr (RlxCheckpoint) weights = rlx_checkpoint_new (NULL, NULL);
-  g_autoptr (RlxPlan) plan = rlx_plan_new (rlx_runner_bits (runner, precision, FALSE));
+  g_autoptr (RlxPlan) plan = rlx_plan_new (rlx_runner_format (runner, precision, FALSE));
   check->build (plan, weights, check);
   rlx_plan_finish (plan);
 

@@ -27,7 +27,7 @@ cached_panels (const RlxCpuCall *call, const RlxSequence *sequence, guint size, 
 {
   const RlxPlan *plan = call->plan;
   Panels panels = { NULL, NULL, rlx_round_up (plan->context, RLX_PANEL), size,
-                    plan->cache_bits / 8 };
+                    rlx_format_bytes (plan->cache_format, 1) };
   panels.keys = (guint8 *) (rlx_cpu_slot (call, sequence) + (gsize) bank * plan->slot_size)
                 + 2 * head * panel_bytes (&panels);
   panels.values = panels.keys + panel_bytes (&panels);
@@ -203,8 +203,8 @@ run_head (gconstpointer data, guint task)
     head.panels.values = own_panels + panel_bytes (&head.panels);
     fill_panels (call, sequence, heads, key_head, 0, &head.panels);
   }
-  head.multiply = head.panels.element_size == sizeof (float) ? call->kernels->multiply_f32
-                                                             : call->kernels->multiply_f16;
+  head.multiply =
+      call->kernels->multiply[attention->is_cached ? call->plan->cache_format->id : RLX_FORMAT_F32];
   for (guint done = 0, rows = sequence->length + call->plan->margin; done < rows; done += QUERIES)
     attend (&head, sequence->start + done, position + done, MIN (QUERIES, rows - done));
 }

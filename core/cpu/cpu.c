@@ -275,7 +275,7 @@ rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads)
   backend->threads = rlx_threads_new (backend->thread_count);
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("cpu (%s)", name),
-    .best_precision = backend->kernels->f16_is_faster ? RLX_PRECISION_F16 : RLX_PRECISION_F32,
+    .best_format = backend->kernels->f16_is_faster ? RLX_F16 : RLX_F32,
     .prefers_int8 = backend->kernels->int8_is_faster,
     .batch_tokens = BATCH_TOKENS,
     .load = load,

@@ -44,7 +44,7 @@ typedef struct {
   guint int8_group;
   guint quantized_size; /* bytes for each value that quantize writes */
 
-  RlxMultiplyFunc multiply_f32, multiply_f16, multiply_int8;
+  RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
   /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
   float (*quantize) (const float *x, void *quantized, gsize count);
   /* Spoils the sums. */

@@ -23,7 +23,7 @@ quantized_input_size (const RlxOp *op, const RlxKernels *kernels)
 gsize
 rlx_cpu_quantized_size (const RlxOp *op, const RlxKernels *kernels)
 {
-  return op->kind == RLX_OP_LINEAR && op->linear.bits == 8
+  return op->kind == RLX_OP_LINEAR && rlx_format_quantizes_input (op->linear.format)
              ? input_count (&op->linear) * quantized_input_size (op, kernels)
              : 0;
 }
@@ -45,7 +45,7 @@ quantized_scale (const RlxCpuCall *call, gsize input, gsize row)
 static void
 quantize_row (const RlxCpuCall *call, guint input, guint row, const float *x)
 {
-  if (call->op->linear.bits == 8)
+  if (rlx_format_quantizes_input (call->op->linear.format))
     *quantized_scale (call, input, row) =
         call->kernels->quantize (x, quantized_row (call, input, row), call->op->input.width);
 }
@@ -74,12 +74,11 @@ shift_row (const RlxCpuCall *call, guint row, const float *restrict previous)
   const RlxLinear *linear = &call->op->linear;
   const float *restrict x = rlx_cpu_row (call, linear->normed, row);
   gsize width = linear->normed.width;
+  /* Rows that are quantised at once all pass through their task's first row, which stays cached. */
+  guint place =
+      rlx_format_quantizes_input (linear->format) ? row / PREPARED_ROWS * PREPARED_ROWS : row;
   for (guint p = 0; p < linear->product_count; p++) {
-    /* What is quantised at once needs no place of its own. */
-    float *restrict shifted =
-        rlx_cpu_row (call, linear->prepared,
-                     linear->bits == 8 ? row / PREPARED_ROWS * PREPARED_ROWS : row)
-        + p * width;
+    float *restrict shifted = rlx_cpu_row (call, linear->prepared, place) + p * width;
     const float *restrict mix = linear->products[p].mix;
     for (gsize i = 0; i < width; i++)
       shifted[i] = x[i] + (previous[i] - x[i]) * mix[i];
@@ -151,7 +150,7 @@ find_input (Share *share)
   RlxTensor x = rlx_linear_shifts (linear) ? linear->prepared
                 : linear->normed.storage   ? linear->normed
                                            : call->op->input;
-  if (linear->bits == 8) {
+  if (rlx_format_quantizes_input (linear->format)) {
     share->block.input = quantized_row (call, input, share->first_row);
     share->block.input_stride = quantized_input_size (call->op, call->kernels);
   } else {
@@ -193,9 +192,7 @@ run_columns (Share *share, guint column)
   block.panel_count = rlx_divide_up (count, RLX_PANEL);
   block.sums = sums[0];
   block.sums_stride = TASK_COLUMNS;
-  (linear->bits == 8    ? kernels->multiply_int8
-   : linear->bits == 16 ? kernels->multiply_f16
-                        : kernels->multiply_f32) (&block);
+  kernels->multiply[linear->format->id](&block);
 
   RlxEnding ending = { .scales = packed->scales ? packed->scales + column : NULL,
                        .bias = product->bias ? product->bias + column : NULL,
@@ -263,7 +260,7 @@ rlx_cpu_linear (const RlxCpuCall *call)
 {
   const RlxLinear *linear = &call->op->linear;
   guint rows = rlx_cpu_row_count (call);
-  if (linear->normed.storage || linear->bits == 8)
+  if (linear->normed.storage || rlx_format_quantizes_input (linear->format))
     rlx_threads_run (call->threads, prepare_rows, call, rlx_divide_up (rows, PREPARED_ROWS));
   if (rlx_linear_shifts (linear))
     rlx_threads_run (call->threads, shift_rows, call, rlx_divide_up (rows, PREPARED_ROWS));

@@ -1,58 +1,104 @@
-/* Lays a linear op's weights out as panels. */
+/* Lays a linear op's weights out as the panels that kernels.h describes. */
 #include <string.h>
 
 #include "cpu/ops.h"
 
+/* One output's weights, already in the op's format, and where they go. */
 typedef struct {
-  const RlxProduct *product;
-  const RlxPackedProduct *packed;
-  guint bits, group;
-} Packing;
+  const void *weights;
+  gsize depth;
+  guint8 *panel;
+  gsize lane;
+  gsize int8_group;
+} Row;
 
-static gsize
-panel_size (const RlxProduct *product, guint bits)
+static void
+place_f32 (const Row *row)
 {
-  gsize depth = product->weights.columns;
-  return RLX_PANEL
-         * (bits == 8 ? sizeof (gint32) + rlx_round_up (depth, RLX_INT8_BLOCK) : depth * bits / 8);
+  const float *weights = row->weights;
+  float *place = (float *) row->panel + row->lane;
+  for (gsize k = 0, depth = row->depth; k < depth; k++)
+    place[k * RLX_PANEL] = weights[k];
 }
 
 static void
-pack_int8 (const Packing *packing, const float *row, gsize output, gint8 *bytes, guint8 *panel)
+place_f16 (const Row *row)
 {
-  gsize depth = packing->product->weights.columns, group = packing->group;
-  guint8 *place = panel + RLX_PANEL * sizeof (gint32) + output % RLX_PANEL * group;
+  const guint16 *weights = row->weights;
+  guint16 *place = (guint16 *) row->panel + row->lane;
+  for (gsize k = 0, depth = row->depth; k < depth; k++)
+    place[k * RLX_PANEL] = weights[k];
+}
+
+static void
+place_int8 (const Row *row)
+{
+  const gint8 *weights = row->weights;
+  gsize depth = row->depth, group = row->int8_group;
+  guint8 *place = row->panel + RLX_PANEL * sizeof (gint32) + row->lane * group;
   gint32 total = 0;
-  packing->packed->scales[output] = rlx_quantize (row, bytes, depth);
   for (gsize k = 0; k < depth; k++)
-    total += bytes[k];
-  ((gint32 *) panel)[output % RLX_PANEL] = total;
+    total += weights[k];
+  ((gint32 *) row->panel)[row->lane] = total;
   /* Copies of a constant size are inlined. */
   for (gsize k = 0; k < depth; k += group)
     if (group == 2)
-      memcpy (place + k * RLX_PANEL, bytes + k, 2);
+      memcpy (place + k * RLX_PANEL, weights + k, 2);
     else
-      memcpy (place + k * RLX_PANEL, bytes + k, 4);
+      memcpy (place + k * RLX_PANEL, weights + k, 4);
+}
+
+static const struct {
+  gsize header_bytes; /* for each output, at the start of its panel */
+  gsize depth_multiple;
+  void (*place) (const Row *row);
+} layouts[RLX_FORMAT_COUNT] = {
+  [RLX_FORMAT_F32] = { 0, 1, place_f32 },
+  [RLX_FORMAT_F16] = { 0, 1, place_f16 },
+  [RLX_FORMAT_INT8] = { sizeof (gint32), RLX_INT8_BLOCK, place_int8 },
+};
+
+static gsize
+panel_count (const RlxProduct *product)
+{
+  return rlx_divide_up (rlx_cpu_packed_rows (product), RLX_PANEL);
+}
+
+static gsize
+panel_size (const RlxProduct *product, const RlxFormat *format)
+{
+  gsize depth = rlx_round_up (product->weights.columns, layouts[format->id].depth_multiple);
+  return RLX_PANEL * (layouts[format->id].header_bytes + rlx_format_bytes (format, depth));
+}
+
+/* The panels, and after them any scales. */
+static gsize
+product_size (const RlxProduct *product, const RlxFormat *format)
+{
+  gsize scales = format->scales == RLX_SCALES_ROW ? RLX_PANEL * sizeof (float) : 0;
+  return panel_count (product) * (panel_size (product, format) + scales);
 }
 
 static void
-pack_product (const Packing *packing)
+pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const RlxFormat *format,
+              const RlxKernels *kernels)
 {
-  const RlxProduct *product = packing->product;
   gsize depth = product->weights.columns;
-  guint turns = rlx_product_rows_an_output (product);
-  g_autofree float *row = g_new (float, depth);
-  g_autofree gint8 *bytes = g_new (gint8, depth);
+  guint matrices = rlx_product_rows_an_output (product);
+  g_autofree float *values = g_new (float, depth);
+  g_autofree void *encoded = g_malloc (rlx_format_bytes (format, depth));
   for (guint output = 0; output < rlx_cpu_packed_rows (product); output++) {
-    guint8 *panel = packing->packed->panels + output / RLX_PANEL * packing->packed->panel_size;
-    rlx_matrix_read_row (output % turns ? &product->factors : &product->weights, output / turns,
-                         row);
-    if (packing->bits == 8)
-      pack_int8 (packing, row, output, bytes, panel);
-    for (gsize k = 0; packing->bits == 16 && k < depth; k++)
-      ((guint16 *) panel)[k * RLX_PANEL + output % RLX_PANEL] = rlx_float_to_half (row[k]);
-    for (gsize k = 0; packing->bits == 32 && k < depth; k++)
-      ((float *) panel)[k * RLX_PANEL + output % RLX_PANEL] = row[k];
+    rlx_matrix_read_row (output % matrices ? &product->factors : &product->weights,
+                         output / matrices, values);
+    float scale = format->encode (values, encoded, depth);
+    if (packed->scales)
+      packed->scales[output] = scale;
+    layouts[format->id].place (
+        &(Row){ .weights = encoded,
+                .depth = depth,
+                .panel = packed->panels + output / RLX_PANEL * packed->panel_size,
+                .lane = output % RLX_PANEL,
+                .int8_group = kernels->int8_group });
   }
   rlx_matrix_release (&product->weights);
   rlx_matrix_release (&product->factors);
@@ -63,9 +109,7 @@ rlx_cpu_packed_size (const RlxLinear *linear)
 {
   gsize size = 0;
   for (guint i = 0; i < linear->product_count; i++)
-    size += rlx_divide_up (rlx_cpu_packed_rows (&linear->products[i]), RLX_PANEL)
-            * (panel_size (&linear->products[i], linear->bits)
-               + (linear->bits == 8 ? RLX_PANEL * sizeof (float) : 0));
+    size += product_size (&linear->products[i], linear->format);
   return size;
 }
 
@@ -74,13 +118,13 @@ rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear, const Rlx
 {
   guint8 *memory = packed->memory;
   for (guint i = 0; i < linear->product_count; i++) {
-    RlxPackedProduct *product = &packed->products[i];
-    gsize panels = rlx_divide_up (rlx_cpu_packed_rows (&linear->products[i]), RLX_PANEL);
-    product->panels = memory;
-    product->panel_size = panel_size (&linear->products[i], linear->bits);
-    memory += panels * product->panel_size;
-    product->scales = linear->bits == 8 ? (float *) memory : NULL;
-    memory += linear->bits == 8 ? panels * RLX_PANEL * sizeof (float) : 0;
-    pack_product (&(Packing){ &linear->products[i], product, linear->bits, kernels->int8_group });
+    const RlxProduct *product = &linear->products[i];
+    RlxPackedProduct *target = &packed->products[i];
+    *target =
+        (RlxPackedProduct){ .panels = memory, .panel_size = panel_size (product, linear->format) };
+    if (linear->format->scales == RLX_SCALES_ROW)
+      target->scales = (float *) (memory + panel_count (product) * target->panel_size);
+    pack_product (target, product, linear->format, kernels);
+    memory += product_size (product, linear->format);
   }
 }

@@ -4,11 +4,11 @@
 #include "models/tasks.h"
 #include "rlx.h"
 
-guint
-rlx_model_bits (const RlxModel *model, const RlxOptions *options)
+const RlxFormat *
+rlx_model_format (const RlxModel *model, const RlxOptions *options)
 {
-  return rlx_runner_bits (model->runner, options->precision,
-                          rlx_suits_int8 (model->checkpoint, options));
+  return rlx_runner_format (model->runner, options->precision,
+                            rlx_suits_int8 (model->checkpoint, options));
 }
 
 static gboolean
@@ -23,7 +23,7 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
       return FALSE;
   }
 
-  model->plan = rlx_plan_new (rlx_model_bits (model, options));
+  model->plan = rlx_plan_new (rlx_model_format (model, options));
   model->task = family->build (model->plan, checkpoint, options);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;

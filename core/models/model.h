@@ -31,7 +31,7 @@ struct RlxModel {
 };
 
 /* The format of the weights that the options come to on the model's runner. */
-guint rlx_model_bits (const RlxModel *model, const RlxOptions *options);
+const RlxFormat *rlx_model_format (const RlxModel *model, const RlxOptions *options);
 /* Builds the plan, reads what the task needs of the folder, and loads the weights onto the runner.
  * The flag may be NULL. Clear the model even if this fails. */
 gboolean rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelled,

@@ -57,8 +57,8 @@ typedef struct {
 
 struct RlxBackend {
   char *name;
-  RlxPrecision best_precision; /* for any model */
-  gboolean prefers_int8;       /* for one that keeps its answers in it */
+  const RlxFormat *best_format; /* for any model */
+  gboolean prefers_int8;        /* for one that keeps its answers in it */
   guint batch_tokens;
   /* For any thread at any time. It looks at the cancelled flag between ops. */
   RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, const RlxLoading *loading,

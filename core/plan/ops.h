@@ -1,7 +1,8 @@
 /* The ops that a plan is made of. Their weights are borrowed from a checkpoint. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/common.h"
+#include "base/format.h"
 #include "base/pooling.h"
 
 /* Some columns of an f32 matrix that lives for one step. All zero means "none". */
@@ -25,11 +26,6 @@ typedef struct {
 } RlxEmbed;
 
 #define RLX_MAX_IDS_PER_TOKEN 4
-
-/* int8 is symmetric: q = x * (127 / max |x|) over a row, rounded half away from zero. Sums of q are
- * exact. A row is padded with zeros to a multiple of this, and an input's is followed by as many
- * bytes that open with its scale. */
-#define RLX_INT8_BLOCK 16
 
 /* y = rows of floats that the step brings, in the place of ids. */
 typedef struct {
@@ -102,11 +98,11 @@ typedef struct {
 
   /* The plan fills in the rest. */
   guint product_count;
-  guint bits;       /* of its weights. With 8, each row of its input is quantised too. */
-  RlxNorm norm;     /* applied to the input first, if normed is a tensor */
-  RlxTensor normed; /* receives the norm's result, for later ops */
-  RlxTensor
-      prepared; /* room for the input in fewer bits; with a mix, for each product's, side by side */
+  const RlxFormat *format; /* of its weights */
+  RlxNorm norm;            /* applied to the input first, if normed is a tensor */
+  RlxTensor normed;        /* receives the norm's result, for later ops */
+  /* Room for the input in the format's input type. With a mix, each product has its own. */
+  RlxTensor prepared;
   guint shift_state; /* where in a slot two copies of the last token's normed row lie */
 } RlxLinear;
 
@@ -116,13 +112,13 @@ rlx_linear_shifts (const RlxLinear *linear)
   return linear->products[0].mix != NULL;
 }
 
-/* The floats of "prepared" that one product's input takes, in some bits. */
+/* The floats of "prepared" that one product's input takes in a format. A quantised input is
+ * followed by one more block, which opens with its scale. */
 static inline guint
-rlx_prepared_width (guint width, guint bits)
+rlx_prepared_width (guint width, const RlxFormat *input)
 {
-  return bits == 8    ? (width + 2 * RLX_INT8_BLOCK - 1) / RLX_INT8_BLOCK * RLX_INT8_BLOCK / 4
-         : bits == 16 ? (width + 7) / 8 * 4
-                      : width;
+  gsize blocks = rlx_divide_up (width, input->block_size) + (input->scales == RLX_SCALES_ROW);
+  return blocks * input->block_bytes / sizeof (float);
 }
 
 /* How Q, K and V lie side by side. Neighbouring query heads share a head of K and V. */

@@ -3,11 +3,11 @@
 #include "base/common.h"
 
 RlxPlan *
-rlx_plan_new (guint bits)
+rlx_plan_new (const RlxFormat *format)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
-  plan->bits = bits;
-  plan->cache_bits = MAX (bits, 16);
+  plan->format = format;
+  plan->cache_format = format->unquantized;
   plan->bank_count = 1;
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
@@ -121,14 +121,14 @@ absorb_norm (RlxPlan *plan, RlxOp *op)
   g_array_set_size (plan->ops, plan->ops->len - 1);
 }
 
-/* A row has one scale, so all products must read all of it. */
-static guint
-choose_bits (const RlxPlan *plan, const RlxOp *op)
+/* A quantised row has one scale, so every product must read all of it. */
+static const RlxFormat *
+choose_format (const RlxPlan *plan, const RlxOp *op)
 {
-  gboolean suits_int8 = !op->linear.window.channels;
+  gboolean can_quantize = !op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
-    suits_int8 &= op->linear.products[i].weights.columns == op->input.width;
-  return suits_int8 ? plan->bits : MAX (plan->bits, 16);
+    can_quantize &= op->linear.products[i].weights.columns == op->input.width;
+  return can_quantize ? plan->format : plan->format->unquantized;
 }
 
 static void
@@ -136,11 +136,11 @@ reserve_prepared (RlxPlan *plan, RlxOp *op)
 {
   RlxLinear *linear = &op->linear;
   const RlxStorage input = *rlx_plan_storage (plan, op->input);
-  guint width = rlx_prepared_width (op->input.width, linear->bits);
+  guint width = rlx_prepared_width (op->input.width, linear->format->input);
   if (rlx_linear_shifts (linear))
     width = linear->product_count * MAX (width, op->input.width);
-  if (rlx_linear_shifts (linear) || linear->bits == 8
-      || (linear->bits == 16 && linear->normed.storage))
+  gboolean narrows_normed = linear->normed.storage && linear->format->input != RLX_F32;
+  if (rlx_linear_shifts (linear) || rlx_format_quantizes_input (linear->format) || narrows_normed)
     linear->prepared = new_tensor (plan, input.rows, input.rows_a_token, width);
 }
 
@@ -154,7 +154,7 @@ rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
   op.linear.product_count = count;
 
   absorb_norm (plan, &op);
-  op.linear.bits = choose_bits (plan, &op);
+  op.linear.format = choose_format (plan, &op);
   reserve_prepared (plan, &op);
   if (rlx_linear_shifts (linear)) {
     g_assert (op.linear.normed.storage);
@@ -181,7 +181,8 @@ rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope)
     gsize values = 2 * rlx_round_up (plan->context, RLX_CACHE_BLOCK) * rope->heads.keys
                    * rlx_round_up (rope->heads.size, RLX_CACHE_BLOCK);
     op.rope.bank = plan->slot_size ? plan->bank_count++ : 0;
-    plan->slot_size = MAX (plan->slot_size, values * plan->cache_bits / 32);
+    plan->slot_size =
+        MAX (plan->slot_size, rlx_format_bytes (plan->cache_format, values) / sizeof (float));
   }
   use (plan, qkv);
   g_array_append_val (plan->ops, op);
@@ -247,7 +248,7 @@ merge_prepared (RlxPlan *plan, RlxLinear *linear)
   RlxStorage *normed = rlx_plan_storage (plan, linear->normed),
              *prepared = rlx_plan_storage (plan, linear->prepared);
   if (!linear->normed.storage || !linear->prepared.storage || normed->uses
-      || rlx_linear_shifts (linear) || linear->bits == 8)
+      || rlx_linear_shifts (linear) || rlx_format_quantizes_input (linear->format))
     return;
   prepared->stride = 0;
   linear->prepared = linear->normed;

@@ -22,8 +22,8 @@ typedef struct {
 } RlxStorage;
 
 typedef struct {
-  guint bits; /* of its weights: 32, 16, or where that suits 8 */
-  guint cache_bits;
+  const RlxFormat *format; /* of its weights, in each op that can take it */
+  const RlxFormat *cache_format;
   GArray *ops;             /* RlxOp */
   GArray *storages;        /* RlxStorage */
   gsize scratch_widths[2]; /* floats of scratch memory a row, by RlxRows */
@@ -40,7 +40,7 @@ typedef struct {
   guint most_tokens;
 } RlxPlan;
 
-RlxPlan *rlx_plan_new (guint bits);
+RlxPlan *rlx_plan_new (const RlxFormat *format);
 void rlx_plan_free (RlxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
 

@@ -101,14 +101,20 @@ rlx_runner_is_lost (const RlxRunner *runner)
   return runner->backend->is_lost && runner->backend->is_lost (runner->backend);
 }
 
-guint
-rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
+const RlxFormat *
+rlx_runner_format (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
 {
-  if (requested == RLX_PRECISION_AUTO && suits_int8 && runner->backend->prefers_int8)
-    return 8;
-  RlxPrecision precision =
-      requested == RLX_PRECISION_AUTO ? runner->backend->best_precision : requested;
-  return precision == RLX_PRECISION_F32 ? 32 : precision == RLX_PRECISION_F16 ? 16 : 8;
+  switch (requested) {
+  case RLX_PRECISION_AUTO:
+    return suits_int8 && runner->backend->prefers_int8 ? RLX_INT8 : runner->backend->best_format;
+  case RLX_PRECISION_F32:
+    return RLX_F32;
+  case RLX_PRECISION_F16:
+    return RLX_F16;
+  case RLX_PRECISION_INT8:
+    break;
+  }
+  return RLX_INT8;
 }
 
 static void
@@ -492,13 +498,10 @@ rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
   RLX_LOCK (&stream->runner->lock);
   const RlxLoadedPlan *loaded = stream->loaded;
-  guint bits = loaded->program->plan->bits;
   *stats = (RlxStats){
     .device = loaded->runner->backend->name,
     .kernels = loaded->program->kernels,
-    .precision = bits == 32   ? "f32"
-                 : bits == 16 ? "f16"
-                              : "int8",
+    .precision = loaded->program->plan->format->name,
     .tokens = stream->tokens,
     .dispatches = stream->dispatches,
     .memory = loaded->memory,

@@ -33,8 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
 const char *rlx_runner_device (const RlxRunner *runner);
 gboolean rlx_runner_is_lost (const RlxRunner *runner);
 
-/* What a requested precision comes to on this device, as a plan's bits. */
-guint rlx_runner_bits (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8);
+/* What a requested precision comes to on this device. */
+const RlxFormat *rlx_runner_format (const RlxRunner *runner, RlxPrecision requested,
+                                    gboolean suits_int8);
 
 /* The plan and the runner must outlive the loaded plan, which must outlive its streams. Other
  * streams go on running meanwhile. The flag may be NULL. */

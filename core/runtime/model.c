@@ -58,9 +58,9 @@ sharing_key (const RlxModel *model, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
-  return g_strdup_printf ("model %ju %ju %p %u %d %d %u %d %d %u", (uintmax_t) folder.st_dev,
+  return g_strdup_printf ("model %ju %ju %p %s %d %d %u %d %d %u", (uintmax_t) folder.st_dev,
                           (uintmax_t) folder.st_ino, (void *) model->runner,
-                          rlx_model_bits (model, options), !!options->random_weights,
+                          rlx_model_format (model, options)->name, !!options->random_weights,
                           options->pooling, options->layer, !!options->transcribe,
                           !!options->generate, options->context);
 }

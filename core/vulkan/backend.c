@@ -25,7 +25,7 @@ rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError
   const char *name = rlx_vk_gpu_info (instance, options->index, options->allowed).name;
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("vulkan:%u (%s)", options->index, name),
-    .best_precision = RLX_PRECISION_F16,
+    .best_format = RLX_F16,
     .batch_tokens = BATCH_TOKENS,
     .load = rlx_vk_program_load,
     .warm_up = rlx_vk_program_warm_up,

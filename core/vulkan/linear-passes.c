@@ -78,7 +78,7 @@ measure (const RlxVkLowering *lowering, const RlxOp *op)
                               .is_convolution = linear->window.channels != 0,
                               .columns =
                                   op->output.width * rlx_product_rows_an_output (linear->products),
-                              .weight_bits = linear->bits };
+                              .weights = linear->format };
   for (guint i = 0; i < linear->product_count; i++)
     shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
   return shape;
@@ -92,7 +92,7 @@ suits_halves (const RlxVkLowering *lowering, const RlxOp *op)
   guint columns = op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
     columns |= op->linear.products[i].input_column | op->linear.products[i].weights.columns;
-  return shape.weight_bits == 16 && columns % 8 == 0
+  return shape.weights->input == RLX_F16 && columns % 8 == 0
          && rlx_vk_uses_matrices (lowering->weights->context, &shape);
 }
 
@@ -105,20 +105,20 @@ rlx_vk_linear_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
 /* Where a workgroup has several rows, each of a row's would repeat this, which costs more than a
  * dispatch. */
 static void
-prepare_input (RlxVkLowering *lowering, guint bits, RlxVkLinearPush *push)
+prepare_input (RlxVkLowering *lowering, const RlxFormat *input, RlxVkLinearPush *push)
 {
   const RlxLinear *linear = &lowering->op->linear;
   guint blocks = rlx_linear_shifts (linear) ? linear->product_count : 1;
-  if (bits == 32 && !rlx_linear_shifts (linear)) {
+  if (input == RLX_F32 && !rlx_linear_shifts (linear)) {
     push->normed = rlx_vk_view (lowering, linear->normed);
     add_row_pass (lowering, linear, push, linear->normed);
     push->source = push->normed;
     return;
   }
-  push->block_width = rlx_prepared_width (push->width, bits) * (32 / bits);
-  push->prepared = rlx_vk_view_as (lowering, linear->prepared, bits, blocks * push->block_width);
+  push->block_width = rlx_prepared_width (push->width, input) * (32 / rlx_format_bits (input));
+  push->prepared = rlx_vk_view_as (lowering, linear->prepared, input, blocks * push->block_width);
   RlxVkPass *pass = add_row_pass (lowering, linear, push, linear->prepared);
-  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = bits;
+  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = rlx_format_bits (input);
   pass->groups[1] = rlx_linear_shifts (linear) ? lowering->end_piece - lowering->first_piece : 1;
   push->source = push->prepared;
 }
@@ -142,12 +142,13 @@ rlx_vk_lower_linear (RlxVkLowering *lowering)
   const RlxVkContext *context = lowering->weights->context;
   RlxVkLinearPush push = linear_push (lowering, linear);
   RlxVkProductShape shape = measure (lowering, op);
-  gboolean needs_preparing = linear->normed.storage || linear->bits == 8;
+  gboolean quantizes = rlx_format_quantizes_input (linear->format);
+  gboolean needs_preparing = linear->normed.storage || quantizes;
   gboolean prepares_itself =
       needs_preparing && rlx_vk_prepares_itself (context, &shape, push.width);
   gboolean is_half =
       linear->normed.storage ? suits_halves (lowering, op) : lowering->is_half[op->input.storage];
-  shape.input_bits = is_half ? 16 : linear->bits == 8 && !prepares_itself ? 8 : 32;
+  shape.input = is_half || (quantizes && !prepares_itself) ? linear->format->input : RLX_F32;
 
   RlxVkVariant variant = rlx_vk_choose_linear (context, &shape);
   variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
@@ -157,7 +158,7 @@ rlx_vk_lower_linear (RlxVkLowering *lowering)
   if (prepares_itself)
     hold_rows (&variant, linear, push.width);
   else if (needs_preparing)
-    prepare_input (lowering, shape.input_bits, &push);
+    prepare_input (lowering, shape.input, &push);
 
   RlxVkPass *pass = NULL;
   for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {

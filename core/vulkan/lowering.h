@@ -15,8 +15,9 @@ typedef struct {
   guint first_piece, end_piece;
 } RlxVkLowering;
 
-/* As elements of some bits, in rows that far apart. */
-RlxVkView rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, guint bits, guint stride);
+/* As elements of a format, in rows that many elements apart. */
+RlxVkView rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, const RlxFormat *format,
+                          guint stride);
 RlxVkView rlx_vk_view (const RlxVkLowering *lowering, RlxTensor x);
 RlxVkNorm rlx_vk_norm_constants (const RlxVkLowering *lowering, const RlxNorm *norm);
 /* Of an op's output. */

@@ -24,18 +24,19 @@ G_STATIC_ASSERT (RLX_MAX_STEP_TOKENS <= 65535);
 #define CELL_WORK 8
 
 RlxVkView
-rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, guint bits, guint stride)
+rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, const RlxFormat *format, guint stride)
 {
   gsize offset = rlx_plan_offset (lowering->plan, rlx_plan_storage (lowering->plan, x),
                                   lowering->size.rows[RLX_ROWS_TOKENS],
                                   lowering->size.rows[RLX_ROWS_SEQUENCES]);
-  return (RlxVkView){ x.storage ? offset * (32 / bits) + x.column : RLX_VK_NONE, stride };
+  return (RlxVkView){ x.storage ? offset * (32 / rlx_format_bits (format)) + x.column : RLX_VK_NONE,
+                      stride };
 }
 
 RlxVkView
 rlx_vk_view (const RlxVkLowering *lowering, RlxTensor x)
 {
-  return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? 16 : 32,
+  return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? RLX_F16 : RLX_F32,
                          rlx_plan_storage (lowering->plan, x)->stride);
 }
 
@@ -86,13 +87,13 @@ static void
 lower_embed (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  static const RlxVkPiece no_table = { .bits = 32 };
+  static const RlxVkPiece no_table = { .format = RLX_F32 };
   for (guint i = lowering->first_piece; i < MAX (lowering->end_piece, lowering->first_piece + 1);
        i++) {
     const RlxVkPiece *piece =
         op->embed.table.rows ? rlx_vk_piece (lowering->weights, i) : &no_table;
     RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED);
-    pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = piece->bits;
+    pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = rlx_format_bits (piece->format);
     pass->arena = piece->arena;
     pass->push.embed = (RlxVkEmbedPush){
       .target = rlx_vk_view (lowering, op->output),
@@ -123,11 +124,11 @@ choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
 {
   if (!op->attention.is_cached)
     return rlx_vk_choose_attention (lowering->weights->context, rlx_vk_row_count (lowering, op),
-                                    op->attention.heads.size, lowering->plan->bits);
+                                    op->attention.heads.size, lowering->plan->format);
   RlxVkVariant variant = rlx_vk_variant (RLX_SHADER_ATTENTION_CACHED);
   variant.constants[RLX_VK_SPEC_ROWS] = 1;
   variant.constants[RLX_VK_SPEC_DEPTH] = op->attention.heads.size;
-  variant.constants[RLX_VK_SPEC_CACHE_BITS] = lowering->plan->cache_bits;
+  variant.constants[RLX_VK_SPEC_CACHE_BITS] = rlx_format_bits (lowering->plan->cache_format);
   return variant;
 }
 
@@ -171,7 +172,7 @@ static void
 lower_rope (RlxVkLowering *lowering)
 {
   const RlxRope *rope = &lowering->op->rope;
-  guint cache_bits = lowering->plan->context ? lowering->plan->cache_bits : 0;
+  guint cache_bits = lowering->plan->context ? rlx_format_bits (lowering->plan->cache_format) : 0;
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE);
   pass->variant.constants[RLX_VK_SPEC_DEPTH] = rope->heads.size;
   pass->variant.constants[RLX_VK_SPEC_NORM] = rope->query_norm.weight != NULL;

@@ -153,7 +153,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *
   program->parent = (RlxProgram){
     .backend = parent,
     .plan = plan,
-    .kernels = rlx_vk_kernels_name (&backend->context, plan->bits),
+    .kernels = rlx_vk_kernels_name (&backend->context, plan->format),
     .memory = rlx_vk_weights_size (&program->weights),
   };
   return &program->parent;

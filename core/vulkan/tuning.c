@@ -33,26 +33,36 @@ static const TileSize matrix_tiles[] = {
   { { 128, 128, 4, 4, 2, 1 }, { 128, 128, 8, 8, 2, 1 }, 145 },
 };
 
+/* NULL if no cooperative matrices multiply that format. */
 static const RlxVkMatrixShape *
-matrix_for (const RlxVkContext *context, guint bits)
+matrix_for (const RlxVkContext *context, const RlxFormat *format)
 {
-  const RlxVkMatrixShape *matrix = bits == 8 ? &context->gpu->int8_matrix : &context->gpu->matrix;
-  return context->has_matrices && bits < 32 && matrix->m ? matrix : NULL;
+  const RlxVkMatrixShape *const by_input[RLX_FORMAT_COUNT] = {
+    [RLX_FORMAT_F16] = &context->gpu->matrix,
+    [RLX_FORMAT_INT8] = &context->gpu->int8_matrix,
+  };
+  const RlxVkMatrixShape *matrix = by_input[format->input->id];
+  return context->has_matrices && matrix && matrix->m ? matrix : NULL;
+}
+
+static gboolean
+uses_dot (const RlxVkContext *context, const RlxFormat *format)
+{
+  return context->has_dot && format->input == RLX_INT8;
 }
 
 const char *
-rlx_vk_kernels_name (const RlxVkContext *context, guint bits)
+rlx_vk_kernels_name (const RlxVkContext *context, const RlxFormat *format)
 {
-  return matrix_for (context, bits)      ? "coopmat"
-         : bits == 8 && context->has_dot ? "dot"
-                                         : "baseline";
+  if (matrix_for (context, format))
+    return "coopmat";
+  return uses_dot (context, format) ? "dot" : "baseline";
 }
 
 gboolean
 rlx_vk_uses_matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  return matrix_for (context, shape->weight_bits)
-         && (shape->rows >= FEW_ROWS || shape->is_convolution);
+  return matrix_for (context, shape->weights) && (shape->rows >= FEW_ROWS || shape->is_convolution);
 }
 
 gboolean
@@ -70,8 +80,8 @@ variant_of (RlxShader shader, const RlxVkProductShape *shape, Tile tile)
     shader,
     {
         [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
-        [RLX_VK_SPEC_WEIGHT_BITS] = shape->weight_bits,
-        [RLX_VK_SPEC_INPUT_BITS] = shape->input_bits,
+        [RLX_VK_SPEC_WEIGHT_BITS] = rlx_format_bits (shape->weights),
+        [RLX_VK_SPEC_INPUT_BITS] = rlx_format_bits (shape->input),
         [RLX_VK_SPEC_ROWS] = tile.rows,
         [RLX_VK_SPEC_COLUMNS] = tile.columns,
         [RLX_VK_SPEC_DEPTH] = tile.cells,
@@ -84,7 +94,7 @@ variant_of (RlxShader shader, const RlxVkProductShape *shape, Tile tile)
 static guint
 depth_cells (const RlxVkProductShape *shape)
 {
-  return rlx_divide_up ((gsize) shape->depth * shape->weight_bits, 128);
+  return rlx_divide_up ((gsize) shape->depth * rlx_format_bits (shape->weights), 128);
 }
 
 static RlxVkVariant
@@ -115,8 +125,8 @@ static RlxVkVariant
 portable_tiles (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   static const Tile large = { 32, 64, .cells = 8 }, small = { 16, 32, .cells = 16 };
-  return variant_of (shape->weight_bits == 8 && context->has_dot ? RLX_SHADER_LINEAR_DOT
-                                                                 : RLX_SHADER_LINEAR_TILES,
+  return variant_of (uses_dot (context, shape->weights) ? RLX_SHADER_LINEAR_DOT
+                                                        : RLX_SHADER_LINEAR_TILES,
                      shape, tile_count (shape, large) >= context->gpu->units ? large : small);
 }
 
@@ -133,13 +143,13 @@ with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix, guint subgr
 
 /* Tiles are written for matrices of 16 x 16 x 32 bytes. A smaller shape gets as many of its own. */
 static gboolean
-fit_tile (const RlxVkContext *context, guint bits, Tile *tile)
+fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
 {
-  const RlxVkMatrixShape *matrix = matrix_for (context, bits);
+  const RlxVkMatrixShape *matrix = matrix_for (context, format);
   guint threads = tile->subgroups * matrix->subgroup_size;
   tile->rows = tile->rows * matrix->m / 16;
   tile->columns = tile->columns * matrix->n / 16;
-  tile->cells = tile->cells * matrix->k * bits / 256;
+  tile->cells = tile->cells * matrix->k * rlx_format_bits (format->input) / 256;
   while (MIN (tile->rows, tile->columns) * tile->cells < threads)
     tile->cells *= 2;
   return threads <= context->threads && tile->cells <= threads
@@ -157,12 +167,12 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
   for (const TileSize *size = matrix_tiles; size < matrix_tiles + G_N_ELEMENTS (matrix_tiles);
        size++) {
     Tile tile = size->shared, alone = size->alone;
-    if (!fit_tile (context, shape->weight_bits, &tile))
+    if (!fit_tile (context, shape->weights, &tile))
       continue;
     gsize rounds = rlx_divide_up (tile_count (shape, tile), context->gpu->units);
     /* The largest spends much of a short product on its ending, which more threads share. */
     gboolean is_short = size->shared.cells == 4 && cells < 96;
-    if (fit_tile (context, shape->weight_bits, &alone)
+    if (fit_tile (context, shape->weights, &alone)
         && (is_short || (rounds == 1 && cells >= 3 * alone.cells)))
       tile = alone;
     double cost = ((double) rounds + 0.4) * size->cost * MAX (tile.cells, cells);
@@ -181,10 +191,11 @@ rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shap
     return shape->rows <= FEW_ROWS && !shape->is_convolution ? few_rows (context, shape)
                                                              : portable_tiles (context, shape);
   Tile tile = choose_matrix_tile (context, shape);
-  return with_matrices (variant_of (shape->weight_bits == 8 ? RLX_SHADER_LINEAR_COOPMAT_INT8
-                                                            : RLX_SHADER_LINEAR_COOPMAT,
+  return with_matrices (variant_of (shape->weights->input == RLX_INT8
+                                        ? RLX_SHADER_LINEAR_COOPMAT_INT8
+                                        : RLX_SHADER_LINEAR_COOPMAT,
                                     shape, tile),
-                        matrix_for (context, shape->weight_bits), tile.subgroups);
+                        matrix_for (context, shape->weights), tile.subgroups);
 }
 
 /* Few heads go fastest with the most threads each. Long sequences pay two barriers a token for more
@@ -234,10 +245,11 @@ attention_shared_bytes (gsize keys, gsize head_size)
 }
 
 RlxVkVariant
-rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size, guint bits)
+rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size,
+                         const RlxFormat *format)
 {
   RlxVkVariant variant;
-  if (bits < 32 && tokens >= MATRIX_ATTENTION_TOKENS
+  if (format->unquantized == RLX_F16 && tokens >= MATRIX_ATTENTION_TOKENS
       && choose_matrix_attention (context, head_size, &variant))
     return variant;
 

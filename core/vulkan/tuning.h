@@ -7,13 +7,14 @@ typedef struct {
   guint rows;
   guint columns; /* of all products together */
   guint depth;   /* of the deepest */
-  guint weight_bits, input_bits;
+  const RlxFormat *weights;
+  const RlxFormat *input; /* as it lies in the scratch memory */
   gboolean is_convolution;
 } RlxVkProductShape;
 
-const char *rlx_vk_kernels_name (const RlxVkContext *context, guint bits);
+const char *rlx_vk_kernels_name (const RlxVkContext *context, const RlxFormat *format);
 
-/* These two need no input_bits. The second says whether the product's own dispatch
+/* These two do not read the shape's input. The second says whether the product's own dispatch
  * can norm, shift and quantise an input of this width. */
 gboolean rlx_vk_uses_matrices (const RlxVkContext *context, const RlxVkProductShape *shape);
 gboolean rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *shape,
@@ -28,4 +29,4 @@ RlxVkVariant rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, 
 
 /* RLX_VK_SPEC_ROWS is a workgroup's queries. */
 RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context, guint tokens, guint head_size,
-                                      guint bits);
+                                      const RlxFormat *format);

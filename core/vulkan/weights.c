@@ -17,9 +17,9 @@ typedef struct {
 } Layout;
 
 static gsize
-row_bytes (const RlxMatrix *matrix, guint bits)
+row_bytes (const RlxMatrix *matrix, const RlxFormat *format)
 {
-  return rlx_round_up (matrix->columns, RLX_VK_WEIGHT_ALIGNMENT) * bits / 8;
+  return rlx_format_bytes (format, rlx_round_up (matrix->columns, RLX_VK_WEIGHT_ALIGNMENT));
 }
 
 /* A language model's head is often its table of embeddings. */
@@ -31,7 +31,8 @@ share_table (Layout *layout, const RlxVkPiece *whole)
   rlx_vk_weights_find (layout->weights, 0, &first, &end);
   for (guint i = first; i < end; i++) {
     RlxVkPiece piece = *rlx_vk_piece (layout->weights, i);
-    if (piece.matrix->data != whole->matrix->data || piece.bits != whole->bits || piece.bits == 8)
+    if (piece.matrix->data != whole->matrix->data || piece.format != whole->format
+        || piece.format->scales != RLX_SCALES_NONE)
       return FALSE;
     piece.op = whole->op;
     piece.matrix = whole->matrix;
@@ -45,14 +46,15 @@ share_table (Layout *layout, const RlxVkPiece *whole)
 static void
 place_matrix (Layout *layout, RlxVkPiece whole)
 {
-  gsize bytes = row_bytes (whole.matrix, whole.bits), limit = layout->weights->context->arena_size;
+  gsize bytes = row_bytes (whole.matrix, whole.format),
+        limit = layout->weights->context->arena_size;
   for (RlxVkPiece piece = whole; piece.first_row < whole.rows; piece.first_row += piece.rows) {
     piece.arena = layout->arena_sizes->len - 1;
     gsize *used = &g_array_index (layout->arena_sizes, gsize, piece.arena);
     gsize start = rlx_round_up (*used, 16),
           room = start < limit ? (limit - start) / bytes / PIECE_ROWS * PIECE_ROWS : 0;
     piece.rows = MIN (MIN (room, MOST_PRODUCT_ROWS), whole.rows - piece.first_row);
-    piece.offset = start * 8 / whole.bits;
+    piece.offset = start * 8 / rlx_format_bits (whole.format);
     if (piece.rows) {
       g_array_append_val (layout->weights->pieces, piece);
       *used = start + piece.rows * bytes;
@@ -63,30 +65,30 @@ place_matrix (Layout *layout, RlxVkPiece whole)
 }
 
 /* A table is only gathered from, so it keeps its file's type where that is no larger. */
-static guint
-table_bits (const RlxMatrix *table, guint product_bits)
+static const RlxFormat *
+table_format (const RlxMatrix *table, const RlxPlan *plan)
 {
-  return table->type == RLX_ELEMENT_I8 ? 8 : table->type == RLX_ELEMENT_F16 ? 16 : product_bits;
+  const RlxFormat *stored = rlx_format_of_element (table->type), *usual = plan->format->unquantized;
+  return stored && rlx_format_bits (stored) <= rlx_format_bits (usual) ? stored : usual;
 }
 
 static void
 place_matrices (Layout *layout, const RlxPlan *plan)
 {
-  guint bits = MAX (plan->bits, 16);
   for (guint index = 0; index < plan->ops->len; index++) {
     const RlxOp *op = rlx_plan_op (plan, index);
     if (op->kind == RLX_OP_EMBED)
       place_matrix (layout, (RlxVkPiece){ .op = index,
                                           .matrix = &op->embed.table,
                                           .rows = op->embed.table.rows,
-                                          .bits = table_bits (&op->embed.table, bits) });
+                                          .format = table_format (&op->embed.table, plan) });
     for (guint i = 0; op->kind == RLX_OP_LINEAR && i < op->linear.product_count; i++) {
       const RlxProduct *product = &op->linear.products[i];
       RlxVkPiece whole = { .op = index,
                            .matrix = &product->weights,
                            .odd_rows = product->factors.rows ? &product->factors : NULL,
                            .rows = product->weights.rows * rlx_product_rows_an_output (product),
-                           .bits = op->linear.bits };
+                           .format = op->linear.format };
       if (!share_table (layout, &whole))
         place_matrix (layout, whole);
     }
@@ -128,7 +130,7 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
   rlx_vk_weights_find (layout->weights, op, &first, &end);
   for (guint i = first, index = 0; i < end; i++) {
     RlxVkPiece *piece = &g_array_index (layout->weights->pieces, RlxVkPiece, i);
-    piece->scales = piece->bits == 8 ? add_zeros (layout, piece->rows) : 0;
+    piece->scales = piece->format->scales == RLX_SCALES_ROW ? add_zeros (layout, piece->rows) : 0;
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
     guint32 depth = product->weights.columns,
@@ -198,8 +200,9 @@ add_constants (Layout *layout, const RlxPlan *plan, guint index)
 static void
 write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
 {
-  gsize stride = row_bytes (piece->matrix, piece->bits),
-        size = (gsize) piece->matrix->columns * piece->bits / 8;
+  const RlxFormat *format = piece->format;
+  gsize stride = row_bytes (piece->matrix, format),
+        size = rlx_format_bytes (format, piece->matrix->columns);
   g_autofree float *values = g_new (float, piece->matrix->columns);
 
   for (guint line = piece->first_row; line < piece->first_row + piece->rows;
@@ -207,20 +210,14 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
     const RlxMatrix *matrix = piece->odd_rows && line % 2 ? piece->odd_rows : piece->matrix;
     guint row = piece->odd_rows ? line / 2 : line;
     memset (bytes + size, 0, stride - size);
-    if (piece->scales) {
-      rlx_matrix_read_row (matrix, row, values);
-      constants[piece->scales + line - piece->first_row] =
-          rlx_quantize (values, (gint8 *) bytes, matrix->columns);
-    } else if (matrix->type != RLX_ELEMENT_BF16
-               && rlx_element_size (matrix->type) * 8 == piece->bits) {
+    if (matrix->type == format->element && !piece->scales) {
       memcpy (bytes, (const guint8 *) matrix->data + row * size, size);
-    } else if (piece->bits == 32) {
-      rlx_matrix_read_row (matrix, row, (float *) bytes);
-    } else {
-      rlx_matrix_read_row (matrix, row, values);
-      for (guint i = 0; i < matrix->columns; i++)
-        ((guint16 *) bytes)[i] = rlx_float_to_half (values[i]);
+      continue;
     }
+    rlx_matrix_read_row (matrix, row, values);
+    float scale = format->encode (values, bytes, matrix->columns);
+    if (piece->scales)
+      constants[piece->scales + line - piece->first_row] = scale;
   }
   rlx_matrix_release (piece->matrix);
   if (piece->odd_rows)
@@ -235,7 +232,7 @@ fill_arena (guint8 *bytes, gconstpointer data)
        i++) {
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
     if (piece->arena == layout->arena && !piece->is_shared)
-      write_piece (piece, bytes + (gsize) piece->offset * piece->bits / 8,
+      write_piece (piece, bytes + rlx_format_bytes (piece->format, piece->offset),
                    &g_array_index (layout->constants, float, 0));
   }
 }

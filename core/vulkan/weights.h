@@ -14,7 +14,7 @@ typedef struct {
   gboolean is_shared;        /* an earlier piece has the same weights, in the same place */
   guint first_row;
   guint rows;
-  guint bits;
+  const RlxFormat *format;
   guint arena;
   guint offset; /* counts weights */
   guint scales; /* where in the constants those of rows that are quantised here lie, or 0 */

@@ -28,12 +28,12 @@ const RlxKernels RLX_VARIANT = {
   .int8_is_faster = IS_SIMD,
   .int8_group = GROUP,
   .quantized_size = sizeof (Quantized),
-  .multiply_f32 = multiply_f32,
-  .multiply_f16 = multiply_f16,
+  .multiply[RLX_FORMAT_F32] = multiply_f32,
+  .multiply[RLX_FORMAT_F16] = multiply_f16,
 #ifdef __AMX_INT8__
-  .multiply_int8 = multiply_int8_amx,
+  .multiply[RLX_FORMAT_INT8] = multiply_int8_amx,
 #else
-  .multiply_int8 = multiply_int8,
+  .multiply[RLX_FORMAT_INT8] = multiply_int8,
 #endif
   .quantize = quantize,
   .end_row = end_row,

@@ -1,0 +1,86 @@
+#include "base/format.h"
+
+#include <math.h>
+#include <string.h>
+
+static float
+encode_f32 (const float *values, void *bytes, gsize count)
+{
+  memcpy (bytes, values, count * sizeof (float));
+  return 1;
+}
+
+static float
+encode_f16 (const float *values, void *bytes, gsize count)
+{
+  guint16 *halves = bytes;
+  for (gsize i = 0; i < count; i++)
+    halves[i] = rlx_float_to_half (values[i]);
+  return 1;
+}
+
+/* Magnitudes are compared by their bits, so that a NaN is the greatest and reaches the scale. */
+static float
+greatest_magnitude (const float *values, gsize count)
+{
+  gint32 greatest = 0;
+  for (gsize i = 0; i < count; i++) {
+    gint32 magnitude = (gint32) ((RlxFloatBits){ .value = values[i] }.bits & 0x7fffffff);
+    greatest = MAX (greatest, magnitude);
+  }
+  return (RlxFloatBits){ .bits = greatest }.value;
+}
+
+static float
+encode_int8 (const float *restrict values, void *restrict bytes, gsize count)
+{
+  gint8 *quantized = bytes;
+  float greatest = greatest_magnitude (values, count);
+  if (!isfinite (greatest)) {
+    memset (quantized, 0, count);
+    return greatest;
+  }
+  float factor = greatest > 1e-30F ? 127 / greatest : 0;
+  for (gsize i = 0; i < count; i++)
+    quantized[i] = (gint8) (values[i] * factor + copysignf (0.5F, values[i]));
+  return greatest / 127;
+}
+
+const RlxFormat rlx_formats[RLX_FORMAT_COUNT] = {
+  { .id = RLX_FORMAT_F32,
+    .name = "f32",
+    .block_size = 4,
+    .block_bytes = 16,
+    .scales = RLX_SCALES_NONE,
+    .element = RLX_ELEMENT_F32,
+    .input = RLX_F32,
+    .unquantized = RLX_F32,
+    .encode = encode_f32 },
+  { .id = RLX_FORMAT_F16,
+    .name = "f16",
+    .block_size = 8,
+    .block_bytes = 16,
+    .scales = RLX_SCALES_NONE,
+    .element = RLX_ELEMENT_F16,
+    .input = RLX_F16,
+    .unquantized = RLX_F16,
+    .encode = encode_f16 },
+  { .id = RLX_FORMAT_INT8,
+    .name = "int8",
+    .block_size = RLX_INT8_BLOCK,
+    .block_bytes = RLX_INT8_BLOCK,
+    .scales = RLX_SCALES_ROW,
+    .element = RLX_ELEMENT_I8,
+    .input = RLX_INT8,
+    .unquantized = RLX_F16,
+    .encode = encode_int8 },
+};
+
+const RlxFormat *
+rlx_format_of_element (RlxElementType element)
+{
+  for (const RlxFormat *format = rlx_formats; format < rlx_formats + RLX_FORMAT_COUNT; format++)
+    if (format->element == element)
+      return format;
+  return NULL;
+}
