@@ -15,6 +15,7 @@ add_project_arguments(
 )
 
 glib = dependency('glib-2.0', version: '>= 2.68')
+gobject = dependency('gobject-2.0')
 gmodule = dependency('gmodule-no-export-2.0')
 cjson = dependency('libcjson')
 gstreamer = get_option('gstreamer') ? dependency('gstreamer-1.0', version: '>= 1.20') : disabler()

@@ -12,7 +12,7 @@ config.set10('RLX_HAS_COOPMAT', has_coopmat)
 configure_file(output: 'config.h', configuration: config)
 
 core_includes = include_directories('.', '..')
-core_dependencies = [glib, gmodule, cjson, system_libraries]
+core_dependencies = [glib, gobject, gmodule, cjson, system_libraries]
 
 if get_option('audio')
   optional_sources = ['models/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
@@ -74,6 +74,7 @@ librlx = library(
   'files/locate.c',
   'files/safetensors.c',
   'files/sentence-config.c',
+  'files/stamp.c',
   'files/state.c',
   'models/bert.c',
   'models/ctc.c',
@@ -128,11 +129,11 @@ librlx = library(
   version: '0.1.0',
   install: true,
 )
-install_headers('rlx.h')
+install_headers('rlx.h', 'rlx-job.h')
 import('pkgconfig').generate(
   librlx,
   description: 'Small neural models on live streams',
-  requires: glib,
+  requires: [glib, gobject],
 )
 
-rlx = declare_dependency(link_with: librlx, include_directories: '.', dependencies: glib)
+rlx = declare_dependency(link_with: librlx, include_directories: '.', dependencies: [glib, gobject])

@@ -1,8 +1,5 @@
+#include "gstrlx.h"
 #include "config.h"
-#include "gstrlxembed.h"
-#include "gstrlxmatch.h"
-#include "gstrlxrwkv.h"
-#include "gstrlxtranscribe.h"
 
 #define PACKAGE "rlx"
 

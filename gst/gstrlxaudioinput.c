@@ -5,21 +5,17 @@
 #include "gstrlxoutput.h"
 
 #define SAMPLE_TIME ((gint64) GST_SECOND / RLX_SAMPLE_RATE)
-/* Timestamps from a clock stray by this much where no sound is missing. */
-#define JITTER (100 * (gint64) GST_MSECOND)
 
 RlxSound *
-gst_rlx_audio_input_read (GstRlxAudioInput *input, GstBuffer *buffer, gboolean *follows_gap,
-                          GError **error)
+gst_rlx_audio_input_read (GstRlxAudioInput *input, const guint8 *data, gsize size,
+                          GstClockTime timestamp)
 {
   gsize width = input->is_s16 ? sizeof (gint16) : sizeof (float),
-        size = gst_buffer_get_size (buffer), total = input->partial_size + size;
+        total = input->partial_size + size;
   g_autofree guint8 *bytes = g_malloc (total + 1);
   memcpy (bytes, input->partial, input->partial_size);
-  if (gst_buffer_extract (buffer, 0, bytes + input->partial_size, size) != size) {
-    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_INPUT, "a buffer's memory cannot be read");
-    return NULL;
-  }
+  if (size)
+    memcpy (bytes + input->partial_size, data, size);
   input->partial_size = total % width;
   memcpy (input->partial, bytes + total - input->partial_size, input->partial_size);
 
@@ -29,13 +25,8 @@ gst_rlx_audio_input_read (GstRlxAudioInput *input, GstBuffer *buffer, gboolean *
   for (gsize i = 0; bytes && i < sound->count; i++)
     sound->samples[i] = (float) ((const gint16 *) bytes)[i] / 32768;
 
-  sound->start =
-      GST_BUFFER_PTS_IS_VALID (buffer) ? gst_rlx_time (GST_BUFFER_PTS (buffer)) : input->next_time;
+  sound->start = GST_CLOCK_TIME_IS_VALID (timestamp) ? gst_rlx_time (timestamp) : input->next_time;
   sound->end = sound->start + (gint64) sound->count * SAMPLE_TIME;
-  *follows_gap = input->has_time
-                 && ABS (sound->start - input->next_time)
-                        > (GST_BUFFER_IS_DISCONT (buffer) ? SAMPLE_TIME : JITTER);
-  input->has_time = TRUE;
   input->next_time = sound->end;
   return sound;
 }

@@ -6,16 +6,11 @@
 
 #include "rlx.h"
 
-#define GST_RLX_AUDIO_CAPS                                                                         \
-  "audio/x-raw, format = (string) { F32LE, S16LE }, rate = (int) 16000, channels = (int) 1, "      \
-  "layout = (string) interleaved"
-
 /* All zero, but for is_s16, at the start of a timeline. */
 typedef struct {
   gboolean is_s16;
   guint8 partial[sizeof (float)]; /* a sample that straddles buffers */
   guint partial_size;
-  gboolean has_time;
   gint64 next_time;
 
   gint64 backlog; /* how much longer the model has taken than the sound */
@@ -23,9 +18,9 @@ typedef struct {
   guint64 processed, dropped; /* samples */
 } GstRlxAudioInput;
 
-/* Also says whether the sound follows a gap, or a jump back in time. */
-RlxSound *gst_rlx_audio_input_read (GstRlxAudioInput *input, GstBuffer *buffer,
-                                    gboolean *follows_gap, GError **error);
+/* The samples in some bytes. Those with no timestamp follow the last. */
+RlxSound *gst_rlx_audio_input_read (GstRlxAudioInput *input, const guint8 *data, gsize size,
+                                    GstClockTime timestamp);
 
 /* For live sound: once the backlog passes the limit, sound is skipped until it is gone. Posts a
  * warning when that starts, and a QoS message when it starts and ends. */

@@ -1,20 +1,36 @@
 #include "gstrlxelement.h"
 
+/* A state change waits this long for the job. That is time enough for a small model, and to find a
+ * wrong setting or a missing file. A longer load goes on beside it, so that it can be stopped. */
+#define PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
+
 enum {
   PROP_STATS = 1,
-  PROP_FIRST_SETTING = 100
+  PROP_SETTING
 };
+
+typedef enum {
+  STOPPED,
+  WAITING, /* for the loader to take the job lock */
+  LOADING,
+  STARTED,
+  STOPPING
+} Phase;
 
 typedef struct {
   GRecMutex job_lock;
+  GThread *loader; /* under the state lock */
+  int first_input;
+  gint has_live_changes; /* atomic */
 
-  /* Under the object lock. */
-  GHashTable *settings; /* name -> GValue, of those that were set */
-  RlxStream *stream;
+  /* Under the object lock. The job changes under both locks. */
+  GHashTable *settings;
+  Phase phase;
+  GCond phase_changed;
+  RlxJob *job, *starting_job;
+  GstClockTime latency;
   GstStructure *last_stats; /* for an element that has stopped */
   gboolean is_flushing;
-
-  gboolean is_started; /* under the state lock */
 } GstRlxElementPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxElement, gst_rlx_element, GST_TYPE_ELEMENT)
@@ -25,19 +41,12 @@ private_of (gpointer element)
   return gst_rlx_element_get_instance_private (element);
 }
 
-GType
-gst_rlx_enum (const char *name, const GEnumValue *values)
-{
-  GType type = g_type_from_name (name);
-  return type ? type : g_enum_register_static (name, values);
-}
-
 static GstStructure *
-make_stats (RlxStream *stream)
+make_stats (RlxJob *job)
 {
   RlxStats stats = { .device = "", .kernels = "", .precision = "" };
-  if (stream)
-    rlx_stream_get_stats (stream, &stats);
+  if (job)
+    rlx_job_get_stats (job, &stats);
   /* clang-format off */
   return gst_structure_new ("rlx-stats",
       "device", G_TYPE_STRING, stats.device,
@@ -56,111 +65,66 @@ make_stats (RlxStream *stream)
 static void
 set_property (GObject *object, G_GNUC_UNUSED guint id, const GValue *value, GParamSpec *spec)
 {
-  GValue *copy = g_value_init (g_new0 (GValue, 1), spec->value_type);
-  g_value_copy (value, copy);
-  GST_RLX_LOCK_OBJECT (object);
-  g_hash_table_insert (private_of (object)->settings, (gpointer) spec->name, copy);
-  if (G_VALUE_HOLDS_STRING (value) && !g_value_get_string (value))
-    g_hash_table_remove (private_of (object)->settings, spec->name);
+  GstRlxElementPrivate *priv = private_of (object);
+  GST_OBJECT_LOCK (object);
+  gboolean changes = gst_rlx_settings_set (priv->settings, spec, value) && priv->phase != STOPPED;
+  GST_OBJECT_UNLOCK (object);
+  if (changes && spec->flags & RLX_PARAM_LIVE)
+    g_atomic_int_set (&priv->has_live_changes, TRUE);
+  else if (changes)
+    GST_ELEMENT_WARNING (
+        object, RESOURCE, SETTINGS,
+        ("the new %s takes effect when the element next starts; set it before PAUSED", spec->name),
+        (NULL));
 }
 
 static void
 get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   const GstRlxElementPrivate *priv = private_of (object);
+  if (id == PROP_STATS && gst_rlx_element_is_loading (object)) {
+    GST_RLX_LOCK_JOB (object);
+  }
   GST_RLX_LOCK_OBJECT (object);
-  const GValue *setting = g_hash_table_lookup (priv->settings, spec->name);
   if (id == PROP_STATS)
-    g_value_take_boxed (value, priv->stream ? make_stats (priv->stream)
-                                            : gst_structure_copy (priv->last_stats));
+    g_value_take_boxed (value,
+                        priv->job ? make_stats (priv->job) : gst_structure_copy (priv->last_stats));
   else
-    g_value_copy (setting ? setting : g_param_spec_get_default_value (spec), value);
+    g_value_copy (gst_rlx_settings_get (priv->settings, spec), value);
 }
 
 void
-gst_rlx_element_class_install_settings (gpointer klass, GParamSpec **specs, guint count)
+gst_rlx_element_class_add_setting (gpointer klass, GParamSpec *spec)
 {
   G_OBJECT_CLASS (klass)->set_property = set_property;
   G_OBJECT_CLASS (klass)->get_property = get_property;
-  for (guint i = 0; i < count; i++)
-    g_object_class_install_property (klass, PROP_FIRST_SETTING + i, specs[i]);
+  g_object_class_install_property (klass, PROP_SETTING, spec);
 }
 
-GParamSpec *
-gst_rlx_model_spec (const char *kind, const char *default_model)
+void
+gst_rlx_element_class_add_job (gpointer klass, GType job_type)
 {
-  g_autofree char *blurb = g_strconcat (
-      kind, ": a folder in Hugging Face layout, or a hub id that \"rlx fetch\" has cached", NULL);
-  return g_param_spec_string ("model", "Model", g_intern_string (blurb), default_model,
-                              GST_RLX_SETTING);
+  guint count = 0;
+  g_autoptr (GTypeClass) job_class = g_type_class_ref (job_type);
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties (G_OBJECT_CLASS (job_class), &count);
+  if (!GST_RLX_ELEMENT_CLASS (klass)->job_type)
+    GST_RLX_ELEMENT_CLASS (klass)->job_type = job_type;
+  for (guint i = 0; i < count; i++)
+    if (!g_object_class_find_property (klass, specs[i]->name)
+        && !g_str_equal (specs[i]->name, "input"))
+      gst_rlx_element_class_add_setting (klass, gst_rlx_setting_mirror (specs[i]));
 }
 
 gboolean
-gst_rlx_element_was_set (GstRlxElement *element, const char *setting)
+gst_rlx_element_was_set (gpointer element, const char *setting)
 {
   GST_RLX_LOCK_OBJECT (element);
   return g_hash_table_contains (private_of (element)->settings, setting);
 }
 
-GRecMutexLocker *
-gst_rlx_element_lock_job (GstRlxElement *element)
-{
-  return g_rec_mutex_locker_new (&private_of (element)->job_lock);
-}
-
 static void
-take_notice (gboolean is_warning, const char *message, gpointer element)
-{
-  if (is_warning)
-    GST_ELEMENT_WARNING (element, RESOURCE, FAILED, ("%s", message), (NULL));
-  GST_RLX_LOG (INFO, element, "%s", message);
-}
-
-RlxModel *
-gst_rlx_element_open_model (GstRlxElement *element, const char *fallback, RlxOptions options,
-                            GError **error)
-{
-  g_autofree char *name = NULL;
-  g_autofree char *device = NULL;
-  g_object_get (element, "model", &name, "device", &device, "precision", &options.precision,
-                "threads", &options.threads, NULL);
-  options.device = device;
-  options.notice = take_notice;
-  options.notice_data = element;
-  return rlx_model_open (fallback && !gst_rlx_element_was_set (element, "model") ? fallback : name,
-                         &options, error);
-}
-
-void
-gst_rlx_element_set_stream (GstRlxElement *element, RlxStream *stream)
-{
-  GstRlxElementPrivate *priv = private_of (element);
-  GstStructure *stats = NULL;
-  GST_OBJECT_LOCK (element);
-  if (stream || priv->stream) {
-    gst_structure_free (priv->last_stats);
-    stats = priv->last_stats = make_stats (stream ? stream : priv->stream);
-  }
-  priv->stream = stream;
-  if (stream)
-    rlx_stream_set_cancelled (stream, priv->is_flushing);
-  GST_OBJECT_UNLOCK (element);
-  if (stats)
-    GST_RLX_LOG (INFO, element, "%" GST_PTR_FORMAT, stats);
-}
-
-void
-gst_rlx_element_set_flushing (GstRlxElement *element, gboolean flushing)
-{
-  GstRlxElementPrivate *priv = private_of (element);
-  GST_RLX_LOCK_OBJECT (element);
-  priv->is_flushing = flushing;
-  if (priv->stream)
-    rlx_stream_set_cancelled (priv->stream, flushing);
-}
-
-static void
-post (GstRlxElement *element, GstMessageType type, const GError *error)
+post (gpointer element, GstMessageType type, const GError *error)
 {
   static const int reasons[] = {
     [RLX_ERROR_NOT_FOUND] = GST_RESOURCE_ERROR_NOT_FOUND,
@@ -182,7 +146,7 @@ post (GstRlxElement *element, GstMessageType type, const GError *error)
 }
 
 GstFlowReturn
-gst_rlx_element_fail (GstRlxElement *element, const GError *error)
+gst_rlx_element_fail (gpointer element, const GError *error)
 {
   if (g_error_matches (error, RLX_ERROR, RLX_ERROR_CANCELLED))
     return GST_FLOW_FLUSHING;
@@ -191,44 +155,259 @@ gst_rlx_element_fail (GstRlxElement *element, const GError *error)
 }
 
 void
-gst_rlx_element_warn (GstRlxElement *element, const GError *error)
+gst_rlx_element_warn (gpointer element, const GError *error)
 {
   post (element, GST_MESSAGE_WARNING, error);
+}
+
+static void
+take_notice (G_GNUC_UNUSED RlxJob *job, gboolean is_warning, const char *message, gpointer element)
+{
+  if (is_warning)
+    GST_ELEMENT_WARNING (element, RESOURCE, FAILED, ("%s", message), (NULL));
+  GST_RLX_LOG (INFO, element, "%s", message);
+}
+
+GRecMutexLocker *
+gst_rlx_element_lock_job (gpointer element)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  GRecMutexLocker *locker = g_rec_mutex_locker_new (&priv->job_lock);
+  if (priv->job && g_atomic_int_compare_and_exchange (&priv->has_live_changes, TRUE, FALSE)) {
+    GST_RLX_LOCK_OBJECT (element);
+    gst_rlx_settings_apply (priv->settings, priv->job, TRUE);
+  }
+  return locker;
+}
+
+RlxJob *
+gst_rlx_element_get_job (gpointer element)
+{
+  return private_of (element)->job;
+}
+
+static gboolean
+takes_either (GType job_type)
+{
+  return g_type_is_a (job_type, rlx_embedder_get_type ());
+}
+
+RlxJob *
+gst_rlx_element_new_job (gpointer element, GType type, int input)
+{
+  RlxJob *job = g_object_new (type, NULL);
+  g_signal_connect (job, "notice", G_CALLBACK (take_notice), element);
+  if (input != GST_RLX_ANY_INPUT && takes_either (type))
+    g_object_set (job, "input", input, NULL);
+  GST_RLX_LOCK_OBJECT (element);
+  gst_rlx_settings_apply (private_of (element)->settings, job, FALSE);
+  return job;
+}
+
+/* A stop of the element interrupts this. */
+static gboolean
+load_job (gpointer element, RlxJob *job, GError **error)
+{
+  const GstRlxElementClass *klass = GST_RLX_ELEMENT_GET_CLASS (element);
+  GstRlxElementPrivate *priv = private_of (element);
+  GST_OBJECT_LOCK (element);
+  priv->starting_job = job;
+  rlx_job_set_cancelled (job, priv->phase == STOPPING);
+  GST_OBJECT_UNLOCK (element);
+  gboolean is_loaded = rlx_job_start (job, error);
+  if (is_loaded && klass->open)
+    is_loaded = klass->open (element, job, error);
+  GST_RLX_LOCK_OBJECT (element);
+  priv->starting_job = NULL;
+  return is_loaded;
+}
+
+void
+gst_rlx_element_update_latency (gpointer element)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  GstClockTime latency = rlx_job_get_latency (priv->job);
+  GST_OBJECT_LOCK (element);
+  gboolean has_risen = latency > priv->latency;
+  priv->latency = latency;
+  GST_OBJECT_UNLOCK (element);
+  if (has_risen && !g_type_is_a (G_OBJECT_TYPE (priv->job), rlx_matcher_get_type ()))
+    gst_element_post_message (element, gst_message_new_latency (element));
+}
+
+/* Takes the job, which may be NULL. */
+static void
+set_job (gpointer element, RlxJob *job)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  g_autoptr (RlxJob) old = priv->job;
+  GstStructure *stats = job || old ? make_stats (job ? job : old) : NULL;
+  if (stats)
+    GST_RLX_LOG (INFO, element, "%" GST_PTR_FORMAT, stats);
+  GST_RLX_LOCK_OBJECT (element);
+  if (stats)
+    gst_structure_take (&priv->last_stats, stats);
+  priv->job = job;
+  if (job)
+    rlx_job_set_cancelled (job, priv->is_flushing);
+}
+
+static gboolean
+open_job (gpointer element, int input, GError **error)
+{
+  const GstRlxElementClass *klass = GST_RLX_ELEMENT_GET_CLASS (element);
+  g_autoptr (RlxJob) job = klass->choose_job
+                               ? klass->choose_job (element, input, error)
+                               : gst_rlx_element_new_job (element, klass->job_type, input);
+  if (!job)
+    return FALSE;
+  if (!load_job (element, job, error))
+    return FALSE;
+  set_job (element, g_steal_pointer (&job));
+  gst_rlx_element_update_latency (element);
+  return TRUE;
+}
+
+gboolean
+gst_rlx_element_prepare (gpointer element, RlxInput input, GError **error)
+{
+  RlxJob *job = private_of (element)->job;
+  if (rlx_job_reads_sound (job) == (input == RLX_INPUT_SOUND))
+    return TRUE;
+  if (takes_either (G_OBJECT_TYPE (job)))
+    return open_job (element, input, error);
+  g_set_error_literal (
+      error, RLX_ERROR, RLX_ERROR_INPUT,
+      "the input is not raw audio; put \"decodebin ! audioconvert ! audioresample\" before this");
+  return FALSE;
+}
+
+/* What upstream will send, if its caps say. */
+static int
+find_input (gpointer element)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "sink");
+  g_autoptr (GstCaps) accepted = gst_pad_get_pad_template_caps (pad);
+  g_autoptr (GstCaps) offered = gst_pad_peer_query_caps (pad, accepted);
+  guint sounds = 0, count = gst_caps_get_size (offered);
+  for (guint i = 0; i < count; i++)
+    sounds += gst_structure_has_name (gst_caps_get_structure (offered, i), "audio/x-raw");
+  if (!count || (sounds && sounds < count))
+    return GST_RLX_ANY_INPUT;
+  return sounds ? RLX_INPUT_SOUND : RLX_INPUT_TEXT;
+}
+
+static GstClockTime
+latency_as_set (gpointer element, int input)
+{
+  g_autoptr (RlxJob) job =
+      gst_rlx_element_new_job (element, GST_RLX_ELEMENT_GET_CLASS (element)->job_type, input);
+  return rlx_job_get_latency (job);
+}
+
+GstClockTime
+gst_rlx_element_get_latency (gpointer element)
+{
+  {
+    GST_RLX_LOCK_OBJECT (element);
+    if (private_of (element)->phase != STOPPED)
+      return private_of (element)->latency;
+  }
+  return latency_as_set (element, find_input (element));
+}
+
+void
+gst_rlx_element_set_flushing (gpointer element, gboolean flushing)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  GST_RLX_LOCK_OBJECT (element);
+  priv->is_flushing = flushing || priv->phase == STOPPING;
+  if (priv->job)
+    rlx_job_set_cancelled (priv->job, priv->is_flushing);
+}
+
+gboolean
+gst_rlx_element_is_loading (gpointer element)
+{
+  GST_RLX_LOCK_OBJECT (element);
+  return private_of (element)->phase == LOADING;
+}
+
+static void
+set_phase (gpointer element, Phase phase)
+{
+  GstRlxElementPrivate *priv = private_of (element);
+  GST_RLX_LOCK_OBJECT (element);
+  if (priv->phase != STOPPING || phase == STOPPED)
+    priv->phase = phase;
+  if (priv->starting_job && phase == STOPPING)
+    rlx_job_set_cancelled (priv->starting_job, TRUE);
+  g_cond_broadcast (&priv->phase_changed);
+}
+
+/* If upstream may send either kind, a job for one of them is enough until the input comes. */
+static gpointer
+load (gpointer element)
+{
+  g_autoptr (GError) error = NULL;
+  int input = private_of (element)->first_input;
+  GST_RLX_LOCK_JOB (element);
+  set_phase (element, LOADING);
+  gboolean has_job = open_job (element, input, &error);
+  if (!has_job && input == GST_RLX_ANY_INPUT)
+    has_job = open_job (element, RLX_INPUT_SOUND, NULL);
+  if (!has_job)
+    gst_rlx_element_fail (element, error);
+  set_phase (element, STARTED);
+  return NULL;
 }
 
 static gboolean
 start (GstRlxElement *self)
 {
-  g_autoptr (GError) error = NULL;
-  GST_RLX_LOCK_JOB (self);
-  gst_rlx_element_set_flushing (self, FALSE);
-  private_of (self)->is_started = GST_RLX_ELEMENT_GET_CLASS (self)->start (self, &error);
-  if (error)
-    gst_rlx_element_fail (self, error);
-  return !error;
+  GstRlxElementPrivate *priv = private_of (self);
+  priv->first_input = takes_either (GST_RLX_ELEMENT_GET_CLASS (self)->job_type) ? find_input (self)
+                                                                                : RLX_INPUT_TEXT;
+  GstClockTime latency = latency_as_set (self, priv->first_input);
+  gint64 end = g_get_monotonic_time () + PATIENCE;
+
+  GST_RLX_LOCK_OBJECT (self);
+  priv->phase = WAITING;
+  priv->is_flushing = FALSE;
+  priv->latency = latency;
+  priv->loader = g_thread_new ("rlx-loader", load, self);
+  while (priv->phase == WAITING)
+    g_cond_wait (&priv->phase_changed, GST_OBJECT_GET_LOCK (self));
+  while (priv->phase == LOADING)
+    if (!g_cond_wait_until (&priv->phase_changed, GST_OBJECT_GET_LOCK (self), end))
+      return TRUE;
+  return priv->job != NULL;
 }
 
 static void
 stop (GstRlxElement *self)
 {
+  GstRlxElementPrivate *priv = private_of (self);
+  set_phase (self, STOPPING);
+  g_clear_pointer (&priv->loader, g_thread_join);
+  if (GST_RLX_ELEMENT_GET_CLASS (self)->close)
+    GST_RLX_ELEMENT_GET_CLASS (self)->close (self);
   GST_RLX_LOCK_JOB (self);
-  gst_rlx_element_set_stream (self, NULL);
-  if (private_of (self)->is_started)
-    GST_RLX_ELEMENT_GET_CLASS (self)->stop (self);
-  private_of (self)->is_started = FALSE;
+  set_job (self, NULL);
+  set_phase (self, STOPPED);
 }
 
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
   GstRlxElement *self = GST_RLX_ELEMENT (element);
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !start (self))
-    return GST_STATE_CHANGE_FAILURE;
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    set_phase (self, STOPPING);
     gst_rlx_element_set_flushing (self, TRUE);
-
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (gst_rlx_element_parent_class)->change_state (element, transition);
+  }
+  if (transition != GST_STATE_CHANGE_READY_TO_PAUSED || start (self))
+    result = GST_ELEMENT_CLASS (gst_rlx_element_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY
       || (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
     stop (self);
@@ -236,17 +415,11 @@ change_state (GstElement *element, GstStateChange transition)
 }
 
 static void
-free_value (gpointer value)
-{
-  g_value_unset (value);
-  g_free (value);
-}
-
-static void
 finalize (GObject *object)
 {
   GstRlxElementPrivate *priv = private_of (object);
   g_rec_mutex_clear (&priv->job_lock);
+  g_cond_clear (&priv->phase_changed);
   g_hash_table_unref (priv->settings);
   gst_structure_free (priv->last_stats);
   G_OBJECT_CLASS (gst_rlx_element_parent_class)->finalize (object);
@@ -257,34 +430,17 @@ gst_rlx_element_init (GstRlxElement *self)
 {
   GstRlxElementPrivate *priv = private_of (self);
   g_rec_mutex_init (&priv->job_lock);
-  priv->settings = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_value);
+  g_cond_init (&priv->phase_changed);
+  priv->settings = gst_rlx_settings_new ();
   priv->last_stats = make_stats (NULL);
 }
 
 static void
 gst_rlx_element_class_init (GstRlxElementClass *klass)
 {
-  static const GEnumValue precisions[] = {
-    { RLX_PRECISION_AUTO, "The fastest on the device that keeps the model's answers", "auto" },
-    { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
-    { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
-    { RLX_PRECISION_INT8, "8-bit weights and inputs, with exact sums", "int8" },
-    { 0 },
-  };
-  GParamSpec *settings[] = {
-    g_param_spec_string ("device", "Device",
-                         "auto (a GPU that is likely faster, else the CPU), cpu, vulkan or "
-                         "vulkan:N; \"rlx devices\" lists them",
-                         "auto", GST_RLX_SETTING),
-    g_param_spec_enum ("precision", "Precision", "How the model's weights are held",
-                       gst_rlx_enum ("GstRlxPrecision", precisions), RLX_PRECISION_AUTO,
-                       GST_RLX_SETTING),
-    g_param_spec_uint ("threads", "Threads", "Threads to use on the CPU; 0 chooses", 0,
-                       RLX_MAX_THREADS, 0, GST_RLX_SETTING),
-  };
   G_OBJECT_CLASS (klass)->finalize = finalize;
+  G_OBJECT_CLASS (klass)->get_property = get_property;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
-  gst_rlx_element_class_install_settings (klass, settings, G_N_ELEMENTS (settings));
   g_object_class_install_property (
       G_OBJECT_CLASS (klass), PROP_STATS,
       g_param_spec_boxed ("stats", "Statistics",

@@ -1,33 +1,56 @@
 #include "gstrlxfilter.h"
 
+#include "gstrlxaudioinput.h"
 #include "gstrlxtimer.h"
+#include "gstrlxworker.h"
 
 /* Input that runs late has not been silent for as long as the clock says, so it is asked again. */
 #define ASK_AGAIN (100 * GST_MSECOND)
 
+/* A whole book or an hour of sound may come as one buffer, and need not all be held at once. */
 #define SLICE_BYTES (1 << 20)
 #define LEAST_BACKLOG_LIMIT (2 * GST_SECOND)
 
+typedef enum {
+  FRAMING_AUTO,
+  FRAMING_BUFFER,
+  FRAMING_STREAM
+} Framing;
+
+typedef enum {
+  INPUT_NONE,
+  INPUT_RUNNING, /* words and lines straddle buffers */
+  INPUT_UNITS,
+  INPUT_TIMED,
+  INPUT_SOUND,
+} InputKind;
+
 typedef struct {
   GstPad *sink_pad, *source_pad;
+  GstRlxWorker worker;
 
   /* Under the job lock. */
-  GstRlxTextInput input;
   gboolean has_input;
   gboolean is_resumed; /* the job holds a loaded state, and no text has come since */
 
-  /* Under the stream lock, which the timer's thread takes too. */
+  /* Under the source pad's stream lock. */
+  RlxTextFormat format;
   GstRlxAudioInput audio;
-  gboolean is_audio;
+  gboolean is_audio, holds_sparse_cues;
   GstRlxOutput output;
   GstRlxTimer timer;
   GstSegment segment;
   gboolean has_segment;
-  GstRlxInputKind kind; /* of the text since the job was last reset */
-  gint64 position;      /* of timed input */
+  InputKind kind;  /* of the text since the job was last reset */
+  gint64 position; /* of timed input */
   gint64 waited_at_input;
   GstFlowReturn timer_flow;
 } GstRlxFilterPrivate;
+
+/* Holds the job's lock to the end of the block, and names the job. */
+#define WITH_JOB(filter)                                                                           \
+  GST_RLX_LOCK_JOB (filter);                                                                       \
+  RlxJob *job = gst_rlx_element_get_job (filter)
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxFilter, gst_rlx_filter, gst_rlx_element_get_type ())
 
@@ -37,47 +60,32 @@ private_of (gpointer element)
   return gst_rlx_filter_get_instance_private (element);
 }
 
-RlxDecoder *
-gst_rlx_filter_get_decoder (GstRlxFilter *element)
-{
-  return private_of (element)->input.decoder;
-}
-
 void
-gst_rlx_filter_resume (GstRlxFilter *element)
+gst_rlx_filter_set_resumed (gpointer filter, gboolean is_resumed)
 {
-  GstRlxFilterPrivate *priv = private_of (element);
-  priv->is_resumed = TRUE;
-  gst_element_call_async (GST_ELEMENT (element), priv->timer.wake, NULL, NULL);
+  GstRlxFilterPrivate *priv = private_of (filter);
+  priv->is_resumed = is_resumed;
+  if (is_resumed)
+    gst_element_call_async (filter, priv->timer.wake, NULL, NULL);
 }
 
 gboolean
-gst_rlx_filter_has_input (GstRlxFilter *element)
+gst_rlx_filter_has_input (gpointer filter)
 {
-  return private_of (element)->has_input;
+  return private_of (filter)->has_input;
 }
 
 const GstSegment *
-gst_rlx_filter_get_segment (GstRlxFilter *element)
+gst_rlx_filter_get_segment (GstRlxFilter *filter)
 {
-  return &private_of (element)->segment;
+  return &private_of (filter)->segment;
 }
 
 gboolean
-gst_rlx_filter_sends (GstRlxFilter *element, const char *media_type)
+gst_rlx_filter_sends (GstRlxFilter *filter, const char *media_type)
 {
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (private_of (element)->source_pad);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (private_of (filter)->source_pad);
   return caps && gst_structure_has_name (gst_caps_get_structure (caps, 0), media_type);
-}
-
-double
-gst_rlx_filter_stream_seconds (GstRlxFilter *element, gint64 timestamp)
-{
-  guint64 time = 0;
-  int sign = timestamp >= 0 ? gst_segment_to_stream_time_full (&private_of (element)->segment,
-                                                               GST_FORMAT_TIME, timestamp, &time)
-                            : 0;
-  return sign > 0 ? (double) time / GST_SECOND : sign < 0 ? 0 : -1;
 }
 
 /* The clock's time while the model has to keep up with live sound; otherwise 0. */
@@ -98,34 +106,69 @@ count_work (GstRlxFilter *self, gint64 start)
   private_of (self)->audio.backlog += MAX (end - start, 0);
 }
 
-static gpointer
-pop (GstRlxFilter *self, guint64 *source, RlxHeld *held, GError **error)
+static RlxResult *
+pop (GstRlxFilter *self, RlxHeld *held, GError **error)
 {
   gint64 start = work_clock (self);
-  GST_RLX_LOCK_JOB (self);
-  gpointer result = GST_RLX_FILTER_GET_CLASS (self)->pop (self, source, error);
+  WITH_JOB (self);
+  RlxResult *result = rlx_job_pop (job, error);
   if (!result)
-    *held = GST_RLX_FILTER_GET_CLASS (self)->get_held (self);
+    rlx_job_get_held (job, &held->start, &held->source, &held->deadline);
   count_work (self, start);
   return result;
 }
 
+static gboolean
+negotiate (GstRlxFilter *self)
+{
+  GstRlxFilterPrivate *priv = private_of (self);
+  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
+  g_autoptr (GstCaps) caps = NULL;
+  if (!priv->output.pad)
+    return TRUE;
+  gst_pad_check_reconfigure (priv->source_pad);
+  {
+    WITH_JOB (self);
+    caps =
+        klass->get_caps ? klass->get_caps (job) : gst_pad_get_pad_template_caps (priv->source_pad);
+  }
+  return gst_rlx_output_negotiate (&priv->output, caps);
+}
+
+static void
+follow_downstream (GstRlxFilter *self)
+{
+  if (private_of (self)->has_segment && gst_pad_needs_reconfigure (private_of (self)->source_pad))
+    negotiate (self);
+}
+
 static GstFlowReturn
-send (GstRlxFilter *self, gpointer result, guint64 source)
+send (GstRlxFilter *self, const RlxResult *result)
 {
   GstRlxOutput *output = &private_of (self)->output;
   const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  GST_RLX_LOG (LOG, self, "sending %" GST_PTR_FORMAT, result);
-  if (!GST_IS_BUFFER (result)) {
-    GST_IS_EVENT (result) ? gst_rlx_output_push_event (output, result)
-                          : gst_element_post_message (GST_ELEMENT (self), result);
+  follow_downstream (self);
+  if (result->kind == RLX_RESULT_PAUSE) {
+    gst_rlx_output_push_event (
+        output, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
+                                      gst_structure_new_empty ("rstranscribe/final-transcript")));
     return GST_FLOW_OK;
   }
-  g_autoptr (GstBuffer) spare = klass->put_back ? gst_buffer_copy (result) : NULL;
-  GstFlowReturn flow = gst_rlx_output_push (output, result, source);
-  if (flow == GST_FLOW_FLUSHING && spare) {
-    GST_RLX_LOCK_JOB (self);
-    klass->put_back (self, spare);
+  gpointer wrapped =
+      klass->wrap ? klass->wrap (self, result) : gst_rlx_text_buffer_new (result->text);
+  if (GST_IS_BUFFER (wrapped) && result->start >= 0) {
+    GST_BUFFER_PTS (wrapped) = result->start;
+    GST_BUFFER_DURATION (wrapped) = result->end - result->start;
+  }
+  GST_RLX_LOG (LOG, self, "sending %" GST_PTR_FORMAT, wrapped);
+  if (GST_IS_MESSAGE (wrapped)) {
+    gst_element_post_message (GST_ELEMENT (self), wrapped);
+    return GST_FLOW_OK;
+  }
+  GstFlowReturn flow = gst_rlx_output_push (output, wrapped, result->source);
+  if (flow == GST_FLOW_FLUSHING) {
+    WITH_JOB (self);
+    rlx_job_put_back (job, result);
   }
   return flow;
 }
@@ -139,23 +182,24 @@ deliver (GstRlxFilter *self, const GError *failure, gint64 now)
   GstFlowReturn flow = GST_FLOW_OK;
   g_autoptr (GError) error = NULL;
   RlxHeld held = { 0 };
-  guint64 source = 0;
   if (failure)
-    return gst_rlx_element_fail (GST_RLX_ELEMENT (self), failure);
+    return gst_rlx_element_fail (self, failure);
 
-  for (gpointer result = NULL; (result = pop (self, &source, &held, &error));) {
-    GstFlowReturn pushed = send (self, result, source);
+  for (RlxResult *result = NULL; (result = pop (self, &held, &error));) {
+    GstFlowReturn pushed = send (self, result);
+    rlx_result_free (result);
     if (pushed == GST_FLOW_FLUSHING)
       return pushed;
     flow = MIN (flow, pushed);
   }
   if (error)
-    return gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
+    return gst_rlx_element_fail (self, error);
 
+  follow_downstream (self);
   gst_rlx_output_catch_up (&priv->output, held, priv->position);
   gboolean is_overdue = held.deadline >= 0 && held.deadline <= now;
-  if (priv->kind != GST_RLX_INPUT_NONE && !priv->is_audio)
-    gst_rlx_timer_start (&priv->timer, priv->kind == GST_RLX_INPUT_TIMED,
+  if (priv->kind != INPUT_NONE && !priv->is_audio)
+    gst_rlx_timer_start (&priv->timer, priv->kind == INPUT_TIMED,
                          is_overdue ? now + ASK_AGAIN : held.deadline);
   return flow;
 }
@@ -165,8 +209,8 @@ advance (GstRlxFilter *self, gint64 now, gint64 heard)
 {
   g_autoptr (GError) error = NULL;
   {
-    GST_RLX_LOCK_JOB (self);
-    GST_RLX_FILTER_GET_CLASS (self)->advance (self, now, heard, &error);
+    WITH_JOB (self);
+    rlx_job_advance (job, now, heard, &error);
   }
   return deliver (self, error, now);
 }
@@ -186,12 +230,13 @@ wake (GstElement *element, G_GNUC_UNUSED gpointer data)
   GstRlxFilter *self = GST_RLX_FILTER (element);
   GstRlxFilterPrivate *priv = private_of (self);
   GST_RLX_LOCK_STREAM (priv->sink_pad);
+  GST_RLX_LOCK_STREAM (priv->source_pad);
   gst_rlx_timer_stop (&priv->timer);
-  if (priv->kind == GST_RLX_INPUT_NONE || priv->is_audio || GST_PAD_IS_FLUSHING (priv->sink_pad)
+  if (priv->kind == INPUT_NONE || priv->is_audio || GST_PAD_IS_FLUSHING (priv->sink_pad)
       || GST_PAD_IS_EOS (priv->source_pad) || priv->timer_flow != GST_FLOW_OK)
     return;
 
-  gboolean is_timed = priv->kind == GST_RLX_INPUT_TIMED;
+  gboolean is_timed = priv->kind == INPUT_TIMED;
   gint64 now = gst_rlx_timer_read (&priv->timer, is_timed),
          idle = priv->timer.waited - priv->waited_at_input;
   GST_RLX_LOG (DEBUG, self, "woke at %" GST_STIME_FORMAT, GST_STIME_ARGS (now));
@@ -199,44 +244,34 @@ wake (GstElement *element, G_GNUC_UNUSED gpointer data)
   keep_flow (self, now < 0 ? deliver (self, NULL, now) : advance (self, now, heard));
 }
 
-static gboolean
-finish_job (GstRlxFilter *self, gboolean more_follows, GError **error)
-{
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  g_autoptr (GString) rest = g_string_new (NULL);
-  GST_RLX_LOCK_JOB (self);
-  return (more_follows || rlx_decoder_finish (private_of (self)->input.decoder, rest, error))
-         && (!rest->len || klass->push (self, rest->str, error))
-         && klass->finish (self, more_follows, error);
-}
-
 static GstFlowReturn
 drain (GstRlxFilter *self, gboolean more_follows)
 {
   g_autoptr (GError) error = NULL;
   gst_rlx_timer_stop (&private_of (self)->timer);
-  finish_job (self, more_follows, &error);
+  {
+    WITH_JOB (self);
+    rlx_job_finish (job, more_follows, &error);
+  }
   return deliver (self, error, RLX_NO_TIME);
 }
 
-void
-gst_rlx_filter_reset_job (GstRlxFilter *element)
+static void
+flush_job (GstRlxFilter *self)
 {
-  GstRlxFilterPrivate *priv = private_of (element);
-  GST_RLX_LOCK_JOB (element);
-  g_clear_pointer (&priv->input.decoder, rlx_decoder_free);
-  priv->input.decoder = rlx_decoder_new ();
-  priv->is_resumed = FALSE;
-  GST_RLX_FILTER_GET_CLASS (element)->reset (element);
+  WITH_JOB (self);
+  private_of (self)->is_resumed = FALSE;
+  if (job)
+    rlx_job_flush (job);
 }
 
 static gboolean
 prepare (GstRlxFilter *self, GError **error)
 {
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
   GST_RLX_LOCK_JOB (self);
   private_of (self)->has_input = TRUE;
-  return !klass->prepare || klass->prepare (self, private_of (self)->is_audio, error);
+  return gst_rlx_element_prepare (
+      self, private_of (self)->is_audio ? RLX_INPUT_SOUND : RLX_INPUT_TEXT, error);
 }
 
 /* Whether the job holds text, or context, that new input must not run into. */
@@ -244,7 +279,7 @@ static gboolean
 has_old_text (GstRlxFilter *self)
 {
   GST_RLX_LOCK_JOB (self);
-  return private_of (self)->kind != GST_RLX_INPUT_NONE && !private_of (self)->is_resumed;
+  return private_of (self)->kind != INPUT_NONE && !private_of (self)->is_resumed;
 }
 
 static void
@@ -252,7 +287,7 @@ start_timeline (GstRlxFilterPrivate *priv)
 {
   gst_rlx_timer_reset (&priv->timer);
   gst_rlx_output_reset (&priv->output);
-  priv->kind = GST_RLX_INPUT_NONE;
+  priv->kind = INPUT_NONE;
   priv->position = RLX_NO_TIME;
   priv->audio = (GstRlxAudioInput){ .is_s16 = priv->audio.is_s16 };
   priv->timer_flow = GST_FLOW_OK;
@@ -263,7 +298,7 @@ end_stream (GstRlxFilter *self)
 {
   if (has_old_text (self)) {
     keep_flow (self, drain (self, FALSE));
-    gst_rlx_filter_reset_job (self);
+    flush_job (self);
   }
   start_timeline (private_of (self));
 }
@@ -286,138 +321,147 @@ end_of (GstClockTime start, GstClockTime duration)
 /* A demuxer sends nothing more until its other streams have gone on, and those may wait for this.
  */
 static gboolean
-must_release_at_once (GstRlxFilter *self)
+must_release_at_once (GstRlxFilterPrivate *priv)
 {
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  return private_of (self)->output.is_sparse && klass->holds_sparse_cues
-         && !klass->holds_sparse_cues (self) && !gst_rlx_timer_is_live (&private_of (self)->timer);
+  return priv->output.is_sparse && !priv->holds_sparse_cues
+         && !gst_rlx_timer_is_live (&priv->timer);
 }
 
-/* Text that cannot be decoded is a fault, after whatever came before it. */
 static gboolean
-feed (GstRlxFilter *self, GstBuffer *buffer, GError **fault, GError **error)
+feed_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size, GError **error)
 {
   GstRlxFilterPrivate *priv = private_of (self);
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  GST_RLX_LOCK_JOB (self);
-  g_autofree char *text = gst_rlx_text_input_read (&priv->input, priv->kind, buffer, fault);
+  RlxSource source = gst_rlx_timer_is_live (&priv->timer)    ? RLX_SOURCE_LIVE
+                     : gst_rlx_timer_can_seek (&priv->timer) ? RLX_SOURCE_FILE
+                                                             : RLX_SOURCE_PIPE;
+  gint64 now = priv->kind == INPUT_TIMED ? RLX_NO_TIME : gst_rlx_timer_read (&priv->timer, FALSE);
+  gboolean releases = priv->kind == INPUT_TIMED && must_release_at_once (priv);
+  WITH_JOB (self);
   priv->is_resumed = FALSE;
-  if (!text)
-    return TRUE;
-
+  rlx_job_describe_input (job, source, priv->format);
   /* The text goes in even if the job was cancelled, so that a saved state has it. */
-  gint64 now =
-      priv->kind == GST_RLX_INPUT_TIMED ? RLX_NO_TIME : gst_rlx_timer_read (&priv->timer, FALSE);
   if (now >= 0)
-    klass->advance (self, now, now, NULL);
-  if (priv->kind == GST_RLX_INPUT_RUNNING)
-    return klass->push (self, text, error);
+    rlx_job_advance (job, now, now, NULL);
+  if (priv->kind == INPUT_RUNNING)
+    return rlx_job_push_text (job, data, size, error);
 
-  RlxText unit = { text, gst_rlx_time (GST_BUFFER_PTS (buffer)),
-                   end_of (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)),
-                   gst_rlx_output_add_source (&priv->output, buffer) };
-  reach (priv, unit.end);
-  return klass->push_unit (self, &unit, error)
-         && (unit.start < 0 || !must_release_at_once (self)
-             || klass->advance (self, RLX_FOREVER, unit.end, error));
+  gint64 end = end_of (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
+  reach (priv, end);
+  if (!rlx_job_push_unit (job, data, size, gst_rlx_time (GST_BUFFER_PTS (buffer)),
+                          GST_BUFFER_DURATION_IS_VALID (buffer) ? end : RLX_NO_TIME,
+                          gst_rlx_output_add_source (&priv->output, buffer), error))
+    return FALSE;
+  gst_rlx_element_update_latency (self);
+  return releases ? rlx_job_advance (job, RLX_FOREVER, end, error) : TRUE;
 }
 
 static GstFlowReturn
-take_text (GstRlxFilter *self, GstRlxInputKind kind, GstBuffer *buffer)
+take_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size)
 {
-  GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GError) fault = NULL;
   g_autoptr (GError) error = NULL;
-  GstFlowReturn flow = GST_FLOW_OK;
-  if ((kind != priv->kind || GST_BUFFER_IS_DISCONT (buffer)) && has_old_text (self))
-    flow = drain (self, kind == priv->kind);
-  if (flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED)
-    return flow;
-
-  gst_rlx_timer_stop (&priv->timer);
-  priv->kind = kind;
-  feed (self, buffer, &fault, &error);
-  flow = deliver (self, error, RLX_NO_TIME);
-  if (!fault)
-    return flow;
-  if (flow == GST_FLOW_OK)
+  gst_rlx_timer_stop (&private_of (self)->timer);
+  feed_text (self, buffer, data, size, &error);
+  /* Text that cannot be decoded is an error, after whatever came before it. */
+  if (g_error_matches (error, RLX_ERROR, RLX_ERROR_INPUT))
     drain (self, FALSE);
-  return gst_rlx_element_fail (GST_RLX_ELEMENT (self), fault);
-}
-
-/* A whole book may come as one buffer, whose words need not all be held at once. */
-static GstFlowReturn
-take_slices (GstRlxFilter *self, GstBuffer *buffer)
-{
-  GstRlxFraming framing = GST_RLX_FRAMING_AUTO;
-  g_object_get (self, "framing", &framing, NULL);
-  GstRlxInputKind kind = gst_rlx_text_input_kind (&private_of (self)->input, framing, buffer);
-  gsize size = gst_buffer_get_size (buffer);
-  if (kind != GST_RLX_INPUT_RUNNING || size <= SLICE_BYTES)
-    return take_text (self, kind, buffer);
-
-  /* At a stop the rest still goes in, so that a saved state has it. */
-  gboolean saves = GST_RLX_FILTER_GET_CLASS (self)->put_back != NULL;
-  GstFlowReturn flow = GST_FLOW_OK;
-  for (gsize done = 0;
-       done < size && (flow >= GST_FLOW_NOT_LINKED || (flow == GST_FLOW_FLUSHING && saves));
-       done += SLICE_BYTES) {
-    g_autoptr (GstBuffer) slice =
-        gst_buffer_copy_region (buffer, GST_BUFFER_COPY_MEMORY | (done ? 0 : GST_BUFFER_COPY_FLAGS),
-                                done, MIN (SLICE_BYTES, size - done));
-    flow = take_text (self, kind, slice);
-  }
-  return flow;
-}
-
-static GstFlowReturn
-take_sound (GstRlxFilter *self, GstBuffer *buffer)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  g_autoptr (GError) error = NULL;
-  gboolean follows_gap = FALSE, skips = FALSE;
-  g_autoptr (RlxSound) sound =
-      gst_rlx_audio_input_read (&priv->audio, buffer, &follows_gap, &error);
-  if (!sound)
-    return deliver (self, error, RLX_NO_TIME);
-  if (gst_rlx_timer_is_live (&priv->timer)) {
-    GstClockTime limit =
-        priv->audio.backlog > (gint64) LEAST_BACKLOG_LIMIT ? klass->get_latency (self) : 0;
-    skips = gst_rlx_audio_input_must_skip (&priv->audio, GST_ELEMENT (self), &priv->segment, sound,
-                                           gst_rlx_time (MAX (limit, LEAST_BACKLOG_LIMIT)));
-  }
-
-  GstFlowReturn flow = follows_gap || skips ? drain (self, TRUE) : GST_FLOW_OK;
-  if (flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED)
-    return flow;
-  priv->kind = GST_RLX_INPUT_SOUND;
-  reach (priv, sound->end);
-  if (!skips) {
-    gint64 start = work_clock (self);
-    GST_RLX_LOCK_JOB (self);
-    klass->push_sound (self, sound, &error);
-    count_work (self, start);
-  }
   return deliver (self, error, RLX_NO_TIME);
 }
 
 static GstFlowReturn
-chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input)
+take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size)
 {
-  GstRlxFilter *self = GST_RLX_FILTER (parent);
   GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GstBuffer) buffer = input;
   g_autoptr (GError) error = NULL;
-  GST_RLX_LOG (LOG, self, "received %" GST_PTR_FORMAT, buffer);
-  if (priv->timer_flow != GST_FLOW_OK)
-    return priv->timer_flow;
+  g_autoptr (RlxSound) sound = gst_rlx_audio_input_read (
+      &priv->audio, data, size, buffer ? GST_BUFFER_PTS (buffer) : GST_CLOCK_TIME_NONE);
+  gint64 limit = gst_rlx_time (MAX (gst_rlx_element_get_latency (self), LEAST_BACKLOG_LIMIT));
+  if (gst_rlx_timer_is_live (&priv->timer)
+      && gst_rlx_audio_input_must_skip (&priv->audio, GST_ELEMENT (self), &priv->segment, sound,
+                                        limit)) {
+    reach (priv, sound->end);
+    return drain (self, TRUE);
+  }
+
+  reach (priv, sound->end);
+  gint64 start = work_clock (self);
+  {
+    WITH_JOB (self);
+    if (buffer && GST_BUFFER_IS_DISCONT (buffer))
+      rlx_job_advance (job, sound->start, sound->start, &error);
+    if (!error)
+      rlx_job_push_sound (job, sound->samples, sound->count, sound->start, &error);
+  }
+  count_work (self, start);
+  return deliver (self, error, RLX_NO_TIME);
+}
+
+static InputKind
+kind_of (GstRlxFilter *self, const GstBuffer *buffer)
+{
+  const GstRlxFilterPrivate *priv = private_of (self);
+  Framing framing = FRAMING_AUTO;
+  if (priv->is_audio)
+    return INPUT_SOUND;
+  g_object_get (self, "framing", &framing, NULL);
+  gboolean has_time = GST_BUFFER_PTS_IS_VALID (buffer);
+  /* A tag cannot be stripped from half a buffer, so markup is always whole. */
+  gboolean is_whole = priv->format == RLX_TEXT_MARKUP || framing == FRAMING_BUFFER
+                      || (framing == FRAMING_AUTO && priv->format == RLX_TEXT_UTF8 && has_time);
+  return !is_whole ? INPUT_RUNNING : has_time ? INPUT_TIMED : INPUT_UNITS;
+}
+
+static gboolean
+can_save (GstRlxFilter *self)
+{
+  WITH_JOB (self);
+  return rlx_job_can_save (job);
+}
+
+static GstFlowReturn
+take_slices (GstRlxFilter *self, GstBuffer *buffer, const GstMapInfo *map)
+{
+  InputKind kind = private_of (self)->kind;
+  gsize slice = kind == INPUT_SOUND || kind == INPUT_RUNNING ? SLICE_BYTES : G_MAXSIZE, done = 0;
+  GstFlowReturn flow = GST_FLOW_OK;
+  do {
+    gsize size = MIN (slice, map->size - done);
+    const guint8 *data = size ? map->data + done : NULL;
+    flow = kind == INPUT_SOUND ? take_sound (self, done ? NULL : buffer, data, size)
+                               : take_text (self, buffer, data, size);
+    done += size;
+    /* At a stop the rest still goes in, so that a saved state has it. */
+  } while (done < map->size
+           && (flow >= GST_FLOW_NOT_LINKED || (flow == GST_FLOW_FLUSHING && can_save (self))));
+  return flow;
+}
+
+static GstFlowReturn
+take_buffer (GstRlxFilter *self, GstBuffer *buffer)
+{
+  GstRlxFilterPrivate *priv = private_of (self);
+  g_autoptr (GError) error = NULL;
+  GstFlowReturn flow = priv->timer_flow;
+  if (flow != GST_FLOW_OK)
+    return flow;
   if (!prepare (self, &error))
-    return gst_rlx_element_fail (GST_RLX_ELEMENT (self), error);
-  GstFlowReturn flow = priv->is_audio ? take_sound (self, buffer) : take_slices (self, buffer);
-  return flow != GST_FLOW_OK || priv->output.pad
-             ? flow
-             : gst_pad_push (priv->source_pad, g_steal_pointer (&buffer));
+    return gst_rlx_element_fail (self, error);
+
+  InputKind kind = kind_of (self, buffer);
+  if ((kind != priv->kind || (kind != INPUT_SOUND && GST_BUFFER_IS_DISCONT (buffer)))
+      && has_old_text (self))
+    flow = drain (self, kind == priv->kind);
+  if (flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED)
+    return flow;
+  priv->kind = kind;
+
+  GstMapInfo map = GST_MAP_INFO_INIT;
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
+    GST_ELEMENT_ERROR (self, STREAM, DECODE, ("a buffer's memory cannot be read"), (NULL));
+    return GST_FLOW_ERROR;
+  }
+  flow = take_slices (self, buffer, &map);
+  gst_buffer_unmap (buffer, &map);
+  return flow;
 }
 
 static gboolean
@@ -425,7 +469,7 @@ take_gap (GstRlxFilter *self, GstEvent *event)
 {
   GstRlxFilterPrivate *priv = private_of (self);
   GstClockTime start = 0, duration = 0;
-  if (priv->kind == GST_RLX_INPUT_RUNNING || priv->kind == GST_RLX_INPUT_UNITS)
+  if (priv->kind == INPUT_RUNNING || priv->kind == INPUT_UNITS)
     return gst_rlx_output_push_event (&priv->output, event);
 
   gst_event_parse_gap (event, &start, &duration);
@@ -433,13 +477,11 @@ take_gap (GstRlxFilter *self, GstEvent *event)
   gst_rlx_timer_stop (&priv->timer);
   if (priv->position < 0)
     priv->output.position = priv->position = gst_rlx_time (start);
-  if (duration == 0 && priv->kind == GST_RLX_INPUT_NONE)
+  if (duration == 0 && priv->kind == INPUT_NONE)
     gst_rlx_output_push_event (&priv->output, gst_event_new_gap (start, 0));
   reach (priv, end_of (start, duration));
-  gboolean has_advance = !priv->is_audio && GST_RLX_FILTER_GET_CLASS (self)->advance;
-  keep_flow (self, has_advance ? advance (self, end_of (start, duration), priv->position)
-                   : duration  ? drain (self, TRUE)
-                               : GST_FLOW_OK);
+  gint64 end = end_of (start, duration);
+  keep_flow (self, advance (self, end, priv->is_audio ? end : priv->position));
   return TRUE;
 }
 
@@ -447,16 +489,16 @@ take_gap (GstRlxFilter *self, GstEvent *event)
 static gboolean
 send_caps (GstRlxFilter *self)
 {
-  GstRlxFilterPrivate *priv = private_of (self);
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  g_autoptr (GstCaps) caps = NULL;
-  {
-    GST_RLX_LOCK_JOB (self);
-    prepare (self, NULL);
-    caps =
-        klass->get_caps ? klass->get_caps (self) : gst_pad_get_pad_template_caps (priv->source_pad);
-  }
-  return !priv->output.pad || gst_rlx_output_negotiate (&priv->output, caps);
+  prepare (self, NULL);
+  return negotiate (self);
+}
+
+RlxTextFormat
+gst_rlx_text_format (const GstStructure *caps)
+{
+  if (!g_strcmp0 (gst_structure_get_string (caps, "format"), "pango-markup"))
+    return RLX_TEXT_MARKUP;
+  return gst_structure_has_name (caps, "text/x-raw") ? RLX_TEXT_UTF8 : RLX_TEXT_BYTES;
 }
 
 static gboolean
@@ -471,7 +513,7 @@ take_caps (GstRlxFilter *self, GstEvent *event)
     end_stream (self);
   priv->is_audio = is_audio;
   priv->audio.is_s16 = g_strcmp0 (gst_structure_get_string (kind, "format"), "S16LE") == 0;
-  gst_rlx_text_input_set_caps (&priv->input, kind);
+  priv->format = gst_rlx_text_format (kind);
   gst_event_unref (event);
   return send_caps (self);
 }
@@ -510,7 +552,7 @@ take_end (GstRlxFilter *self)
   GstRlxFilterPrivate *priv = private_of (self);
   g_autoptr (GstEvent) start =
       gst_pad_get_sticky_event (priv->source_pad, GST_EVENT_STREAM_START, 0);
-  if (!priv->has_segment && start && GST_RLX_FILTER_GET_CLASS (self)->put_back)
+  if (!priv->has_segment && start && can_save (self))
     take_segment (self, gst_event_new_segment (&priv->segment));
   if (priv->has_segment)
     keep_flow (self, drain (self, FALSE));
@@ -539,18 +581,7 @@ take_event (GstRlxFilter *self, GstEvent *event)
   case GST_EVENT_EOS:
     take_end (self);
     break;
-  case GST_EVENT_FLUSH_START:
-    gst_rlx_element_set_flushing (GST_RLX_ELEMENT (self), TRUE);
-    break;
-  case GST_EVENT_FLUSH_STOP:
-    gst_rlx_filter_reset_job (self);
-    start_timeline (priv);
-    priv->has_segment = FALSE;
-    gst_rlx_element_set_flushing (GST_RLX_ELEMENT (self), FALSE);
-    break;
   default:
-    if (!GST_EVENT_IS_SERIALIZED (event))
-      break;
     if (priv->has_segment && ends_utterance (event))
       keep_flow (self, drain (self, TRUE));
     return gst_rlx_output_add_event (&priv->output, event);
@@ -558,18 +589,103 @@ take_event (GstRlxFilter *self, GstEvent *event)
   return gst_rlx_output_push_event (&priv->output, event);
 }
 
+/* Takes a buffer, or an event that has its place among them. */
+static GstFlowReturn
+work (gpointer filter, gpointer item)
+{
+  GST_RLX_LOCK_STREAM (private_of (filter)->source_pad);
+  gboolean has_job = FALSE;
+  {
+    WITH_JOB (filter);
+    has_job = job != NULL;
+  }
+  if (has_job && GST_IS_EVENT (item))
+    return take_event (filter, item) ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED;
+  /* Whatever kept the job from loading has been posted. */
+  GstFlowReturn flow = has_job ? take_buffer (filter, item)
+                       : GST_PAD_IS_FLUSHING (private_of (filter)->source_pad) ? GST_FLOW_FLUSHING
+                                                                               : GST_FLOW_ERROR;
+  gst_mini_object_unref (item);
+  return flow;
+}
+
+/* A live source cannot wait for a model to load or run, so its input goes to the worker. */
+static GstFlowReturn
+dispatch (GstRlxFilter *self, gpointer item)
+{
+  GstRlxFilterPrivate *priv = private_of (self);
+  gboolean is_buffer = GST_IS_BUFFER (item);
+  gboolean is_behind = gst_rlx_element_is_loading (self) || !gst_rlx_worker_is_idle (&priv->worker);
+  gboolean may_queue = is_behind || (is_buffer && GST_RLX_FILTER_GET_CLASS (self)->runs_behind);
+  gboolean is_live = is_buffer && may_queue && gst_rlx_timer_is_live (&priv->timer);
+  if (!is_behind && !is_live)
+    return work (self, item);
+  GstFlowReturn flow = gst_rlx_worker_add (
+      &priv->worker, item, is_buffer ? !is_live : GST_EVENT_TYPE (item) == GST_EVENT_EOS);
+  return is_buffer ? flow : GST_FLOW_OK;
+}
+
+static GstFlowReturn
+chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+  GstRlxFilter *self = GST_RLX_FILTER (parent);
+  GST_RLX_LOG (LOG, self, "received %" GST_PTR_FORMAT, buffer);
+  if (!GST_RLX_FILTER_GET_CLASS (self)->passes_through)
+    return dispatch (self, buffer);
+  GstFlowReturn flow = dispatch (self, gst_buffer_ref (buffer));
+  if (flow == GST_FLOW_OK)
+    return gst_pad_push (private_of (self)->source_pad, buffer);
+  gst_buffer_unref (buffer);
+  return flow;
+}
+
+/* A tag that was waiting for its place is still on the sink pad. */
+static gboolean
+keep_sticky_event (G_GNUC_UNUSED GstPad *pad, GstEvent **event, gpointer source_pad)
+{
+  if (GST_EVENT_TYPE (*event) > GST_EVENT_SEGMENT)
+    gst_pad_store_sticky_event (source_pad, *event);
+  return TRUE;
+}
+
+static gboolean
+stop_flushing (GstRlxFilter *self, GstEvent *event)
+{
+  GstRlxFilterPrivate *priv = private_of (self);
+  gst_rlx_worker_flush (&priv->worker);
+  gst_rlx_worker_wait (&priv->worker);
+  GST_RLX_LOCK_STREAM (priv->source_pad);
+  flush_job (self);
+  start_timeline (priv);
+  priv->has_segment = FALSE;
+  gst_rlx_element_set_flushing (self, FALSE);
+  gboolean is_sent = gst_pad_push_event (priv->source_pad, event);
+  gst_pad_sticky_events_foreach (priv->sink_pad, keep_sticky_event, priv->source_pad);
+  gst_rlx_worker_resume (&priv->worker);
+  return is_sent;
+}
+
 static gboolean
 sink_event (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstRlxFilter *self = GST_RLX_FILTER (parent);
-  GST_RLX_LOG (DEBUG, self, "received %" GST_PTR_FORMAT, event);
   GstPad *source_pad = private_of (self)->source_pad;
+  GST_RLX_LOG (DEBUG, self, "received %" GST_PTR_FORMAT, event);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
+    return stop_flushing (self, event);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START) {
+    gst_rlx_element_set_flushing (self, TRUE);
+    gst_rlx_worker_flush (&private_of (self)->worker);
+  }
+  if (!GST_EVENT_IS_SERIALIZED (event))
+    return gst_pad_push_event (source_pad, event);
+
   gboolean passes_through = GST_RLX_FILTER_GET_CLASS (self)->passes_through;
   gboolean is_sticky = GST_EVENT_IS_STICKY (event) != 0;
   if (passes_through)
-    take_event (self, gst_event_ref (event));
-  gboolean is_sent =
-      passes_through ? gst_pad_push_event (source_pad, event) : take_event (self, event);
+    dispatch (self, gst_event_ref (event));
+  gboolean is_sent = passes_through ? gst_pad_push_event (source_pad, event)
+                                    : dispatch (self, event) == GST_FLOW_OK;
   /* Upstream takes a refused sticky event for an error, even if a flush or a stop was the cause. */
   GST_RLX_LOCK_OBJECT (source_pad);
   return is_sent || (is_sticky && GST_PAD_IS_FLUSHING (source_pad));
@@ -582,8 +698,7 @@ source_query (GstPad *pad, GstObject *parent, GstQuery *query)
     return FALSE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY) {
     gboolean is_live = FALSE;
-    GstClockTime least = 0, most = 0,
-                 own = GST_RLX_FILTER_GET_CLASS (parent)->get_latency (GST_RLX_FILTER (parent));
+    GstClockTime least = 0, most = 0, own = gst_rlx_element_get_latency (parent);
     gst_query_parse_latency (query, &is_live, &least, &most);
     gst_query_set_latency (query, is_live, least + own,
                            GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
@@ -601,15 +716,20 @@ change_state (GstElement *element, GstStateChange transition)
   /* Deadlines count from the new base time. */
   if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING)
     gst_element_call_async (element, wake, NULL, NULL);
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    priv->holds_sparse_cues = !GST_RLX_FILTER_GET_CLASS (element)->releases_cues
+                              || gst_rlx_element_was_set (element, "latency");
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    gst_rlx_worker_flush (&priv->worker);
 
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_rlx_filter_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    GST_RLX_LOCK_STREAM (priv->sink_pad);
+    gst_rlx_worker_stop (&priv->worker);
+    GST_RLX_LOCK_STREAM (priv->source_pad);
     GST_RLX_LOCK_JOB (element);
     start_timeline (priv);
-    rlx_decoder_free (priv->input.decoder);
-    priv->input = (GstRlxTextInput){ .decoder = rlx_decoder_new () };
+    priv->format = RLX_TEXT_BYTES;
     priv->has_segment = priv->is_resumed = priv->has_input = priv->is_audio = FALSE;
   }
   return result;
@@ -638,7 +758,6 @@ constructed (GObject *object)
     GST_PAD_SET_PROXY_CAPS (priv->source_pad);
   } else {
     GST_PAD_SET_ACCEPT_TEMPLATE (priv->sink_pad);
-    gst_pad_use_fixed_caps (priv->source_pad);
     gst_pad_set_query_function (priv->source_pad, source_query);
     priv->output.pad = priv->source_pad;
   }
@@ -649,7 +768,8 @@ constructed (GObject *object)
 static void
 finalize (GObject *object)
 {
-  rlx_decoder_free (private_of (object)->input.decoder);
+  g_mutex_clear (&private_of (object)->worker.lock);
+  g_cond_clear (&private_of (object)->worker.changed);
   gst_object_unref (private_of (object)->sink_pad);
   gst_object_unref (private_of (object)->source_pad);
   G_OBJECT_CLASS (gst_rlx_filter_parent_class)->finalize (object);
@@ -659,7 +779,9 @@ static void
 gst_rlx_filter_init (GstRlxFilter *self)
 {
   GstRlxFilterPrivate *priv = private_of (self);
-  priv->input.decoder = rlx_decoder_new ();
+  priv->worker = (GstRlxWorker){ .work = work, .element = self };
+  g_mutex_init (&priv->worker.lock);
+  g_cond_init (&priv->worker.changed);
   priv->timer = (GstRlxTimer){ .segment = &priv->segment, .wake = wake };
   gst_segment_init (&priv->segment, GST_FORMAT_TIME);
   start_timeline (priv);
@@ -673,4 +795,37 @@ gst_rlx_filter_class_init (GstRlxFilterClass *klass)
   object_class->constructed = constructed;
   object_class->finalize = finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
+}
+
+static void
+add_template (gpointer klass, const char *name, GstPadDirection direction, const char *description)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (description);
+  gst_element_class_add_pad_template (klass,
+                                      gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+}
+
+void
+gst_rlx_filter_class_set_up (gpointer klass, const char *name, GType job_type,
+                             const char *sink_caps, const char *source_caps)
+{
+  static const GEnumValue framings[] = {
+    { FRAMING_AUTO, "Timed text/x-raw is buffers, and anything else a stream", "auto" },
+    { FRAMING_BUFFER, "Each buffer is a word, a cue or another whole", "buffer" },
+    { FRAMING_STREAM, "Words and lines straddle buffers", "stream" },
+    { 0 },
+  };
+  static GType framing_type;
+  if (g_once_init_enter (&framing_type))
+    g_once_init_leave (&framing_type, g_enum_register_static ("GstRlxFraming", framings));
+
+  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, name, 0, name);
+  add_template (klass, "sink", GST_PAD_SINK, sink_caps);
+  add_template (klass, "src", GST_PAD_SRC, source_caps);
+  gst_rlx_element_class_add_job (klass, job_type);
+  if (g_str_has_prefix (sink_caps, "text/"))
+    gst_rlx_element_class_add_setting (
+        klass,
+        g_param_spec_enum ("framing", "Framing", "Whether an input buffer ends where a word ends",
+                           framing_type, FRAMING_AUTO, GST_RLX_SETTING | RLX_PARAM_LIVE));
 }

@@ -36,11 +36,11 @@ gboolean
 gst_rlx_output_negotiate (GstRlxOutput *output, GstCaps *possible)
 {
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (output->pad);
-  if (current && gst_caps_can_intersect (current, possible))
-    return TRUE;
   g_autoptr (GstCaps) accepted = gst_pad_peer_query_caps (output->pad, possible);
   g_autoptr (GstCaps) common =
       gst_caps_intersect_full (possible, accepted, GST_CAPS_INTERSECT_FIRST);
+  if (current && gst_caps_can_intersect (current, gst_caps_is_empty (common) ? possible : common))
+    return TRUE;
   /* If none is accepted, the first buffer says so. */
   g_autoptr (GstCaps) chosen =
       gst_caps_fixate (gst_caps_copy (gst_caps_is_empty (common) ? possible : common));
@@ -130,22 +130,12 @@ gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_positi
 }
 
 GstBuffer *
-gst_rlx_buffer_set_times (GstBuffer *buffer, gint64 start, gint64 end)
-{
-  if (start >= 0) {
-    GST_BUFFER_PTS (buffer) = start;
-    GST_BUFFER_DURATION (buffer) = end - start;
-  }
-  return buffer;
-}
-
-GstBuffer *
-gst_rlx_text_buffer_new (char *text, gint64 start, gint64 end)
+gst_rlx_text_buffer_new (const char *text)
 {
   gsize length = strlen (text);
   /* The terminator stays behind the data, for elements that read text as a C string. */
-  return gst_rlx_buffer_set_times (
-      gst_buffer_new_wrapped_full (0, text, length + 1, 0, length, text, g_free), start, end);
+  char *copy = g_memdup2 (text, length + 1);
+  return gst_buffer_new_wrapped_full (0, copy, length + 1, 0, length, copy, g_free);
 }
 
 gint64

@@ -1,6 +1,6 @@
 /* A source pad for results that come later than their input. It gives each result the metas of the
  * buffer that it came from, keeps events in their place, and fills the time between with GAPs.
- * Use it under the stream lock. */
+ * Use it under the source pad's stream lock. */
 #pragma once
 
 #include <gst/gst.h>
@@ -24,7 +24,7 @@ guint64 gst_rlx_output_add_source (GstRlxOutput *output, GstBuffer *buffer);
 /* Takes an event, to forward once the results of all input before it are out. */
 gboolean gst_rlx_output_add_event (GstRlxOutput *output, GstEvent *event);
 
-/* Sends the first of these caps that downstream accepts, unless one is in use. */
+/* Sends the first of these caps that downstream accepts, unless it still accepts the one in use. */
 gboolean gst_rlx_output_negotiate (GstRlxOutput *output, GstCaps *possible);
 gboolean gst_rlx_output_push_event (GstRlxOutput *output, GstEvent *event);
 GstFlowReturn gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guint64 source);
@@ -32,8 +32,6 @@ GstFlowReturn gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guin
  * input's position, which may be RLX_NO_TIME. */
 void gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_position);
 
-/* Times may be RLX_NO_TIME. The second takes the text. */
-GstBuffer *gst_rlx_buffer_set_times (GstBuffer *buffer, gint64 start, gint64 end);
-GstBuffer *gst_rlx_text_buffer_new (char *text, gint64 start, gint64 end);
+GstBuffer *gst_rlx_text_buffer_new (const char *text);
 /* RLX_NO_TIME for a time that is not valid. */
 gint64 gst_rlx_time (GstClockTime time);

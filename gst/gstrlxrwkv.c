@@ -13,190 +13,90 @@
  *   load-state (GBytes) -> bool   replaces both; before PAUSED, as soon as the element starts
  *   reset ()                      drops both
  */
-#include "gstrlxrwkv.h"
+#include "gstrlx.h"
+#include "gstrlxstatefile.h"
 
-#include <glib/gstdio.h>
-#include <stdint.h>
-#include <unistd.h>
-
-#include "gstrlxrwkvsettings.h"
+typedef enum {
+  TASK_AUTO,
+  TASK_PUNCTUATE,
+  TASK_GENERATE
+} Task;
 
 struct _GstRlxRwkv {
   GstRlxFilter parent;
-
-  /* Under the job lock. */
-  GstRlxRwkvJob job;
-  char *state_file;
-  GBytes *first_state;   /* loaded before the start */
-  char *spellings_stamp; /* the path, size and time of the file that was last read */
+  GstRlxStateFile *state_file;
+  GBytes *first_state; /* loaded before the start; under the job lock */
 };
 
 G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_filter_get_type ())
 
-static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
-    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_RLX_TEXT_CAPS));
-static GstStaticPadTemplate source_template = GST_STATIC_PAD_TEMPLATE (
-    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("text/x-raw, format = (string) utf8"));
-
-static RlxPunctuator *
-punctuator_of (GstRlxFilter *element)
+/* One that a punctuator ignored would mislead. */
+static gboolean
+has_prompt (GstRlxElement *element)
 {
-  return GST_RLX_RWKV (element)->job.punctuator;
+  static const char *const names[] = { "prompt", "prompt-file", "instruction", "instruction-file" };
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++) {
+    g_autofree char *text = NULL;
+    g_object_get (element, names[i], &text, NULL);
+    if (text && *text && !g_str_equal (text, "{}"))
+      return TRUE;
+  }
+  return FALSE;
 }
 
-static RlxGenerator *
-generator_of (GstRlxFilter *element)
+static RlxJob *
+choose_job (GstRlxElement *element, int input, GError **error)
 {
-  return GST_RLX_RWKV (element)->job.generator;
-}
-
-static GstClockTime
-get_latency (GstRlxFilter *element)
-{
-  RlxPunctuateOptions options = gst_rlx_rwkv_punctuate_options (element);
-  return ((guint64) options.latency
-          + (options.unit == RLX_UNIT_SENTENCE ? options.accumulate_time : 0))
-         * GST_MSECOND;
+  g_autofree char *model = NULL;
+  Task task = TASK_AUTO;
+  RlxUnit unit = RLX_UNIT_BUFFER;
+  g_object_get (element, "model", &model, "task", &task, "unit", &unit, NULL);
+  if (task == TASK_AUTO && (has_prompt (element) || rlx_name_generates (model)))
+    task = TASK_GENERATE;
+  if (task == TASK_GENERATE && unit != RLX_UNIT_BUFFER) {
+    g_set_error_literal (error, RLX_ERROR, RLX_ERROR_SETTING,
+                         "generating answers each buffer or line; to gather words, put \"rlxrwkv "
+                         "unit=sentence\" before this element and leave its own unit unset");
+    return NULL;
+  }
+  return gst_rlx_element_new_job (
+      element, task == TASK_GENERATE ? rlx_generator_get_type () : rlx_punctuator_get_type (),
+      input);
 }
 
 static gboolean
-holds_sparse_cues (GstRlxFilter *element)
+resume (gpointer self, RlxJob *job, GBytes *state, GError **error)
 {
-  return gst_rlx_element_was_set (GST_RLX_ELEMENT (element), "latency");
-}
-
-static gboolean
-refresh_spellings (GstRlxRwkv *self, GError **error)
-{
-  g_autofree char *path = NULL;
-  GStatBuf file = { 0 };
-  g_object_get (self, "spellings", &path, NULL);
-  gboolean is_set = path && *path;
-  if (is_set)
-    g_stat (path, &file);
-  g_autofree char *stamp =
-      is_set ? g_strdup_printf ("%s %jd %jd %jd %ld", path, (intmax_t) file.st_ino,
-                                (intmax_t) file.st_size, (intmax_t) file.st_mtim.tv_sec,
-                                file.st_mtim.tv_nsec)
-             : NULL;
-  if (g_strcmp0 (stamp, self->spellings_stamp) == 0)
-    return TRUE;
-  g_free (self->spellings_stamp);
-  self->spellings_stamp = g_steal_pointer (&stamp);
-  return rlx_punctuator_set_spellings (self->job.punctuator, is_set ? path : NULL, error);
-}
-
-/* Captions go on with the old list if the new one cannot be read. */
-static RlxPunctuator *
-refreshed (GstRlxFilter *element)
-{
-  g_autoptr (GError) error = NULL;
-  if (!refresh_spellings (GST_RLX_RWKV (element), &error))
-    gst_rlx_element_warn (GST_RLX_ELEMENT (element), error);
-  return punctuator_of (element);
-}
-
-static gboolean
-push (GstRlxFilter *element, const char *text, GError **error)
-{
-  return generator_of (element) ? rlx_generator_push (generator_of (element), text, error)
-                                : rlx_punctuator_push (refreshed (element), text, error);
-}
-
-static gboolean
-push_unit (GstRlxFilter *element, const RlxText *unit, GError **error)
-{
-  return generator_of (element) ? rlx_generator_push_unit (generator_of (element), unit, error)
-                                : rlx_punctuator_push_unit (refreshed (element), unit, error);
-}
-
-static gboolean
-advance (GstRlxFilter *element, gint64 now, gint64 heard, GError **error)
-{
-  return generator_of (element) || rlx_punctuator_advance (refreshed (element), now, heard, error);
-}
-
-static gboolean
-finish (GstRlxFilter *element, gboolean more_follows, GError **error)
-{
-  if (punctuator_of (element))
-    return rlx_punctuator_finish (refreshed (element), more_follows, error);
-  rlx_generator_finish (generator_of (element));
+  if (!rlx_job_load (job, state, error))
+    return FALSE;
+  gst_rlx_filter_set_resumed (self, TRUE);
   return TRUE;
 }
 
-static gpointer
-pop (GstRlxFilter *element, guint64 *source, GError **error)
-{
-  g_autoptr (RlxText) text = generator_of (element)
-                                 ? rlx_generator_pop (generator_of (element), error)
-                                 : rlx_punctuator_pop (punctuator_of (element));
-  if (!text)
-    return NULL;
-  *source = text->source;
-  return gst_rlx_text_buffer_new (g_steal_pointer (&text->text), text->start, text->end);
-}
-
-static void
-put_back (GstRlxFilter *element, GstBuffer *buffer)
-{
-  gsize size = gst_buffer_get_size (buffer);
-  g_autofree char *text = g_malloc0 (size + 1);
-  gst_buffer_extract (buffer, 0, text, size);
-  gint64 start = gst_rlx_time (GST_BUFFER_PTS (buffer));
-  RlxText held = { text, start, start + gst_rlx_time (GST_BUFFER_DURATION (buffer)), 0 };
-  if (generator_of (element))
-    rlx_generator_put_back (generator_of (element), &held);
-  else
-    rlx_punctuator_put_back (punctuator_of (element), &held);
-}
-
-static RlxHeld
-get_held (GstRlxFilter *element)
-{
-  return generator_of (element) ? rlx_generator_get_held (generator_of (element))
-                                : rlx_punctuator_get_held (punctuator_of (element));
-}
-
-static void
-reset (GstRlxFilter *element)
+static gboolean
+open_job (GstRlxElement *element, RlxJob *job, GError **error)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_clear_pointer (&self->first_state, g_bytes_unref);
-  if (self->job.punctuator)
-    rlx_punctuator_reset (self->job.punctuator);
-  if (self->job.generator)
-    rlx_generator_reset (self->job.generator);
-}
-
-static gboolean
-load (const GstRlxRwkvJob *job, RlxDecoder *decoder, GBytes *state, GError **error)
-{
-  return job->generator ? rlx_generator_load (job->generator, decoder, state, error)
-                        : rlx_punctuator_load (job->punctuator, decoder, state, error);
-}
-
-static gboolean
-resume (GstRlxRwkv *self, GBytes *state, GError **error)
-{
-  if (!load (&self->job, gst_rlx_filter_get_decoder (GST_RLX_FILTER (self)), state, error))
+  g_autofree char *path = NULL;
+  guint interval = 0;
+  g_object_get (self, "state-file", &path, "save-interval", &interval, NULL);
+  if (path && *path) {
+    self->state_file = gst_rlx_state_file_open (element, job, path, interval, error);
+    if (!self->state_file)
+      return FALSE;
+  } else if (interval) {
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("save-interval needs a state-file"), (NULL));
+  }
+  if (self->first_state && !resume (self, job, self->first_state, error))
     return FALSE;
-  gst_rlx_filter_resume (GST_RLX_FILTER (self));
+  g_clear_pointer (&self->first_state, g_bytes_unref);
   return TRUE;
 }
 
-static GBytes *
-save (GstRlxRwkv *self, GError **error)
+static void
+close_job (GstRlxElement *element)
 {
-  const RlxDecoder *decoder = gst_rlx_filter_get_decoder (GST_RLX_FILTER (self));
-  return self->job.generator ? rlx_generator_save (self->job.generator, decoder, error)
-                             : rlx_punctuator_save (self->job.punctuator, decoder, error);
-}
-
-static gboolean
-has_job (const GstRlxRwkv *self)
-{
-  return self->job.generator || self->job.punctuator;
+  g_clear_pointer (&GST_RLX_RWKV (element)->state_file, gst_rlx_state_file_close);
 }
 
 static GBytes *
@@ -204,12 +104,25 @@ save_state (GstRlxRwkv *self)
 {
   g_autoptr (GError) error = NULL;
   GST_RLX_LOCK_JOB (self);
-  if (!has_job (self))
+  if (!gst_rlx_element_get_job (self))
     return self->first_state ? g_bytes_ref (self->first_state) : NULL;
-  GBytes *state = save (self, &error);
+  GBytes *state = rlx_job_save (gst_rlx_element_get_job (self), &error);
   if (error)
-    gst_rlx_element_warn (GST_RLX_ELEMENT (self), error);
+    gst_rlx_element_warn (self, error);
   return state;
+}
+
+/* Before the start, a job of its own checks the state. */
+static void
+keep_for_the_start (GstRlxRwkv *self, GBytes *state, GError **error)
+{
+  g_autoptr (RlxJob) trial = choose_job (GST_RLX_ELEMENT (self), RLX_INPUT_TEXT, error);
+  if (!trial || !rlx_job_start (trial, error))
+    return;
+  if (!rlx_job_load (trial, state, error))
+    return;
+  g_clear_pointer (&self->first_state, g_bytes_unref);
+  self->first_state = g_bytes_ref (state);
 }
 
 static gboolean
@@ -218,87 +131,23 @@ load_state (GstRlxRwkv *self, GBytes *given)
   g_autoptr (GBytes) state = given ? g_bytes_ref (given) : g_bytes_new (NULL, 0);
   g_autoptr (GError) error = NULL;
   GST_RLX_LOCK_JOB (self);
-  g_auto (GstRlxRwkvJob) trial = { 0 };
-  if (has_job (self)) {
-    resume (self, state, &error);
-  } else if (gst_rlx_rwkv_job_open (&trial, self, &error) && load (&trial, NULL, state, &error)) {
-    g_clear_pointer (&self->first_state, g_bytes_unref);
-    self->first_state = g_steal_pointer (&state);
-  }
+  if (gst_rlx_element_get_job (self))
+    resume (self, gst_rlx_element_get_job (self), state, &error);
+  else
+    keep_for_the_start (self, state, &error);
   if (error)
-    gst_rlx_element_warn (GST_RLX_ELEMENT (self), error);
+    gst_rlx_element_warn (self, error);
   return !error;
 }
 
-static gboolean
-read_state_file (GstRlxRwkv *self, GError **error)
-{
-  const char *path = self->state_file;
-  g_autofree char *folder = g_path_get_dirname (path);
-  if (g_access (folder, W_OK) != 0) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
-                 "state-file %s could not be saved: its folder is missing or read-only", path);
-    return FALSE;
-  }
-  if (!g_file_test (path, G_FILE_TEST_EXISTS))
-    return TRUE;
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, error);
-  g_autoptr (GBytes) state = file ? g_mapped_file_get_bytes (file) : NULL;
-  if (state && resume (self, state, error))
-    return TRUE;
-  g_prefix_error (error, "state-file %s is left as it is; move it away to start afresh: ", path);
-  return FALSE;
-}
-
 static void
-write_state_file (GstRlxRwkv *self)
+reset (GstRlxRwkv *self)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) state = save (self, &error);
-  if (!state
-      || !g_file_set_contents_full (
-          self->state_file, g_bytes_get_data (state, NULL), (gssize) g_bytes_get_size (state),
-          G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, &error))
-    GST_ELEMENT_ERROR (self, RESOURCE, WRITE, ("state-file was not saved: %s", error->message),
-                       (NULL));
-}
-
-static void
-free_job (GstRlxRwkv *self)
-{
-  gst_rlx_rwkv_job_clear (&self->job);
-  g_clear_pointer (&self->state_file, g_free);
-  g_clear_pointer (&self->spellings_stamp, g_free);
-}
-
-static gboolean
-start (GstRlxElement *element, GError **error)
-{
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_object_get (self, "state-file", &self->state_file, NULL);
-  if (self->state_file && !*self->state_file)
-    g_clear_pointer (&self->state_file, g_free);
-  if (!gst_rlx_rwkv_job_open (&self->job, self, error)
-      || (self->job.punctuator && !refresh_spellings (self, error))
-      || (self->state_file && !read_state_file (self, error))
-      || (self->first_state && !resume (self, self->first_state, error))) {
-    free_job (self);
-    return FALSE;
-  }
+  GST_RLX_LOCK_JOB (self);
   g_clear_pointer (&self->first_state, g_bytes_unref);
-  gst_rlx_element_set_stream (element, self->job.generator
-                                           ? rlx_generator_get_stream (self->job.generator)
-                                           : rlx_punctuator_get_stream (self->job.punctuator));
-  return TRUE;
-}
-
-static void
-stop (GstRlxElement *element)
-{
-  GstRlxRwkv *self = GST_RLX_RWKV (element);
-  if (self->state_file)
-    write_state_file (self);
-  free_job (self);
+  gst_rlx_filter_set_resumed (self, FALSE);
+  if (gst_rlx_element_get_job (self))
+    rlx_job_reset (gst_rlx_element_get_job (self));
 }
 
 static void
@@ -316,31 +165,38 @@ gst_rlx_rwkv_init (G_GNUC_UNUSED GstRlxRwkv *self)
 static void
 gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
 {
-  GstRlxFilterClass *filter_class = GST_RLX_FILTER_CLASS (klass);
+  static const GEnumValue tasks[] = {
+    { TASK_AUTO, "What the model is made for", "auto" },
+    { TASK_PUNCTUATE, "Restore marks and capitals", "punctuate" },
+    { TASK_GENERATE, "Rewrite each buffer or line as the prompt asks", "generate" },
+    { 0 },
+  };
   G_OBJECT_CLASS (klass)->finalize = finalize;
-  GST_RLX_ELEMENT_CLASS (klass)->start = start;
-  GST_RLX_ELEMENT_CLASS (klass)->stop = stop;
-  filter_class->push = push;
-  filter_class->push_unit = push_unit;
-  filter_class->advance = advance;
-  filter_class->finish = finish;
-  filter_class->pop = pop;
-  filter_class->put_back = put_back;
-  filter_class->get_held = get_held;
-  filter_class->reset = reset;
-  filter_class->holds_sparse_cues = holds_sparse_cues;
-  filter_class->get_latency = get_latency;
-
-  gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
-  gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &source_template);
-  GST_DEBUG_CATEGORY_INIT (GST_RLX_ELEMENT_CLASS (klass)->debug, "rlxrwkv", 0,
-                           "Punctuation and generation");
+  GST_RLX_ELEMENT_CLASS (klass)->choose_job = choose_job;
+  GST_RLX_ELEMENT_CLASS (klass)->open = open_job;
+  GST_RLX_ELEMENT_CLASS (klass)->close = close_job;
+  GST_RLX_FILTER_CLASS (klass)->releases_cues = TRUE;
+  gst_rlx_filter_class_set_up (klass, "rlxrwkv", rlx_punctuator_get_type (), GST_RLX_TEXT_CAPS,
+                               GST_RLX_UTF8_CAPS);
+  gst_rlx_element_class_add_job (klass, rlx_generator_get_type ());
+  gst_rlx_element_class_add_setting (
+      klass, g_param_spec_enum ("task", "Task", "What to do with the text",
+                                g_enum_register_static ("GstRlxTask", tasks), 0, GST_RLX_SETTING));
+  gst_rlx_element_class_add_setting (
+      klass, g_param_spec_string ("state-file", "State file",
+                                  "A file of the model's context and held text: read at the start "
+                                  "if it exists, and written at the stop",
+                                  NULL, GST_RLX_SETTING));
+  gst_rlx_element_class_add_setting (
+      klass, g_param_spec_uint ("save-interval", "Save interval",
+                                "Also write state-file this often if it has changed, in "
+                                "milliseconds, so that a kill loses no more; 0 for never",
+                                0, G_MAXUINT, 0, GST_RLX_SETTING));
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
       "Restores a transcript's punctuation and capitals, or rewrites captions as a prompt asks",
       "The rlx authors");
-  gst_rlx_rwkv_install_settings (klass);
   GST_RLX_ADD_ACTION (klass, "save-state", save_state, G_TYPE_BYTES, 0);
   GST_RLX_ADD_ACTION (klass, "load-state", load_state, G_TYPE_BOOLEAN, 1, G_TYPE_BYTES);
-  GST_RLX_ADD_ACTION (klass, "reset", gst_rlx_filter_reset_job, G_TYPE_NONE, 0);
+  GST_RLX_ADD_ACTION (klass, "reset", reset, G_TYPE_NONE, 0);
 }

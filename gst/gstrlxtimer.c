@@ -20,19 +20,23 @@ gst_rlx_timer_reset (GstRlxTimer *timer)
 gboolean
 gst_rlx_timer_is_live (GstRlxTimer *timer)
 {
-  if (g_atomic_int_get (&timer->is_live) == GST_RLX_UNKNOWN) {
+  GstRlxAnswer known = g_atomic_int_get (&timer->is_live);
+  if (known == GST_RLX_UNKNOWN) {
     g_autoptr (GstQuery) query = gst_query_new_latency ();
     gboolean is_live = FALSE;
     if (!gst_pad_peer_query (timer->sink_pad, query))
       return FALSE;
+    GST_OBJECT_LOCK (timer->sink_pad);
     gst_query_parse_latency (query, &is_live, &timer->upstream_latency, NULL);
+    GST_OBJECT_UNLOCK (timer->sink_pad);
     g_atomic_int_set (&timer->is_live, is_live ? GST_RLX_YES : GST_RLX_NO);
+    return is_live;
   }
-  return g_atomic_int_get (&timer->is_live) == GST_RLX_YES;
+  return known == GST_RLX_YES;
 }
 
-static gboolean
-can_seek (GstRlxTimer *timer)
+gboolean
+gst_rlx_timer_can_seek (GstRlxTimer *timer)
 {
   if (timer->can_seek == GST_RLX_UNKNOWN) {
     g_autoptr (GstQuery) query = gst_query_new_seeking (GST_FORMAT_BYTES);
@@ -62,14 +66,17 @@ live_clock (GstRlxTimer *timer)
 static GstClockTime
 arrival_base (const GstRlxTimer *timer)
 {
-  return gst_element_get_base_time (element_of (timer)) + timer->upstream_latency;
+  GST_OBJECT_LOCK (timer->sink_pad);
+  GstClockTime latency = timer->upstream_latency;
+  GST_OBJECT_UNLOCK (timer->sink_pad);
+  return gst_element_get_base_time (element_of (timer)) + latency;
 }
 
 gint64
 gst_rlx_timer_read (GstRlxTimer *timer, gboolean is_timed)
 {
   if (!is_timed)
-    return can_seek (timer) ? RLX_NO_TIME : timer->waited;
+    return gst_rlx_timer_can_seek (timer) ? RLX_NO_TIME : timer->waited;
 
   g_autoptr (GstClock) clock = live_clock (timer);
   GstClockTimeDiff running =
@@ -104,7 +111,7 @@ free_sleeper (gpointer data)
 static GstClock *
 waiting_clock (GstRlxTimer *timer)
 {
-  if (can_seek (timer))
+  if (gst_rlx_timer_can_seek (timer))
     return NULL;
   /* A pipeline has no clock until its sinks have had their first buffers. */
   GstClock *clock = gst_element_get_clock (element_of (timer));

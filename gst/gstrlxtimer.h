@@ -23,7 +23,7 @@ typedef struct {
   gint is_playing;              /* atomic, as is the next */
   gint is_live;                 /* GstRlxAnswer */
   GstRlxAnswer can_seek;
-  GstClockTime upstream_latency;
+  GstClockTime upstream_latency; /* under the sink pad's object lock */
 
   GstClock *clock; /* while it runs */
   GstClockID alarm;
@@ -33,6 +33,8 @@ typedef struct {
 
 /* Forgets what upstream has answered. */
 void gst_rlx_timer_reset (GstRlxTimer *timer);
+gboolean gst_rlx_timer_can_seek (GstRlxTimer *timer);
+/* For any thread. */
 gboolean gst_rlx_timer_is_live (GstRlxTimer *timer);
 
 /* The deadline is a timestamp, or for untimed text a value of "waited". */

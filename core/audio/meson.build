@@ -1,4 +1,5 @@
 audio_sources = files(
+  'mender.c',
   'queue.c',
   'slicer.c',
 )

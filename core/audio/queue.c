@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "base/common.h"
-#include "rlx.h"
-
 typedef struct {
   gint64 position, time;
 } Mark;
@@ -30,11 +27,9 @@ rlx_audio_queue_reset (RlxAudioQueue *queue)
                             g_array_set_size (queue->marks, 0) };
 }
 
-gboolean
-rlx_audio_queue_push (RlxAudioQueue *queue, const RlxSound *sound, GError **error)
+void
+rlx_audio_queue_push (RlxAudioQueue *queue, const RlxSound *sound)
 {
-  if (!rlx_are_finite (sound->samples, sound->count))
-    return rlx_fail (error, RLX_ERROR_INPUT, "the sound has samples that are not numbers");
   Mark mark = { rlx_audio_queue_end (queue), MAX (sound->start, 0) };
   if (!queue->marks->len
       || (sound->start >= 0
@@ -42,7 +37,6 @@ rlx_audio_queue_push (RlxAudioQueue *queue, const RlxSound *sound, GError **erro
                  >= RLX_SAMPLE_NANOSECONDS))
     g_array_append_val (queue->marks, mark);
   g_array_append_vals (queue->samples, sound->samples, sound->count);
-  return TRUE;
 }
 
 void
@@ -93,6 +87,7 @@ rlx_sound_copy (const RlxSound *sound)
 void
 rlx_sound_free (RlxSound *sound)
 {
+  g_return_if_fail (sound);
   g_free (sound->samples);
   g_free (sound);
 }

@@ -19,7 +19,7 @@ void rlx_audio_queue_clear (RlxAudioQueue *queue);
 void rlx_audio_queue_reset (RlxAudioQueue *queue);
 
 /* A sound with no start follows the one before, or starts at 0. */
-gboolean rlx_audio_queue_push (RlxAudioQueue *queue, const RlxSound *sound, GError **error);
+void rlx_audio_queue_push (RlxAudioQueue *queue, const RlxSound *sound);
 void rlx_audio_queue_drop_before (RlxAudioQueue *queue, gint64 position);
 
 static inline gint64

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "audio/mender.h"
 #include "base/common.h"
 
 /* Levels are measured over frames of 10 ms, in decibels. */
@@ -20,6 +21,7 @@ struct RlxSlicer {
   gint64 window, hop; /* in samples */
   gboolean finds_events;
   float known_background; /* or 0, to follow the stream's */
+  RlxMender mender;
   RlxAudioQueue queue;
   GQueue sounds;
 
@@ -36,6 +38,7 @@ struct RlxSlicer {
 RlxSlicer *
 rlx_slicer_new (const RlxSliceOptions *options)
 {
+  g_return_val_if_fail (options, NULL);
   RlxSlicer *slicer = g_new0 (RlxSlicer, 1);
   slicer->window = (gint64) MAX (options->window, 1) * RLX_SAMPLES_A_MILLISECOND;
   slicer->hop = options->hop ? (gint64) options->hop * RLX_SAMPLES_A_MILLISECOND : slicer->window;
@@ -57,6 +60,7 @@ start_afresh (RlxSlicer *slicer)
 void
 rlx_slicer_reset (RlxSlicer *slicer)
 {
+  g_return_if_fail (slicer);
   g_queue_clear_full (&slicer->sounds, (GDestroyNotify) rlx_sound_free);
   start_afresh (slicer);
 }
@@ -64,6 +68,7 @@ rlx_slicer_reset (RlxSlicer *slicer)
 void
 rlx_slicer_free (RlxSlicer *slicer)
 {
+  g_return_if_fail (slicer);
   rlx_slicer_reset (slicer);
   rlx_audio_queue_clear (&slicer->queue);
   g_free (slicer);
@@ -146,25 +151,46 @@ measure_frame (RlxSlicer *slicer)
   }
 }
 
-gboolean
-rlx_slicer_push (RlxSlicer *slicer, const RlxSound *sound, GError **error)
+void
+rlx_slicer_add (RlxSlicer *slicer, const RlxSound *sound)
 {
-  if (!rlx_audio_queue_push (&slicer->queue, sound, error))
-    return FALSE;
-  gint64 end = rlx_audio_queue_end (&slicer->queue);
-  while (slicer->finds_events && slicer->measured + FRAME <= end)
-    measure_frame (slicer);
-  for (; !slicer->finds_events && slicer->start + slicer->window <= end;
-       slicer->start += slicer->hop)
-    send (slicer, slicer->start, slicer->start + slicer->window, FALSE);
   rlx_audio_queue_drop_before (&slicer->queue, slicer->start);
+  rlx_audio_queue_push (&slicer->queue, sound);
+}
+
+gboolean
+rlx_slicer_push (RlxSlicer *slicer, const RlxSound *sound, G_GNUC_UNUSED GError **error)
+{
+  g_return_val_if_fail (slicer && sound, FALSE);
+  g_autoptr (RlxSound) clean = rlx_mender_clean (&slicer->mender, sound);
+  rlx_slicer_add (slicer, clean);
+  return TRUE;
+}
+
+/* Goes on by a frame or a window, if the sound reaches that far. Windows are cut only when they are
+ * asked for, as copies of those that overlap would take many times the sound's own memory. */
+static gboolean
+step (RlxSlicer *slicer)
+{
+  gint64 end = rlx_audio_queue_end (&slicer->queue);
+  if (slicer->finds_events ? slicer->measured + FRAME > end : slicer->start + slicer->window > end)
+    return FALSE;
+  if (slicer->finds_events) {
+    measure_frame (slicer);
+  } else {
+    send (slicer, slicer->start, slicer->start + slicer->window, FALSE);
+    slicer->start += slicer->hop;
+  }
   return TRUE;
 }
 
 void
 rlx_slicer_finish (RlxSlicer *slicer)
 {
+  g_return_if_fail (slicer);
   gint64 end = rlx_audio_queue_end (&slicer->queue);
+  while (step (slicer))
+    continue;
   if (slicer->finds_events)
     end_event (slicer);
   else if (end > MAX (slicer->covered, slicer->start))
@@ -175,12 +201,16 @@ rlx_slicer_finish (RlxSlicer *slicer)
 RlxSound *
 rlx_slicer_pop (RlxSlicer *slicer)
 {
+  g_return_val_if_fail (slicer, NULL);
+  while (!slicer->sounds.length && step (slicer))
+    continue;
   return g_queue_pop_head (&slicer->sounds);
 }
 
 RlxHeld
 rlx_slicer_get_held (RlxSlicer *slicer)
 {
+  g_return_val_if_fail (slicer, (RlxHeld){ 0 });
   return (RlxHeld){ rlx_audio_queue_time (&slicer->queue, slicer->start), G_MAXUINT64,
                     RLX_NO_TIME };
 }
@@ -208,13 +238,12 @@ find_background (const RlxSound *sound)
 }
 
 GPtrArray *
-rlx_find_events (const RlxSliceOptions *options, const RlxSound *sound, GError **error)
+rlx_find_events (const RlxSliceOptions *options, const RlxSound *sound)
 {
   g_autoptr (RlxSlicer) slicer = rlx_slicer_new (options);
   slicer->finds_events = TRUE;
   slicer->known_background = find_background (sound);
-  if (!rlx_slicer_push (slicer, sound, error))
-    return NULL;
+  rlx_slicer_add (slicer, sound);
   rlx_slicer_finish (slicer);
   GPtrArray *events = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_sound_free);
   for (RlxSound *event = NULL; (event = rlx_slicer_pop (slicer));)

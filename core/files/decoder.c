@@ -1,5 +1,4 @@
-/* Bytes as people save them -> UTF-8. Each character is decided from its own bytes and those before
- * it, so how the bytes were cut cannot matter. */
+/* Bytes as people save them -> UTF-8 whose lines end in "\n". GLib's iconv converts the charset. */
 #include "files/decoder.h"
 
 #include <errno.h>
@@ -9,121 +8,153 @@
 #include "base/common.h"
 #include "base/unicode.h"
 #include "files/json.h"
-#include "rlx.h"
 
 /* A job holds all of a word, and keeps a record for each word of a buffer. */
 #define LONGEST_WORD (1 << 20)
 #define LARGEST_BUFFER (4 << 20)
 #define LARGEST_FILE (8 << 20)
+#define LONGEST_CHARACTER 16
+
+/* Control codes add to a count from which each other character takes 1. Random bytes drive it up,
+ * and so do two zero bytes close together, which nearly every binary format has in its header. */
+#define CONTROL_WEIGHT 16
+#define ZERO_WEIGHT 24
+#define BINARY_WEIGHT 40
 
 #define BYTE_ORDER_MARK 0xfeff
 #define REPLACEMENT 0xfffd
 #define DOS_END_OF_FILE 0x1a
 #define ESCAPE 0x1b
 
-/* State files hold these values. */
-typedef enum {
-  UNDECIDED,
-  EIGHT_BIT,
-  UTF16_LITTLE,
-  UTF16_BIG,
-  LIKELY_UTF8,
-  LIKELY_1252
-} Encoding;
+#define NO_CONVERTER ((GIConv) -1)
 
 struct RlxDecoder {
-  Encoding encoding;
-  guint8 held[4]; /* the start of a character */
-  guint held_count;
-  guint64 offset; /* of the held bytes in the stream */
+  char *encoding; /* the setting */
+  char *charset;  /* in use; NULL for UTF-8 */
+  GIConv converter;
+  GByteArray *held; /* the start of a character */
+  guint64 offset;   /* of those bytes in the stream */
+  gboolean may_have_mark;
+  guint saved_bytes; /* of the held ones, from before a state was loaded */
+
   gboolean after_return;
   gsize word_bytes; /* since the last white space, in UTF-8 */
+  guint controls;
+  gunichar burst_code;
+  guint64 burst_offset, binary_limit;
+  char *warning;
 };
+
+static void
+use_charset (RlxDecoder *decoder, const char *charset)
+{
+  if (!g_strcmp0 (charset, decoder->charset))
+    return;
+  if (decoder->converter != NO_CONVERTER)
+    g_iconv_close (decoder->converter);
+  decoder->converter = NO_CONVERTER;
+  g_free (decoder->charset);
+  decoder->charset = g_strdup (charset);
+}
+
+void
+rlx_decoder_jump (RlxDecoder *decoder)
+{
+  g_byte_array_set_size (decoder->held, 0);
+  decoder->may_have_mark = TRUE;
+  decoder->after_return = FALSE;
+  decoder->offset = decoder->word_bytes = decoder->saved_bytes = decoder->controls = 0;
+}
 
 RlxDecoder *
 rlx_decoder_new (void)
 {
-  return g_new0 (RlxDecoder, 1);
+  RlxDecoder *decoder = g_new (RlxDecoder, 1);
+  *decoder = (RlxDecoder){ .converter = NO_CONVERTER,
+                           .held = g_byte_array_new (),
+                           .may_have_mark = TRUE,
+                           .binary_limit = G_MAXUINT64 };
+  return decoder;
 }
 
 void
 rlx_decoder_free (RlxDecoder *decoder)
 {
+  if (!decoder)
+    return;
+  if (decoder->converter != NO_CONVERTER)
+    g_iconv_close (decoder->converter);
+  g_byte_array_unref (decoder->held);
+  g_free (decoder->encoding);
+  g_free (decoder->charset);
+  g_free (decoder->warning);
   g_free (decoder);
 }
 
-static gunichar
-from_windows_1252 (guint8 byte)
+static gboolean
+open_converter (RlxDecoder *decoder, GError **error)
 {
-  if (byte >= 0xa0)
-    return byte;
-  g_autofree char *text =
-      g_convert ((const char *) &byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-  return text ? g_utf8_get_char (text) : REPLACEMENT;
+  if (decoder->converter == NO_CONVERTER)
+    decoder->converter = g_iconv_open ("WCHAR_T", decoder->charset ? decoder->charset : "UTF-8");
+  if (decoder->converter == NO_CONVERTER)
+    return rlx_fail (error, RLX_ERROR_SETTING,
+                     "the encoding \"%s\" is unknown here; \"iconv -l\" lists the known ones",
+                     decoder->charset);
+  return TRUE;
 }
 
-/* These return how many held bytes the character takes, or 0 if it needs more. */
-
-static guint
-decode_eight_bit (RlxDecoder *decoder, gboolean at_end, gunichar *c)
+gboolean
+rlx_decoder_set_encoding (RlxDecoder *decoder, const char *encoding, GError **error)
 {
-  const char *bytes = (const char *) decoder->held;
-  guint8 first = decoder->held[0];
-  *c = first < 0x80 ? first : g_utf8_get_char_validated (bytes, decoder->held_count);
-  if (*c == (gunichar) -2 && !at_end && decoder->held_count < sizeof decoder->held)
-    return 0;
-  /* An accent before a no-break space or a quotation mark can happen to be valid UTF-8. These first
-   * bytes start nearly all UTF-8 in western text, and end no word. */
-  gboolean may_be_utf8 = decoder->encoding != LIKELY_1252 || first < 0x80 || first == 0xc2
-                         || first == 0xc3 || first == 0xe2 || first == 0xf0;
-  if (*c <= 0x10ffff && may_be_utf8) {
-    decoder->encoding = first < 0x80 ? decoder->encoding : LIKELY_UTF8;
-    return g_utf8_next_char (bytes) - bytes;
-  }
-  if (decoder->encoding == EIGHT_BIT && first >= 0xc0)
-    decoder->encoding = LIKELY_1252;
-  *c = from_windows_1252 (first);
-  return 1;
+  g_free (decoder->encoding);
+  decoder->encoding = g_strdup (encoding);
+  use_charset (decoder, encoding);
+  return open_converter (decoder, error);
 }
 
-static gunichar
-code_unit (const RlxDecoder *decoder, gsize index)
+void
+rlx_decoder_set_binary_limit (RlxDecoder *decoder, guint64 offset)
 {
-  const guint8 *pair = decoder->held + 2 * index;
-  return decoder->encoding == UTF16_BIG ? pair[0] << 8 | pair[1] : pair[1] << 8 | pair[0];
+  decoder->binary_limit = offset;
 }
 
-static guint
-decode_utf16 (const RlxDecoder *decoder, gboolean at_end, gunichar *c)
+char *
+rlx_decoder_take_warning (RlxDecoder *decoder)
 {
-  gunichar first = code_unit (decoder, 0), second = code_unit (decoder, 1);
-  gboolean opens_pair = (first & 0xfc00) == 0xd800;
-  *c = REPLACEMENT;
-  if (decoder->held_count < 2 || (opens_pair && decoder->held_count < 4))
-    return at_end ? decoder->held_count : 0;
-  if (opens_pair && (second & 0xfc00) == 0xdc00) {
-    *c = 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
-    return 4;
-  }
-  if (g_unichar_validate (first))
-    *c = first;
-  return 2;
+  return g_steal_pointer (&decoder->warning);
 }
 
 static gboolean
-emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
+drop_control (RlxDecoder *decoder, gunichar c, GError **error)
 {
-  if (c < ' ' && (c < '\a' || c > '\r') && c != ESCAPE && c != DOS_END_OF_FILE)
+  if (!decoder->controls) {
+    decoder->burst_code = c;
+    decoder->burst_offset = decoder->offset;
+  }
+  decoder->controls = MIN (decoder->controls + (c ? CONTROL_WEIGHT : ZERO_WEIGHT), BINARY_WEIGHT);
+  if (decoder->controls == BINARY_WEIGHT && decoder->burst_offset < decoder->binary_limit)
     return rlx_fail (
         error, RLX_ERROR_INPUT,
         "the input is binary, not text: it has the control code 0x%02x at byte %" G_GUINT64_FORMAT
-        "; send UTF-8, UTF-16 with a byte order mark, or Windows-1252",
-        c, decoder->offset);
+        ", and more after it; if it is UTF-16 with no byte order mark, set encoding=UTF-16LE",
+        decoder->burst_code, decoder->burst_offset);
+  if (!decoder->warning)
+    decoder->warning =
+        g_strdup_printf ("the text has the control code 0x%02x, which is dropped", c);
+  return TRUE;
+}
+
+static gboolean
+append (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
+{
+  if (c < ' ' && (c < '\a' || c > '\r') && c != ESCAPE && c != DOS_END_OF_FILE)
+    return drop_control (decoder, c, error);
+  decoder->controls -= decoder->controls > 0;
   decoder->word_bytes =
       rlx_is_space (c) ? 0 : decoder->word_bytes + (c < 0x80 ? 1 : g_unichar_to_utf8 (c, NULL));
   if (decoder->word_bytes > LONGEST_WORD)
     return rlx_fail (error, RLX_ERROR_INPUT,
-                     "a word is longer than the limit of %d MiB at byte %" G_GUINT64_FORMAT
+                     "a word is longer than the limit of %d MiB near byte %" G_GUINT64_FORMAT
                      "; part the text with spaces or line ends",
                      LONGEST_WORD >> 20, decoder->offset);
   if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->after_return))
@@ -132,78 +163,133 @@ emit (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
   return TRUE;
 }
 
-static gboolean
-decode_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error)
+/* What a byte that the charset refuses stands for. */
+static gunichar
+guess_byte (RlxDecoder *decoder, const char *byte)
 {
-  guint8 *held = decoder->held;
-  if (decoder->encoding == UNDECIDED) {
-    if (decoder->held_count == 1 && held[0] >= 0xfe && !at_end)
-      return TRUE;
-    guint mark = decoder->held_count == 2 ? held[0] << 8 | held[1] : 0;
-    decoder->encoding = mark == 0xfffe ? UTF16_LITTLE : mark == 0xfeff ? UTF16_BIG : EIGHT_BIT;
-  }
+  if (!decoder->warning)
+    decoder->warning =
+        g_strdup_printf ("the text is not all %s, so some of it %s; if it reads wrongly, set "
+                         "encoding to its charset",
+                         decoder->charset ? decoder->charset : "UTF-8",
+                         decoder->charset ? "is replaced" : "is read as Windows-1252");
+  g_autofree char *text =
+      decoder->charset ? NULL : g_convert (byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
+  return text ? g_utf8_get_char (text) : REPLACEMENT;
+}
 
-  while (decoder->held_count) {
-    gunichar c = 0;
-    gboolean is_utf16 = decoder->encoding == UTF16_LITTLE || decoder->encoding == UTF16_BIG;
-    guint used =
-        is_utf16 ? decode_utf16 (decoder, at_end, &c) : decode_eight_bit (decoder, at_end, &c);
-    if (!used)
-      break;
-    if (!emit (decoder, c, text, error))
+/* Returns FALSE while the new bytes may still become a byte order mark. */
+static gboolean
+read_mark (RlxDecoder *decoder, gboolean at_end)
+{
+  static const struct {
+    const char *bytes, *charset;
+    guint size;
+  } marks[] = { { "\xef\xbb\xbf", "UTF-8", 3 },
+                { "\xff\xfe\0\0", "UTF-32LE", 4 },
+                { "\0\0\xfe\xff", "UTF-32BE", 4 },
+                { "\xff\xfe", "UTF-16LE", 2 },
+                { "\xfe\xff", "UTF-16BE", 2 } };
+  guint size = decoder->held->len - decoder->saved_bytes;
+  for (gsize i = 0; size && i < G_N_ELEMENTS (marks) && decoder->may_have_mark; i++) {
+    if (memcmp (decoder->held->data + decoder->saved_bytes, marks[i].bytes,
+                MIN (size, marks[i].size))
+        != 0)
+      continue;
+    if (size < marks[i].size && !at_end)
       return FALSE;
-    decoder->offset += used;
-    decoder->held_count -= used;
-    for (guint i = 0; i < decoder->held_count; i++)
-      held[i] = held[i + used];
+    if (size >= marks[i].size) {
+      use_charset (decoder, i ? marks[i].charset : NULL);
+      g_byte_array_remove_range (decoder->held, 0, decoder->saved_bytes);
+      break;
+    }
   }
+  decoder->may_have_mark &= !size;
+  decoder->saved_bytes *= !size;
   return TRUE;
+}
+
+static gboolean
+convert_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **error)
+{
+  if (!read_mark (decoder, at_end))
+    return TRUE;
+  if (!open_converter (decoder, error))
+    return FALSE;
+  /* A bad code unit is skipped whole, or all that follows would be out of step. */
+  gsize unit = decoder->charset && !g_ascii_strncasecmp (decoder->charset, "UTF-16", 6)   ? 2
+               : decoder->charset && !g_ascii_strncasecmp (decoder->charset, "UTF-32", 6) ? 4
+                                                                                          : 1;
+  char *in = (char *) decoder->held->data;
+  gsize left = decoder->held->len;
+  gboolean is_text = TRUE;
+  for (int fault = 0; is_text && left && (fault != EINVAL || at_end);) {
+    gunichar block[256];
+    char *out = (char *) block;
+    gsize room = sizeof block, before = left;
+    fault = g_iconv (decoder->converter, &in, &left, &out, &room) == (gsize) -1 ? errno : 0;
+    guint64 end = decoder->offset + before - left;
+    for (const gunichar *c = block; is_text && (const char *) c < out; c++, decoder->offset += unit)
+      is_text = append (decoder, g_unichar_validate (*c) ? *c : REPLACEMENT, text, error);
+    decoder->offset = end;
+    if (is_text && (fault == EILSEQ || (fault == EINVAL && at_end))) {
+      is_text = append (decoder, guess_byte (decoder, in), text, error);
+      gsize skipped = MIN (unit, left);
+      in += skipped;
+      left -= skipped;
+      decoder->offset += skipped;
+    }
+  }
+  g_byte_array_remove_range (decoder->held, 0, decoder->held->len - (is_text ? left : 0));
+  return is_text;
 }
 
 gboolean
 rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length, GString *text,
                   GError **error)
 {
+  g_return_val_if_fail (decoder && text && (bytes || !length), FALSE);
   if (length > LARGEST_BUFFER)
     return rlx_fail (
         error, RLX_ERROR_INPUT,
         "a buffer of %zu bytes is larger than the limit of %d MiB; send the text in smaller ones",
         length, LARGEST_BUFFER >> 20);
-  for (gsize i = 0; i < length; i++) {
-    decoder->held[decoder->held_count++] = bytes[i];
-    if (!decode_held (decoder, FALSE, text, error)) {
-      decoder->held_count = 0;
-      return FALSE;
-    }
-  }
-  return TRUE;
+  g_byte_array_append (decoder->held, bytes, length);
+  return convert_held (decoder, FALSE, text, error);
 }
 
 gboolean
 rlx_decoder_finish (RlxDecoder *decoder, GString *text, GError **error)
 {
-  gboolean decoded = decode_held (decoder, TRUE, text, error);
-  *decoder = (RlxDecoder){ 0 };
-  return decoded;
+  g_return_val_if_fail (decoder && text, FALSE);
+  gboolean is_text = convert_held (decoder, TRUE, text, error);
+  rlx_decoder_jump (decoder);
+  use_charset (decoder, decoder->encoding);
+  return is_text;
 }
 
 /* In blocks, as a pipe or a device has no size to check first. */
 static gboolean
 decode_file (FILE *file, GString *text, GError **error)
 {
-  RlxDecoder decoder = { 0 };
+  g_autoptr (RlxDecoder) decoder = rlx_decoder_new ();
   guint8 block[4096];
-  for (gsize size = 0, count = 0; (count = fread (block, 1, sizeof block, file));)
-    if (!rlx_check_size ("it", size += count, LARGEST_FILE, error)
-        || !rlx_decoder_push (&decoder, block, count, text, error))
+  for (gsize size = 0, count = 0; (count = fread (block, 1, sizeof block, file));) {
+    size += count;
+    if (!rlx_check_size ("it", size, LARGEST_FILE, error))
       return FALSE;
-  return ferror (file) ? rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s", g_strerror (errno))
-                       : rlx_decoder_finish (&decoder, text, error);
+    if (!rlx_decoder_push (decoder, block, count, text, error))
+      return FALSE;
+  }
+  if (ferror (file))
+    return rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s", g_strerror (errno));
+  return rlx_decoder_finish (decoder, text, error);
 }
 
 char *
 rlx_read_text_file (const char *path, GError **error)
 {
+  g_return_val_if_fail (path, NULL);
   FILE *file = fopen (path, "rbe");
   if (!file) {
     rlx_fail (error, RLX_ERROR_NOT_FOUND, "%s cannot be opened: %s", path, g_strerror (errno));
@@ -227,24 +313,39 @@ rlx_require_utf8 (const char *text, GError **error)
   return TRUE;
 }
 
-GVariant *
-rlx_decoder_save (const RlxDecoder *decoder)
+/* The first format knew two charsets, by these numbers. Any other has a key of its own. */
+static const char *const numbered_charsets[] = { [2] = "UTF-16LE", [3] = "UTF-16BE" };
+
+void
+rlx_decoder_save (const RlxDecoder *decoder, GVariantDict *state)
 {
-  GVariant *held =
-      g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, decoder->held, decoder->held_count, 1);
-  return g_variant_new ("(y@ayb)", decoder->encoding, held, decoder->after_return);
+  guint8 number = 0;
+  for (gsize i = 0; decoder->charset && i < G_N_ELEMENTS (numbered_charsets); i++)
+    if (!g_strcmp0 (decoder->charset, numbered_charsets[i]))
+      number = i;
+  g_variant_dict_insert (
+      state, "decoder", "(y@ayb)", number,
+      g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, decoder->held->data, decoder->held->len, 1),
+      decoder->after_return);
+  if (decoder->charset && !number)
+    g_variant_dict_insert (state, "charset", "s", decoder->charset);
 }
 
 void
 rlx_decoder_load (RlxDecoder *decoder, GVariant *state)
 {
   g_autoptr (GVariant) held = NULL;
-  guint8 encoding = 0;
-  *decoder = (RlxDecoder){ 0 };
-  if (!g_variant_lookup (state, "decoder", "(y@ayb)", &encoding, &held, &decoder->after_return))
-    return;
-  decoder->encoding = MIN (encoding, LIKELY_1252);
-  decoder->held_count = MIN (g_variant_get_size (held), sizeof decoder->held - 1);
-  if (decoder->held_count)
-    memcpy (decoder->held, g_variant_get_data (held), decoder->held_count);
+  g_autofree char *named = NULL;
+  guint8 number = 0;
+  rlx_decoder_jump (decoder);
+  g_variant_lookup (state, "decoder", "(y@ayb)", &number, &held, &decoder->after_return);
+  g_variant_lookup (state, "charset", "s", &named);
+  const char *saved = number && number < G_N_ELEMENTS (numbered_charsets) && !named
+                          ? numbered_charsets[number]
+                          : named;
+  use_charset (decoder, decoder->encoding ? decoder->encoding : saved);
+  if (held && !g_strcmp0 (decoder->charset, saved))
+    g_byte_array_append (decoder->held, g_variant_get_data (held),
+                         MIN (g_variant_get_size (held), LONGEST_CHARACTER));
+  decoder->saved_bytes = decoder->held->len;
 }

@@ -29,8 +29,9 @@ run_step (const RlxModel *model, RlxStream *stream, const RlxSound *const *sound
                    .extents = extents,
                    .sequence_count = count,
                    .result = &g_array_index (rows, float, first) };
-  return rlx_stream_run (stream, &work, error)
-         && rlx_model_require_numbers (model, work.result, rows->len - first, error);
+  if (!rlx_stream_run (stream, &work, error))
+    return FALSE;
+  return rlx_model_require_numbers (model, work.result, rows->len - first, error);
 }
 
 GArray *

@@ -48,6 +48,7 @@ compile_pattern (G_GNUC_UNUSED gpointer data)
 char *
 rlx_strip_markup (const char *markup)
 {
+  g_return_val_if_fail (markup, NULL);
   static GOnce once = G_ONCE_INIT;
   char *text = g_regex_replace_eval (g_once (&once, compile_pattern, NULL), markup, -1, 0, 0,
                                      replace, NULL, NULL);

@@ -3,5 +3,6 @@ text_sources = files(
   'runs.c',
   'segmenter.c',
   'spellings.c',
+  'stage.c',
   'word.c',
 )

@@ -81,7 +81,8 @@ rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_on
                       : rlx_is_space (g_utf8_get_char (at)) ? RLX_RUN_SPACE
                                                             : RLX_RUN_WORD;
     RlxRun *run = add_run (runs, kind, at, next - at, !is_timed ? now : as_one ? start : position);
-    run->flags = RLX_RUN_IN_UNIT | (words == 1 ? RLX_RUN_ALONE : 0);
+    run->flags = RLX_RUN_IN_UNIT | (words == 1 ? RLX_RUN_ALONE : 0)
+                 | (is_timed && unit->end < 0 ? RLX_RUN_OPEN_ENDED : 0);
     run->source = unit->source;
     run->start = *at ? position : start;
     done += kind == RLX_RUN_WORD ? next - at : 0;
@@ -176,6 +177,7 @@ rlx_text_new (const char *text, gint64 start, gint64 end, guint64 source)
 void
 rlx_text_free (RlxText *text)
 {
+  g_return_if_fail (text);
   g_free (text->text);
   g_free (text);
 }

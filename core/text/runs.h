@@ -9,6 +9,14 @@
 #define RLX_MAX_LINE_BYTES (1 << 20)
 #define RLX_NOTHING_HELD ((RlxHeld){ RLX_NO_TIME, G_MAXUINT64, RLX_NO_TIME })
 
+/* As for rlx_job_advance (). */
+typedef struct {
+  gint64 now, heard;
+} RlxMoment;
+
+/* No time has passed, so nothing is due. */
+#define RLX_NO_MOMENT ((RlxMoment){ RLX_NO_TIME, RLX_NO_TIME })
+
 /* State files hold these values. */
 typedef enum {
   RLX_RUN_WORD,
@@ -23,8 +31,11 @@ typedef enum {
   RLX_RUN_ENDS_TEXT = 1 << 3,
   RLX_RUN_IN_TERM = 1 << 4, /* the next word belongs to the same name */
   RLX_RUN_ENDS_SENTENCE = 1 << 5,
-  RLX_RUN_UNMARKED = 1 << 6, /* a spoken word that is final, with no mark */
-  RLX_RUN_BOUNDARY = 1 << 7, /* what follows is another text */
+  RLX_RUN_UNMARKED = 1 << 6,    /* a spoken word that is final, with no mark */
+  RLX_RUN_BOUNDARY = 1 << 7,    /* what follows is another text */
+  RLX_RUN_SHOUTED = 1 << 8,     /* in text that has only capitals, so its own mean nothing */
+  RLX_RUN_PARTIAL = 1 << 9,     /* a word so far, which will come again */
+  RLX_RUN_OPEN_ENDED = 1 << 10, /* its unit had a start, but no duration */
 } RlxRunFlags;
 
 typedef struct {
@@ -34,8 +45,12 @@ typedef struct {
   gint64 start, end; /* a unit's end has the unit's */
   gint64 arrival;    /* from which its deadlines count */
   guint64 source;
-  guint shown;      /* characters that are already out */
-  char *spelling;   /* of its core, from the user's list */
+  guint shown; /* characters that are already out */
+
+  /* What it is to get when it is written. */
+  RlxMark mark;
+  RlxCase letter_case;
+  char *spelling;   /* of its core */
   double cut_score; /* higher where a caption reads better if it ends after this */
 } RlxRun;
 

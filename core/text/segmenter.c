@@ -1,4 +1,6 @@
 /* Cuts text into what gets a vector: lines, units, sentences or sliding windows. */
+#include "text/segmenter.h"
+
 #include <string.h>
 
 #include "base/common.h"
@@ -18,6 +20,7 @@
 #define MOST_WINDOW_WORDS 100000
 /* A word is copied into each window that has it. */
 #define MOST_HOPS_A_WINDOW 1000
+#define MOST_LATER_WORDS 100000
 
 struct RlxSegmenter {
   RlxSegmentOptions options;
@@ -29,7 +32,8 @@ struct RlxSegmenter {
   guint fresh;      /* how many of the last words no text has had yet */
 
   gint64 window_start;
-  guint skipped; /* words still to leave out, where the hop is longer than the window */
+  GSequence *later; /* words by their start; a cue that is still to come may have earlier ones */
+  guint skipped;    /* words still to leave out, where the hop is longer than the window */
   gboolean has_marks, has_gathered;
   guint line_ends; /* since the last word */
 };
@@ -70,25 +74,47 @@ rlx_segmenter_new (const RlxSegmentOptions *options, GError **error)
   RlxSegmenter *segmenter = g_new (RlxSegmenter, 1);
   *segmenter = (RlxSegmenter){ .options = settings,
                                .partial.text = g_string_new (NULL),
+                               .later = g_sequence_new (NULL),
                                .window_start = RLX_NO_TIME };
   return segmenter;
+}
+
+static RlxRun *
+earliest (const RlxSegmenter *segmenter)
+{
+  GSequenceIter *first = g_sequence_get_begin_iter (segmenter->later);
+  return g_sequence_iter_is_end (first) ? NULL : g_sequence_get (first);
+}
+
+static RlxRun *
+take_earliest (RlxSegmenter *segmenter)
+{
+  RlxRun *word = earliest (segmenter);
+  g_sequence_remove (g_sequence_get_begin_iter (segmenter->later));
+  return word;
 }
 
 void
 rlx_segmenter_reset (RlxSegmenter *segmenter)
 {
+  g_return_if_fail (segmenter);
+  while (!g_sequence_is_empty (segmenter->later))
+    rlx_run_free (take_earliest (segmenter));
   rlx_texts_clear (&segmenter->texts);
   rlx_runs_clear (&segmenter->words);
   *segmenter = (RlxSegmenter){ .options = segmenter->options,
                                .partial.text = g_string_truncate (segmenter->partial.text, 0),
                                .window_start = RLX_NO_TIME,
+                               .later = segmenter->later,
                                .has_gathered = segmenter->has_gathered };
 }
 
 void
 rlx_segmenter_free (RlxSegmenter *segmenter)
 {
+  g_return_if_fail (segmenter);
   rlx_segmenter_reset (segmenter);
+  g_sequence_free (segmenter->later);
   g_string_free (segmenter->partial.text, TRUE);
   g_free (segmenter);
 }
@@ -156,10 +182,21 @@ drop_words (RlxSegmenter *segmenter, guint count)
   }
 }
 
+static int
+by_source (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+  guint64 first = ((const RlxRun *) a)->source, second = ((const RlxRun *) b)->source;
+  return (first > second) - (first < second);
+}
+
+/* The words of cues that overlap are not shuffled together. */
 static RlxText *
 send_words (RlxSegmenter *segmenter)
 {
-  RlxText *text = rlx_runs_join (&segmenter->words, segmenter->words.length);
+  g_autoptr (GQueue) words = g_queue_copy (&segmenter->words);
+  if (segmenter->options.window)
+    g_queue_sort (words, by_source, NULL);
+  RlxText *text = rlx_runs_join (words, words->length);
   g_queue_push_tail (&segmenter->texts, text);
   segmenter->fresh = 0;
   return text;
@@ -217,16 +254,56 @@ slide_to (RlxSegmenter *segmenter, gint64 time)
 }
 
 static void
-add_to_time_window (RlxSegmenter *segmenter, RlxRun *word)
+end_windows (RlxSegmenter *segmenter)
 {
+  if (segmenter->fresh)
+    send_window (segmenter, TRUE);
+  drop_words (segmenter, segmenter->words.length);
+}
+
+static void
+place_in_window (RlxSegmenter *segmenter, RlxRun *word)
+{
+  gint64 hop = segmenter->options.hop * RLX_MILLISECOND;
   if (segmenter->window_start < 0)
     segmenter->window_start = word->start;
+  /* After a time that was wrong, go back to the last window that has the word. */
+  gint64 early = segmenter->window_start - word->start,
+         steps = (gint64) rlx_divide_up (MAX (early, 0), hop);
+  if (steps && steps * hop - early < segmenter->options.window * RLX_MILLISECOND) {
+    end_windows (segmenter);
+    segmenter->window_start = MAX (segmenter->window_start - steps * hop, 0);
+  }
   slide_to (segmenter, word->start);
-  /* Between two windows it is left out. One that comes late, as from cues that overlap, is not. */
-  if (word->start < segmenter->window_start && segmenter->options.hop > segmenter->options.window)
+  /* Between two windows it is left out. */
+  if (word->start < segmenter->window_start)
     rlx_run_free (word);
   else
     hold (segmenter, word);
+}
+
+static int
+by_start (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+  gint64 first = ((const RlxRun *) a)->start, second = ((const RlxRun *) b)->start;
+  return (first > second) - (first < second);
+}
+
+static void
+add_to_time_window (RlxSegmenter *segmenter, RlxRun *word)
+{
+  g_sequence_insert_sorted (segmenter->later, word, by_start, NULL);
+  if (g_sequence_get_length (segmenter->later) > MOST_LATER_WORDS)
+    place_in_window (segmenter, take_earliest (segmenter));
+}
+
+/* No word that is still to come starts before this time. */
+static void
+reach (RlxSegmenter *segmenter, gint64 time)
+{
+  while (earliest (segmenter) && earliest (segmenter)->start <= time)
+    place_in_window (segmenter, take_earliest (segmenter));
+  slide_to (segmenter, time);
 }
 
 static void
@@ -290,9 +367,12 @@ add_runs (RlxSegmenter *segmenter, GQueue *runs)
   for (RlxRun *run = NULL; (run = g_queue_pop_head (runs));) {
     if (run->kind == RLX_RUN_WORD) {
       segmenter->line_ends = 0;
-      (segmenter->options.window         ? add_to_time_window
-       : segmenter->options.window_words ? add_to_word_window
-                                         : add_to_sentence) (segmenter, run);
+      if (segmenter->options.window)
+        add_to_time_window (segmenter, run);
+      else if (segmenter->options.window_words)
+        add_to_word_window (segmenter, run);
+      else
+        add_to_sentence (segmenter, run);
       continue;
     }
     for (const char *at = run->word.text; *at; at++)
@@ -315,6 +395,7 @@ accepts (const RlxSegmenter *segmenter, const char *text, gboolean is_timed, GEr
 gboolean
 rlx_segmenter_push (RlxSegmenter *segmenter, const char *text, GError **error)
 {
+  g_return_val_if_fail (segmenter && text, FALSE);
   GQueue runs = G_QUEUE_INIT;
   if (!accepts (segmenter, text, FALSE, error))
     return FALSE;
@@ -334,6 +415,7 @@ rlx_segmenter_push (RlxSegmenter *segmenter, const char *text, GError **error)
 gboolean
 rlx_segmenter_push_unit (RlxSegmenter *segmenter, const RlxText *unit, GError **error)
 {
+  g_return_val_if_fail (segmenter && unit && unit->text, FALSE);
   GQueue runs = G_QUEUE_INIT;
   if (!accepts (segmenter, unit->text, unit->start >= 0, error))
     return FALSE;
@@ -347,17 +429,21 @@ rlx_segmenter_push_unit (RlxSegmenter *segmenter, const RlxText *unit, GError **
     send_whole (segmenter, unit);
   }
   rlx_runs_clear (&runs);
+  /* The next cue may start before a long one ends, as speech does under a sign's caption. */
   if (segmenter->options.window)
-    slide_to (segmenter, unit->end);
+    reach (segmenter, is_word && unit->end - unit->start <= 2 * SLOW_WORD
+                          ? MAX (unit->start, unit->end)
+                          : unit->start);
   return TRUE;
 }
 
 void
 rlx_segmenter_advance (RlxSegmenter *segmenter, gint64 now, gint64 heard)
 {
+  g_return_if_fail (segmenter);
   segmenter->now = now;
   if (segmenter->options.window)
-    slide_to (segmenter, heard);
+    reach (segmenter, MIN (now, heard));
   else if (!has_window (segmenter) && segmenter->words.length
            && (heard >= sentence_deadline (segmenter) || now >= longest_sentence_end (segmenter)))
     end_words (segmenter);
@@ -366,13 +452,16 @@ rlx_segmenter_advance (RlxSegmenter *segmenter, gint64 now, gint64 heard)
 void
 rlx_segmenter_finish (RlxSegmenter *segmenter)
 {
+  g_return_if_fail (segmenter);
   GQueue runs = G_QUEUE_INIT;
   if (keeps_wholes (segmenter))
     end_line (segmenter);
   rlx_runs_end_word (&runs, &segmenter->partial);
   add_runs (segmenter, &runs);
-  if (segmenter->options.window && segmenter->fresh)
-    send_window (segmenter, TRUE);
+  while (earliest (segmenter))
+    place_in_window (segmenter, take_earliest (segmenter));
+  if (segmenter->options.window)
+    end_windows (segmenter);
   end_words (segmenter);
   segmenter->window_start = RLX_NO_TIME;
   segmenter->skipped = 0;
@@ -381,14 +470,19 @@ rlx_segmenter_finish (RlxSegmenter *segmenter)
 RlxText *
 rlx_segmenter_pop (RlxSegmenter *segmenter)
 {
+  g_return_val_if_fail (segmenter, NULL);
   return g_queue_pop_head (&segmenter->texts);
 }
 
 RlxHeld
 rlx_segmenter_get_held (RlxSegmenter *segmenter)
 {
+  g_return_val_if_fail (segmenter, RLX_NOTHING_HELD);
   RlxHeld held = RLX_NOTHING_HELD;
   const RlxRun *word = g_queue_peek_head (&segmenter->words);
+  const RlxRun *later = earliest (segmenter);
+  if (later)
+    rlx_held_include (&held, later->start, later->source, later->start);
   if (segmenter->options.window)
     rlx_held_include (&held, segmenter->window_start, word ? word->source : G_MAXUINT64,
                       word ? window_end (segmenter) : RLX_NO_TIME);
@@ -399,10 +493,16 @@ rlx_segmenter_get_held (RlxSegmenter *segmenter)
 }
 
 gint64
+rlx_segments_latency (const RlxSegmentOptions *options, gboolean has_gathered)
+{
+  if (options->window || options->window_words)
+    return options->window * RLX_MILLISECOND + options->window_words * SLOW_WORD;
+  return options->unit == RLX_UNIT_SENTENCE || has_gathered ? LONGEST_SENTENCE : 0;
+}
+
+gint64
 rlx_segmenter_get_latency (const RlxSegmenter *segmenter)
 {
-  const RlxSegmentOptions *options = &segmenter->options;
-  if (has_window (segmenter))
-    return options->window * RLX_MILLISECOND + options->window_words * SLOW_WORD;
-  return options->unit == RLX_UNIT_SENTENCE || segmenter->has_gathered ? LONGEST_SENTENCE : 0;
+  g_return_val_if_fail (segmenter, 0);
+  return rlx_segments_latency (&segmenter->options, segmenter->has_gathered);
 }

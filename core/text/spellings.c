@@ -9,19 +9,20 @@
 #define LONGEST_TERM_BYTES 1024
 #define MOST_WORDS 500000
 
-/* One word of a term. */
-typedef struct {
+/* A term's words lead down a trie, so a word costs the same however many terms start with it. */
+typedef struct Node {
+  const struct Node *parent; /* NULL for a first word */
   char *key;
-  char *spelling;
   char *signs;
-} Part;
+  GStrv spellings; /* of the term that ends here, or NULL */
+} Node;
 
 struct RlxSpellings {
-  /* A first word's key -> GPtrArray of terms, each a GArray of Part. Unlike a hash table, no choice
-   * of words makes it slow. */
-  GTree *terms;
+  GTree *nodes; /* unlike a hash table, no choice of words makes it slow */
   guint word_count;
 };
+
+#define NO_SIGNS "|"
 
 /* What tells "C++" and "C#" from "c", and ".NET" from "net". */
 static char *
@@ -34,43 +35,67 @@ signs_of (const RlxWord *word)
 }
 
 static void
-clear_part (gpointer data)
+free_node (gpointer data)
 {
-  Part *part = data;
-  g_free (part->key);
-  g_free (part->spelling);
-  g_free (part->signs);
+  Node *node = data;
+  g_free (node->key);
+  g_free (node->signs);
+  g_strfreev (node->spellings);
+  g_free (node);
+}
+
+static int
+compare_nodes (gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer data)
+{
+  const Node *a = left, *b = right;
+  if (a->parent != b->parent)
+    return (guintptr) a->parent < (guintptr) b->parent ? -1 : 1;
+  int order = strcmp (a->key, b->key);
+  return order ? order : strcmp (a->signs, b->signs);
+}
+
+static Node *
+find_node (const RlxSpellings *spellings, const Node *parent, const char *key, const char *signs)
+{
+  return g_tree_lookup (spellings->nodes, &(Node){ parent, (char *) key, (char *) signs, NULL });
+}
+
+static Node *
+add_node (RlxSpellings *spellings, const Node *parent, const RlxWord *word)
+{
+  g_autofree char *key = rlx_word_key (word);
+  g_autofree char *signs = signs_of (word);
+  Node *node = find_node (spellings, parent, key, signs);
+  if (!node) {
+    node = g_new (Node, 1);
+    *node = (Node){ parent, g_steal_pointer (&key), g_steal_pointer (&signs), NULL };
+    g_tree_insert (spellings->nodes, node, node);
+  }
+  return node;
 }
 
 static void
 add_term (RlxSpellings *spellings, char *line)
 {
   GQueue runs = G_QUEUE_INIT;
-  g_autoptr (GArray) term = g_array_new (FALSE, FALSE, sizeof (Part));
-  g_array_set_clear_func (term, clear_part);
+  g_autoptr (GStrvBuilder) cores = g_strv_builder_new ();
+  Node *node = NULL;
   rlx_runs_add_unit (&runs, &(RlxText){ .text = line }, 0, TRUE);
   for (const GList *link = runs.head; link; link = link->next) {
     const RlxWord *word = &((RlxRun *) link->data)->word;
-    if (rlx_word_is_speech (word))
-      g_array_append_vals (
-          term,
-          &(Part){ rlx_word_key (word),
-                   g_strndup (word->text + word->core_start, word->core_end - word->core_start),
-                   signs_of (word) },
-          1);
+    if (!rlx_word_is_speech (word))
+      continue;
+    g_autofree char *core =
+        g_strndup (word->text + word->core_start, word->core_end - word->core_start);
+    g_strv_builder_add (cores, core);
+    node = add_node (spellings, node, word);
+    spellings->word_count++;
   }
   rlx_runs_clear (&runs);
-  if (!term->len)
-    return;
-
-  const char *key = g_array_index (term, Part, 0).key;
-  GPtrArray *terms = g_tree_lookup (spellings->terms, key);
-  if (!terms) {
-    terms = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
-    g_tree_insert (spellings->terms, (char *) key, terms);
+  if (node) {
+    g_strfreev (node->spellings);
+    node->spellings = g_strv_builder_end (cores);
   }
-  g_ptr_array_add (terms, g_array_ref (term));
-  spellings->word_count += term->len;
 }
 
 /* Terms stand as in a list, or in a spreadsheet's cells. */
@@ -92,12 +117,6 @@ add_line (RlxSpellings *spellings, char *line, GError **error)
   return TRUE;
 }
 
-static int
-compare_keys (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
-{
-  return strcmp (a, b);
-}
-
 RlxSpellings *
 rlx_spellings_read (const char *path, GError **error)
 {
@@ -107,7 +126,7 @@ rlx_spellings_read (const char *path, GError **error)
     return NULL;
   }
   RlxSpellings *spellings = g_new0 (RlxSpellings, 1);
-  spellings->terms = g_tree_new_full (compare_keys, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
+  spellings->nodes = g_tree_new_full (compare_nodes, NULL, free_node, NULL);
   char *rest = text;
   for (guint number = 1; spellings && rest; number++) {
     char *line = strsep (&rest, "\n");
@@ -123,7 +142,7 @@ rlx_spellings_read (const char *path, GError **error)
 void
 rlx_spellings_free (RlxSpellings *spellings)
 {
-  g_tree_unref (spellings->terms);
+  g_tree_unref (spellings->nodes);
   g_free (spellings);
 }
 
@@ -141,41 +160,39 @@ strip_ending (char *key, gsize *length)
   return TRUE;
 }
 
-static gboolean
-term_matches (const GArray *term, const RlxWord *const *words)
+/* The longest term that goes on from a node with these words. One with no signs takes any. */
+static const Node *
+find_term (const RlxSpellings *spellings, const Node *parent, // NOLINT(misc-no-recursion)
+           const RlxWord *const *words, guint count)
 {
-  for (guint i = 0; i < term->len; i++) {
-    const Part *part = &g_array_index (term, Part, i);
-    g_autofree char *key = rlx_word_key (words[i]);
-    g_autofree char *signs = signs_of (words[i]);
-    gsize length = strlen (key), wanted = strlen (part->key);
-    while (i + 1 == term->len && length > wanted && strip_ending (key, &length))
-      continue;
-    if (!g_str_equal (key, part->key)
-        || (!g_str_equal (part->signs, "|") && !g_str_equal (signs, part->signs)))
-      return FALSE;
+  g_autofree char *key = rlx_word_key (words[0]);
+  g_autofree char *own_signs = signs_of (words[0]);
+  const char *const signs[] = { own_signs, NO_SIGNS };
+  guint choices = g_str_equal (own_signs, NO_SIGNS) ? 1 : 2;
+  for (guint i = 0; count > 1 && i < choices; i++) {
+    const Node *node = find_node (spellings, parent, key, signs[i]);
+    const Node *longer = node ? find_term (spellings, node, words + 1, count - 1) : NULL;
+    if (longer)
+      return longer;
   }
-  return TRUE;
+  gsize length = strlen (key);
+  do {
+    for (guint i = 0; i < choices; i++) {
+      const Node *node = find_node (spellings, parent, key, signs[i]);
+      if (node && node->spellings)
+        return node;
+    }
+  } while (strip_ending (key, &length));
+  return NULL;
 }
 
 guint
 rlx_spellings_match (const RlxSpellings *spellings, const RlxWord *const *words, guint count,
                      const char **spelled)
 {
-  if (!spellings)
-    return 0;
-  g_autofree char *key = rlx_word_key (words[0]);
-  gsize length = strlen (key);
-  guint longest = 0;
-  do {
-    const GPtrArray *terms = g_tree_lookup (spellings->terms, key);
-    for (guint i = 0; terms && i < terms->len; i++) {
-      const GArray *term = terms->pdata[i];
-      if (term->len < longest || term->len > count || !term_matches (term, words))
-        continue;
-      for (longest = 0; longest < term->len; longest++)
-        spelled[longest] = g_array_index (term, Part, longest).spelling;
-    }
-  } while (!longest && strip_ending (key, &length));
-  return longest;
+  const Node *term = spellings && count ? find_term (spellings, NULL, words, count) : NULL;
+  guint length = 0;
+  for (; term && term->spellings[length]; length++)
+    spelled[length] = term->spellings[length];
+  return length;
 }

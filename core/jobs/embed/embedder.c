@@ -1,255 +1,95 @@
-/* Tokenizes texts, cuts those that are too long, and runs them through an encoder in batches.
- * Sounds go through as they are. */
+#include "jobs/embed/embedder.h"
 
-#include <string.h>
-
-#include "audio/queue.h"
+#include "audio/slicer.h"
 #include "base/common.h"
-#include "base/unicode.h"
-#include "files/decoder.h"
-#include "jobs/embed/vectors.h"
 #include "jobs/sounds.h"
-#include "rlx.h"
+#include "text/segmenter.h"
 
-struct RlxEmbedder {
-  RlxModel *model;
-  RlxStream *stream;
-  char *prefix;
-  RlxOverflow overflow;
-  RlxVectorForm form;
-  guint room;     /* tokens of a sequence, less the frame */
-  GArray *tokens; /* of one text, prefix included */
+#define SOUND_WINDOW 2000
+#define SOUND_HOP 1000
+/* These bound the memory of one batch's results. */
+#define MOST_TEXTS 1024
+#define MOST_SOUNDS 64
 
-  /* The batch that is gathering. Its embeddings are the last of the results. */
-  GArray *ids;
-  GArray *lengths;
-  GArray *vectors;
-};
+G_DEFINE_TYPE (RlxEmbedder, rlx_embedder, rlx_job_get_type ())
 
 static gboolean
-measure_room (RlxEmbedder *embedder, GError **error)
+compares (RlxEmbedder *embedder)
 {
-  const RlxModel *model = embedder->model;
-  const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
-  guint limit = MIN (model->sentences.max_tokens, model->plan->most_tokens);
-  guint framing = frame->before->len + frame->after->len;
-  if (!rlx_require_utf8 (embedder->prefix, error))
-    return FALSE;
-  if (*embedder->prefix && !model->sentences.pools_prompt)
-    return rlx_fail (
-        error, RLX_ERROR_UNSUPPORTED,
-        "model \"%s\" leaves a prefix out of its mean, which is not supported; use an empty prefix",
-        model->name);
+  return ((RlxEmbedderClass *) G_OBJECT_GET_CLASS (embedder))->compares;
+}
 
-  rlx_tokenizer_encode (model->tokenizer, embedder->prefix, model->sentences.lower_case,
-                        embedder->tokens);
-  if (framing + embedder->tokens->len >= limit)
+static RlxSegmentOptions
+segments_for (RlxEmbedder *embedder, gboolean is_sound)
+{
+  RlxSegmentOptions options = embedder->segments;
+  if (is_sound && !options.window)
+    options.window = SOUND_WINDOW;
+  if (is_sound && !rlx_job_was_set (embedder, "hop"))
+    options.hop = MIN (SOUND_HOP, options.window);
+  return options;
+}
+
+static gboolean
+open_model (RlxEmbedder *embedder, gboolean is_sound, GError **error)
+{
+  RlxJob *job = &embedder->job;
+  gboolean is_default = g_str_equal (job->model_name, RLX_DEFAULT_TEXT_EMBEDDING_MODEL);
+  RlxOptions options = { .pooling =
+                             is_sound && compares (embedder) ? RLX_POOLING_NONE : embedder->pooling,
+                         .layer = embedder->layer };
+  const char *name = is_sound && is_default ? RLX_DEFAULT_AUDIO_EMBEDDING_MODEL : job->model_name;
+  if (!rlx_job_open_model (job, name, options, error))
+    return FALSE;
+  return rlx_model_require_encoder (job->model, is_sound, error);
+}
+
+static gboolean
+start (RlxJob *job, GError **error)
+{
+  RlxEmbedder *embedder = (RlxEmbedder *) job;
+  gboolean is_sound =
+      job->model ? rlx_model_reads_audio (job->model) : embedder->input == RLX_INPUT_SOUND;
+  RlxSegmentOptions segments = embedder->segments = segments_for (embedder, is_sound);
+  if (is_sound && (segments.window_words || segments.hop_words))
     return rlx_fail (
         error, RLX_ERROR_SETTING,
-        "model \"%s\" takes %u tokens, and the prefix leaves none for text; shorten it",
-        model->name, limit);
-  embedder->room = limit - framing;
-  return TRUE;
-}
-
-RlxEmbedder *
-rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
-{
-  gboolean is_audio = rlx_model_reads_audio (model);
-  if (!rlx_model_require_encoder (model, is_audio, error))
-    return NULL;
-  const char *prefix = options && options->prefix ? options->prefix : model->sentences.prompt;
-  g_autoptr (RlxEmbedder) embedder = g_new (RlxEmbedder, 1);
-  *embedder = (RlxEmbedder){
-    .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->loaded),
-    .prefix = g_strdup (prefix ? prefix : ""),
-    .overflow = options ? options->overflow : RLX_OVERFLOW_SPLIT,
-    .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
-    .ids = g_array_new (FALSE, FALSE, sizeof (guint32)),
-    .lengths = g_array_new (FALSE, FALSE, sizeof (guint)),
-    .vectors = g_array_new (FALSE, FALSE, sizeof (float)),
-  };
-  return rlx_vector_form_init (&embedder->form, model, options, error)
-                 && (is_audio || measure_room (embedder, error))
-             ? g_steal_pointer (&embedder)
-             : NULL;
-}
-
-void
-rlx_embedder_free (RlxEmbedder *embedder)
-{
-  g_array_unref (embedder->tokens);
-  g_array_unref (embedder->ids);
-  g_array_unref (embedder->lengths);
-  g_array_unref (embedder->vectors);
-  g_free (embedder->prefix);
-  rlx_stream_free (embedder->stream);
-  rlx_model_unref (embedder->model);
-  g_free (embedder);
-}
-
-RlxStream *
-rlx_embedder_get_stream (RlxEmbedder *embedder)
-{
-  return embedder->stream;
-}
-
-static void
-clear_batch (RlxEmbedder *embedder)
-{
-  g_array_set_size (embedder->ids, 0);
-  g_array_set_size (embedder->lengths, 0);
-}
-
-static gboolean
-run_batch (RlxEmbedder *embedder, GPtrArray *results, GError **error)
-{
-  guint count = embedder->form.is_pooled ? embedder->lengths->len : embedder->ids->len,
-        width = rlx_plan_result (embedder->model->plan).width;
-  if (!count)
-    return TRUE;
-  g_array_set_size (embedder->vectors, count * width);
-  RlxWork work = {
-    .input = &g_array_index (embedder->ids, guint32, 0),
-    .lengths = &g_array_index (embedder->lengths, guint, 0),
-    .sequence_count = embedder->lengths->len,
-    .result = &g_array_index (embedder->vectors, float, 0),
-  };
-  if (!rlx_stream_run (embedder->stream, &work, error))
+        "sound has no words to count; set window and hop, not window-words and hop-words");
+  g_autoptr (RlxSegmenter) segmenter = rlx_segmenter_new (&segments, error);
+  if (!segmenter)
     return FALSE;
-  clear_batch (embedder);
+  if (!open_model (embedder, is_sound, error))
+    return FALSE;
+  if (!rlx_vector_form_init (&embedder->form, job->model, &embedder->options, error))
+    return FALSE;
 
-  return rlx_embeddings_fill (results, count, work.result, &embedder->form, error);
-}
-
-static const RlxToken *
-token_at (const RlxEmbedder *embedder, guint index)
-{
-  return &g_array_index (embedder->tokens, RlxToken, index);
-}
-
-/* Adds a sequence of the prefix's tokens, and those from first up to end. */
-static void
-add_sequence (RlxEmbedder *embedder, guint prefix_count, guint first, guint end)
-{
-  const RlxFrame *frame = rlx_tokenizer_frame (embedder->model->tokenizer);
-  GArray *ids = embedder->ids;
-  guint start = ids->len;
-  g_array_append_vals (ids, frame->before->data, frame->before->len);
-  for (guint i = 0; i < prefix_count; i++)
-    g_array_append_vals (ids, &token_at (embedder, i)->id, 1);
-  for (guint i = first; i < end; i++)
-    g_array_append_vals (ids, &token_at (embedder, i)->id, 1);
-  g_array_append_vals (ids, frame->after->data, frame->after->len);
-  /* Without a frame, an empty text still needs one row. */
-  if (ids->len == start)
-    g_array_append_vals (ids, &(guint32){ RLX_NO_ID }, 1);
-  g_array_append_vals (embedder->lengths, &(guint){ ids->len - start }, 1);
-}
-
-/* Where a part that starts at first ends, at most at limit: at a space if there is one in its
- * second half, else between words, else at the limit. */
-static guint
-find_cut (const RlxEmbedder *embedder, const char *text, guint first, guint limit)
-{
-  for (guint cut = limit; cut > first + (limit - first) / 2; cut--) {
-    gsize offset = token_at (embedder, cut)->offset;
-    if (rlx_trimmed_length (text, offset) < offset && token_at (embedder, cut - 1)->offset < offset)
-      return cut;
+  if (is_sound) {
+    embedder->slicer = rlx_slicer_new (&(RlxSliceOptions){
+        .window = segments.window, .hop = segments.hop, .finds_events = compares (embedder) });
+    return TRUE;
   }
-  for (guint cut = limit; cut > first; cut--)
-    if (token_at (embedder, cut)->opens_word)
-      return cut;
-  return limit;
-}
-
-/* An embedding for each row of the last sequence, in which the text's tokens follow some others. */
-static void
-add_token_results (const RlxEmbedder *embedder, const char *text, guint source, guint others,
-                   guint first, guint end, GPtrArray *results)
-{
-  guint rows = g_array_index (embedder->lengths, guint, embedder->lengths->len - 1);
-  for (guint row = 0; row < rows; row++) {
-    guint index = first + row - others;
-    char *piece = NULL;
-    if (row >= others && index < end) {
-      const char *start = text + token_at (embedder, index)->offset;
-      gsize length = index + 1 < embedder->tokens->len
-                         ? (gsize) (text + token_at (embedder, index + 1)->offset - start)
-                         : strlen (start);
-      piece = g_strndup (start, rlx_trimmed_length (start, length));
-    }
-    rlx_embeddings_add (results, source, piece);
-  }
-}
-
-static gboolean
-add_text (RlxEmbedder *embedder, const char *bare_text, guint source, GPtrArray *results,
-          GError **error)
-{
-  const RlxModel *model = embedder->model;
-  const RlxFrame *frame = rlx_tokenizer_frame (model->tokenizer);
-  g_autofree char *text = g_strconcat (embedder->prefix, bare_text, NULL);
-  rlx_tokenizer_encode (model->tokenizer, text, model->sentences.lower_case,
-                        g_array_set_size (embedder->tokens, 0));
-
-  gsize start = strlen (embedder->prefix);
-  guint count = embedder->tokens->len, prefix_count = 0;
-  while (prefix_count < MIN (count, embedder->room - 1)
-         && token_at (embedder, prefix_count)->offset < start)
-    prefix_count++;
-
-  for (guint first = prefix_count, end = 0;; first = end) {
-    end = MIN (count, first + embedder->room - prefix_count);
-    gboolean is_last = end == count || embedder->overflow == RLX_OVERFLOW_TRUNCATE;
-    if (!is_last)
-      end = find_cut (embedder, text, first, end);
-    guint length = frame->before->len + prefix_count + end - first + frame->after->len;
-    if (embedder->ids->len + length > rlx_batch_tokens (model->loaded)
-        && !run_batch (embedder, results, error))
-      return FALSE;
-    add_sequence (embedder, prefix_count, first, end);
-
-    gsize stop =
-        is_last ? start + strlen (text + start) : MAX (start, token_at (embedder, end)->offset);
-    if (embedder->form.is_pooled)
-      rlx_embeddings_add (
-          results, source,
-          g_strndup (text + start,
-                     is_last ? stop - start : rlx_trimmed_length (text + start, stop - start)));
-    else
-      add_token_results (embedder, text, source, frame->before->len + prefix_count, first, end,
-                         results);
-    if (is_last)
-      return TRUE;
-    start = stop;
-  }
+  embedder->segmenter = g_steal_pointer (&segmenter);
+  embedder->text_encoder =
+      rlx_text_encoder_new (&embedder->form, job->stream, &embedder->options, error);
+  return embedder->text_encoder != NULL;
 }
 
 GPtrArray *
 rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count, GError **error)
 {
-  g_autoptr (GPtrArray) results = rlx_embeddings_new ();
-  if (!rlx_model_require (embedder->model, RLX_TASK_EMBED, error))
+  g_return_val_if_fail (RLX_IS_JOB (embedder) && embedder->job.model && (texts || !count), NULL);
+  if (!rlx_model_require (embedder->job.model, RLX_TASK_EMBED, error))
     return NULL;
-  clear_batch (embedder);
-  for (guint i = 0; i < count; i++)
-    if (!rlx_require_utf8 (texts[i], error) || !add_text (embedder, texts[i], i, results, error))
-      return NULL;
-  return run_batch (embedder, results, error) ? g_steal_pointer (&results) : NULL;
+  return rlx_text_encoder_run (embedder->text_encoder, texts, count, error);
 }
 
-GPtrArray *
-rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds, guint count,
-                           GError **error)
+static GPtrArray *
+embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds, guint count, GError **error)
 {
-  const RlxModel *model = embedder->model;
+  const RlxModel *model = embedder->job.model;
   const gint64 frame_time = (gint64) RLX_SAMPLES_A_TOKEN * RLX_SAMPLE_NANOSECONDS;
   g_autoptr (GPtrArray) results = rlx_embeddings_new ();
-  g_autoptr (GArray) rows = rlx_model_require (model, RLX_TASK_EMBED_AUDIO, error)
-                                ? rlx_encode_sounds (model, embedder->stream, sounds, count, error)
-                                : NULL;
+  g_autoptr (GArray) rows = rlx_encode_sounds (model, embedder->job.stream, sounds, count, error);
   if (!rows)
     return NULL;
   for (guint i = 0; i < count; i++) {
@@ -270,8 +110,198 @@ rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds,
              : NULL;
 }
 
-guint
-rlx_embedder_get_dimensions (const RlxEmbedder *embedder)
+GPtrArray *
+rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds, guint count,
+                           GError **error)
 {
-  return embedder->form.dimensions;
+  g_return_val_if_fail (RLX_IS_STARTED (embedder) && (sounds || !count), NULL);
+  if (!rlx_model_require (embedder->job.model, RLX_TASK_EMBED_AUDIO, error))
+    return NULL;
+  g_autoptr (GPtrArray) clean = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_sound_free);
+  for (guint i = 0; i < count; i++)
+    g_ptr_array_add (clean, rlx_sound_clean (sounds[i]));
+  return embed_sounds (embedder, (const RlxSound *const *) clean->pdata, count, error);
+}
+
+static gboolean
+push_text (RlxJob *job, const char *text, GError **error)
+{
+  return rlx_segmenter_push (((RlxEmbedder *) job)->segmenter, text, error);
+}
+
+static gboolean
+push_unit (RlxJob *job, const RlxText *unit, GError **error)
+{
+  return rlx_segmenter_push_unit (((RlxEmbedder *) job)->segmenter, unit, error);
+}
+
+static gboolean
+push_sound (RlxJob *job, const RlxSound *sound, G_GNUC_UNUSED GError **error)
+{
+  rlx_slicer_add (((RlxEmbedder *) job)->slicer, sound);
+  return TRUE;
+}
+
+static gboolean
+advance (RlxJob *job, RlxMoment moment, G_GNUC_UNUSED GError **error)
+{
+  rlx_segmenter_advance (((RlxEmbedder *) job)->segmenter, moment.now, moment.heard);
+  return TRUE;
+}
+
+static gboolean
+finish (RlxJob *job, G_GNUC_UNUSED gboolean more_follows, G_GNUC_UNUSED GError **error)
+{
+  const RlxEmbedder *embedder = (RlxEmbedder *) job;
+  if (embedder->slicer)
+    rlx_slicer_finish (embedder->slicer);
+  else
+    rlx_segmenter_finish (embedder->segmenter);
+  return TRUE;
+}
+
+/* The texts that the embeddings came from give their times; NULL for sounds. */
+static void
+add_results (RlxEmbedder *embedder, GPtrArray *embeddings, const GPtrArray *texts)
+{
+  for (guint i = 0; embeddings && i < embeddings->len; i++) {
+    RlxEmbedding *embedding = embeddings->pdata[i];
+    RlxText place = texts ? *(RlxText *) texts->pdata[embedding->source]
+                          : (RlxText){ NULL, embedding->start, embedding->end, 0 };
+    RlxResult result = { RLX_RESULT_VECTOR,
+                         g_steal_pointer (&embedding->text),
+                         place.start,
+                         place.end,
+                         place.source,
+                         g_steal_pointer (&embedding->values),
+                         .dimensions = embedding->dimensions };
+    g_queue_push_tail (&embedder->results, g_memdup2 (&result, sizeof result));
+  }
+}
+
+static void
+embed_ready_texts (RlxEmbedder *embedder, GError **error)
+{
+  g_autoptr (GPtrArray) texts = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_text_free);
+  g_autoptr (GPtrArray) strings = g_ptr_array_new ();
+  for (RlxText *text = NULL;
+       texts->len < MOST_TEXTS && (text = rlx_segmenter_pop (embedder->segmenter));) {
+    g_ptr_array_add (texts, text);
+    g_ptr_array_add (strings, text->text);
+  }
+  g_autoptr (GPtrArray) embeddings = rlx_text_encoder_run (
+      embedder->text_encoder, (const char *const *) strings->pdata, strings->len, error);
+  add_results (embedder, embeddings, texts);
+}
+
+static void
+embed_ready_sounds (RlxEmbedder *embedder, GError **error)
+{
+  g_autoptr (GPtrArray) sounds = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_sound_free);
+  for (RlxSound *sound = NULL;
+       sounds->len < MOST_SOUNDS && (sound = rlx_slicer_pop (embedder->slicer));)
+    g_ptr_array_add (sounds, sound);
+  g_autoptr (GPtrArray) embeddings =
+      embed_sounds (embedder, (const RlxSound *const *) sounds->pdata, sounds->len, error);
+  add_results (embedder, embeddings, NULL);
+}
+
+static RlxResult *
+pop (RlxJob *job, GError **error)
+{
+  RlxEmbedder *embedder = (RlxEmbedder *) job;
+  if (!embedder->results.length && embedder->slicer)
+    embed_ready_sounds (embedder, error);
+  else if (!embedder->results.length)
+    embed_ready_texts (embedder, error);
+  return g_queue_pop_head (&embedder->results);
+}
+
+static RlxHeld
+get_held (RlxJob *job)
+{
+  const RlxEmbedder *embedder = (RlxEmbedder *) job;
+  return embedder->slicer ? rlx_slicer_get_held (embedder->slicer)
+                          : rlx_segmenter_get_held (embedder->segmenter);
+}
+
+static gint64
+get_latency (RlxJob *job)
+{
+  RlxEmbedder *embedder = (RlxEmbedder *) job;
+  if (embedder->segmenter)
+    return rlx_segmenter_get_latency (embedder->segmenter);
+  RlxSegmentOptions options =
+      segments_for (embedder, embedder->slicer || embedder->input == RLX_INPUT_SOUND);
+  return rlx_segments_latency (&options, FALSE);
+}
+
+static guint
+get_dimensions (RlxJob *job)
+{
+  return ((RlxEmbedder *) job)->form.dimensions;
+}
+
+static void
+reset (RlxJob *job)
+{
+  RlxEmbedder *embedder = (RlxEmbedder *) job;
+  g_queue_clear_full (&embedder->results, (GDestroyNotify) rlx_result_free);
+  if (embedder->slicer)
+    rlx_slicer_reset (embedder->slicer);
+  if (embedder->segmenter)
+    rlx_segmenter_reset (embedder->segmenter);
+}
+
+static void
+finalize (GObject *object)
+{
+  RlxEmbedder *embedder = (RlxEmbedder *) object;
+  reset (&embedder->job);
+  g_clear_pointer (&embedder->text_encoder, rlx_text_encoder_free);
+  g_clear_pointer (&embedder->segmenter, rlx_segmenter_free);
+  g_clear_pointer (&embedder->slicer, rlx_slicer_free);
+  G_OBJECT_CLASS (rlx_embedder_parent_class)->finalize (object);
+}
+
+static void
+rlx_embedder_init (G_GNUC_UNUSED RlxEmbedder *embedder)
+{
+}
+
+static void
+rlx_embedder_class_init (RlxEmbedderClass *klass)
+{
+  RlxJobClass *job_class = &klass->parent_class;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  job_class->start = start;
+  job_class->push_text = push_text;
+  job_class->push_unit = push_unit;
+  job_class->push_sound = push_sound;
+  job_class->advance = advance;
+  job_class->finish = finish;
+  job_class->pop = pop;
+  job_class->get_held = get_held;
+  job_class->get_latency = get_latency;
+  job_class->get_dimensions = get_dimensions;
+  job_class->reset = reset;
+  rlx_embedder_install_settings (klass);
+}
+
+void
+rlx_embedder_set_options (RlxEmbedder *embedder, const RlxEmbedOptions *options)
+{
+  if (!options)
+    return;
+  embedder->options = *options;
+  embedder->options.prefix = g_strdup (options->prefix);
+}
+
+RlxEmbedder *
+rlx_embedder_new (RlxModel *model, const RlxEmbedOptions *options, GError **error)
+{
+  g_return_val_if_fail (model, NULL);
+  RlxEmbedder *embedder = g_object_new (rlx_embedder_get_type (), NULL);
+  rlx_embedder_set_options (embedder, options);
+  return rlx_job_start_on (embedder, model, error);
 }

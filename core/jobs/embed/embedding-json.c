@@ -32,13 +32,20 @@ append_text (GString *line, const char *text)
 {
   char *json =
       cJSON_PrintUnformatted (&(cJSON){ .type = cJSON_String, .valuestring = (char *) text });
-  g_autoptr (GString) quoted = g_string_new (json);
+  g_string_append (line, "\"text\": ");
+  for (const char *at = json; *at; at++) {
+    /* These are valid in JSON, but many readers split lines at them. */
+    gboolean splits =
+        !strncmp (at, "\xc2\x85", 2) || !strncmp (at, "\u2028", 3) || !strncmp (at, "\u2029", 3);
+    if (splits) {
+      g_string_append_printf (line, "\\u%04x", g_utf8_get_char (at));
+      at = g_utf8_next_char (at) - 1;
+    } else {
+      g_string_append_c (line, *at);
+    }
+  }
+  g_string_append (line, ", ");
   cJSON_free (json);
-  /* Valid in JSON, but many readers split lines at them. */
-  g_string_replace (quoted, "\xc2\x85", "\\u0085", 0);
-  g_string_replace (quoted, "\u2028", "\\u2028", 0);
-  g_string_replace (quoted, "\u2029", "\\u2029", 0);
-  g_string_append_printf (line, "\"text\": %s, ", quoted->str);
 }
 
 static void
@@ -85,6 +92,7 @@ write_float (char *place, float value)
 char *
 rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
 {
+  g_return_val_if_fail (embedding, NULL);
   GString *line = g_string_sized_new (VALUE_ROOM * (gsize) embedding->dimensions + 256);
   g_string_append_c (line, '{');
   append_time (line, "start", start);

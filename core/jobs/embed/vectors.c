@@ -8,19 +8,20 @@ rlx_vector_form_init (RlxVectorForm *form, const RlxModel *model, const RlxEmbed
                       GError **error)
 {
   RlxTensor result = rlx_plan_result (model->plan);
-  RlxNormalize normalize = options ? options->normalize : RLX_NORMALIZE_AUTO;
+  RlxNormalize normalize = options->normalize;
   gboolean is_pooled = rlx_plan_storage (model->plan, result)->rows == RLX_ROWS_SEQUENCES;
   *form = (RlxVectorForm){
     .model = model,
     .width = result.width,
-    .dimensions = options && options->dimensions ? options->dimensions : result.width,
+    .dimensions = options->dimensions ? options->dimensions : result.width,
     .is_pooled = is_pooled,
     .normalize = normalize == RLX_NORMALIZE_AUTO ? is_pooled && model->sentences.normalize
                                                  : normalize == RLX_NORMALIZE_ON,
   };
-  return form->dimensions <= form->width
-         || rlx_fail (error, RLX_ERROR_SETTING, "model \"%s\" gives %u dimensions, not %u",
-                      model->name, form->width, form->dimensions);
+  if (form->dimensions > form->width)
+    return rlx_fail (error, RLX_ERROR_SETTING, "model \"%s\" gives %u dimensions, not %u",
+                     model->name, form->width, form->dimensions);
+  return TRUE;
 }
 
 static void

@@ -11,7 +11,6 @@ typedef struct {
   gboolean normalize;
 } RlxVectorForm;
 
-/* Options may be NULL. */
 gboolean rlx_vector_form_init (RlxVectorForm *form, const RlxModel *model,
                                const RlxEmbedOptions *options, GError **error);
 

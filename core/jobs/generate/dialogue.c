@@ -147,20 +147,20 @@ rlx_dialogue_load (RlxDialogue *dialogue, GVariant *state, GError **error)
   gsize size = rlx_plan_state_size (dialogue->model->plan), token_count = 0, turn_count = 0;
   g_autoptr (GBytes) recurrent = rlx_state_load_floats (state, "recurrent", size);
   guint standing = 0;
-  gboolean is_sound =
+  gboolean is_valid =
       g_variant_lookup (state, "dialogue", "(@auu@au)", &saved_tokens, &standing, &saved_turns)
       && (!size || recurrent);
   const guint32 *tokens =
-      is_sound ? g_variant_get_fixed_array (saved_tokens, &token_count, sizeof (guint32)) : NULL;
+      is_valid ? g_variant_get_fixed_array (saved_tokens, &token_count, sizeof (guint32)) : NULL;
   const guint32 *turns =
-      is_sound ? g_variant_get_fixed_array (saved_turns, &turn_count, sizeof (guint32)) : NULL;
+      is_valid ? g_variant_get_fixed_array (saved_turns, &turn_count, sizeof (guint32)) : NULL;
   for (gsize i = 0; i < token_count; i++)
-    is_sound &= tokens[i] < rlx_plan_input (dialogue->model->plan)->table.rows;
+    is_valid &= tokens[i] < rlx_plan_input (dialogue->model->plan)->table.rows;
   for (gsize i = 0; i < turn_count; i++)
-    is_sound &= turns[i] >= (i ? turns[i - 1] : standing) && turns[i] <= token_count;
+    is_valid &= turns[i] >= (i ? turns[i - 1] : standing) && turns[i] <= token_count;
   /* A recurrent model keeps no token that it has read. */
-  is_sound &= context_of (dialogue) ? standing <= token_count : !standing && !turn_count;
-  if (!is_sound)
+  is_valid &= context_of (dialogue) ? standing <= token_count : !standing && !turn_count;
+  if (!is_valid)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "the state is not a generator's, or contradicts itself");
   if (context_of (dialogue) && standing >= context_of (dialogue))

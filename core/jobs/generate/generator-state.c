@@ -1,39 +1,33 @@
-/* All that a generator knows, as bytes. docs/state.md has the format. */
+/* All that a generator knows, as a dictionary. docs/state.md has the format. */
 #include <string.h>
 
 #include "base/common.h"
-#include "files/decoder.h"
-#include "files/state.h"
 #include "jobs/generate/generator.h"
 #include "rlx.h"
 #include "text/runs.h"
 
 #define GENERATOR_FORMAT "(bus@a(sxx)b@ayu@a(sxx))"
 
-GBytes *
-rlx_generator_save (RlxGenerator *generator, const RlxDecoder *decoder, GError **error)
+gboolean
+rlx_generator_save_state (RlxJob *job, GVariantDict *state, GError **error)
 {
+  const RlxGenerator *generator = (RlxGenerator *) job;
   const RlxAnswer *answer = &generator->answer;
-  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  if (!rlx_dialogue_save (&generator->dialogue, &state, error))
-    return NULL;
-  g_variant_dict_insert (&state, "generator", GENERATOR_FORMAT, generator->has_read_text,
+  if (!rlx_dialogue_save (&generator->dialogue, state, error))
+    return FALSE;
+  g_variant_dict_insert (state, "generator", GENERATOR_FORMAT, generator->has_read_text,
                          generator->picks, generator->line->str,
                          rlx_texts_save (&generator->waiting), answer->is_open,
                          g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, answer->bytes->str,
                                                     answer->is_open ? answer->bytes->len : 0, 1),
                          answer->tokens_left, rlx_texts_save (&generator->ready));
-  if (decoder)
-    g_variant_dict_insert_value (&state, "decoder", rlx_decoder_save (decoder));
-  return rlx_state_pack (g_variant_dict_end (&state),
-                         rlx_checkpoint_fingerprint (generator->model->checkpoint));
+  return TRUE;
 }
 
 gboolean
-rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes, GError **error)
+rlx_generator_load_state (RlxJob *job, GVariant *state, GError **error)
 {
-  g_autoptr (GVariant) state =
-      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (generator->model->checkpoint), error);
+  RlxGenerator *generator = (RlxGenerator *) job;
   g_autoptr (GVariant) waiting = NULL;
   g_autoptr (GVariant) answered = NULL;
   g_autoptr (GVariant) ready = NULL;
@@ -41,8 +35,6 @@ rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes,
   gboolean has_read_text = FALSE;
   guint32 picks = 0;
   RlxAnswer answer = { .bytes = generator->answer.bytes };
-  if (!state)
-    return FALSE;
   if (!g_variant_lookup (state, "generator", GENERATOR_FORMAT, &has_read_text, &picks, &line,
                          &waiting, &answer.is_open, &answered, &answer.tokens_left, &ready)
       || strlen (line) > RLX_MAX_LINE_BYTES || (answer.is_open && !g_variant_n_children (waiting)))
@@ -66,7 +58,5 @@ rlx_generator_load (RlxGenerator *generator, RlxDecoder *decoder, GBytes *bytes,
   rlx_texts_clear (&generator->ready);
   rlx_texts_load (&generator->waiting, waiting);
   rlx_texts_load (&generator->ready, ready);
-  if (decoder)
-    rlx_decoder_load (decoder, state);
   return TRUE;
 }

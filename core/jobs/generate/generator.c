@@ -4,14 +4,17 @@
 #include <string.h>
 
 #include "base/common.h"
-#include "files/decoder.h"
 #include "rlx.h"
 #include "text/runs.h"
 
-#define MOST_PLACES 64
 /* A longer line is answered in parts, so that one without an end holds no more than this. */
 #define LONGEST_LINE 8192
 #define LEAST_ROOM 8
+/* How long an answer stays up if its unit came with no duration. */
+#define UNKNOWN_DURATION (1000 * RLX_MILLISECOND)
+
+typedef RlxJobClass RlxGeneratorClass;
+G_DEFINE_TYPE (RlxGenerator, rlx_generator, rlx_job_get_type ())
 
 static GArray *
 new_tokens (void)
@@ -23,7 +26,7 @@ new_tokens (void)
 static GArray *
 encode (const RlxGenerator *generator, const char *text, const GArray *plain, gboolean continues)
 {
-  const RlxTokenizer *tokenizer = generator->model->tokenizer;
+  const RlxTokenizer *tokenizer = generator->job.model->tokenizer;
   guint starts = continues ? 0 : rlx_tokenizer_frame (tokenizer)->before->len;
   GArray *tokens = new_tokens ();
   rlx_tokenizer_encode_prompt (tokenizer, text,
@@ -49,14 +52,14 @@ encode_prompt (const RlxGenerator *generator, const char *text)
   /* The start tokens stand in the dialogue already. */
   if (!generator->has_read_text)
     g_array_remove_range (tokens, 0,
-                          rlx_tokenizer_frame (generator->model->tokenizer)->before->len);
+                          rlx_tokenizer_frame (generator->job.model->tokenizer)->before->len);
   return tokens;
 }
 
 static gboolean
 is_end_token (const RlxGenerator *generator, guint32 token)
 {
-  const GArray *ends = generator->model->end_tokens;
+  const GArray *ends = generator->job.model->end_tokens;
   for (guint i = 0; i < ends->len; i++)
     if (g_array_index (ends, guint32, i) == token)
       return TRUE;
@@ -68,7 +71,7 @@ ends_line (const RlxGenerator *generator, const GArray *tokens)
 {
   g_autoptr (GString) last = g_string_new (NULL);
   if (tokens->len)
-    rlx_tokenizer_decode (generator->model->tokenizer,
+    rlx_tokenizer_decode (generator->job.model->tokenizer,
                           g_array_index (tokens, guint32, tokens->len - 1), last);
   return g_str_has_suffix (last->str, "\n");
 }
@@ -101,66 +104,21 @@ encode_fixed_texts (RlxGenerator *generator, const char *instruction)
 }
 
 static gboolean
-validate (const RlxGenerateOptions *options, GError **error)
-{
-  if (!options->prompt || !strstr (options->prompt, "{}"))
-    return rlx_fail (error, RLX_ERROR_SETTING, "the prompt has no {} to show where the text goes");
-  g_auto (GStrv) parts = g_strsplit (options->prompt, "{}", MOST_PLACES + 2);
-  if (g_strv_length (parts) > MOST_PLACES + 1)
-    return rlx_fail (error, RLX_ERROR_SETTING, "the prompt has {} more than %d times", MOST_PLACES);
-  for (const char *const *stop = options->stop; stop && *stop; stop++)
-    if (!**stop || !g_utf8_validate (*stop, -1, NULL))
-      return rlx_fail (error, RLX_ERROR_SETTING, "a stop text is empty, or is not UTF-8");
-  if (!options->max_tokens || !(options->temperature >= 0 && options->temperature <= 100)
-      || !(options->top_p >= 0 && options->top_p <= 1))
-    return rlx_fail (
-        error, RLX_ERROR_SETTING,
-        "max-tokens must be at least 1, temperature from 0 to 100, and top-p from 0 to 1");
-  return rlx_require_utf8 (options->prompt, error)
-         && (!options->instruction || rlx_require_utf8 (options->instruction, error));
-}
-
-static gboolean
 require_room (const RlxGenerator *generator, guint prompt_size, GError **error)
 {
-  return rlx_dialogue_room (&generator->dialogue) >= prompt_size + LEAST_ROOM
-         || rlx_fail (error, RLX_ERROR_SETTING,
-                      "the instruction and the prompt have %u tokens, which leaves no room in a "
-                      "context of %u; shorten them, or raise context",
-                      generator->dialogue.standing + prompt_size, generator->model->plan->context);
+  if (rlx_dialogue_room (&generator->dialogue) < prompt_size + LEAST_ROOM)
+    return rlx_fail (error, RLX_ERROR_SETTING,
+                     "the instruction and the prompt have %u tokens, which leaves no room in a "
+                     "context of %u; shorten them, or raise context",
+                     generator->dialogue.standing + prompt_size,
+                     generator->job.model->plan->context);
+  return TRUE;
 }
 
-RlxGenerator *
-rlx_generator_new (RlxModel *model, const RlxGenerateOptions *options, GError **error)
+static void
+reset (RlxJob *job)
 {
-  static const RlxGenerateOptions defaults = RLX_GENERATE_DEFAULTS;
-  options = options ? options : &defaults;
-  if (!rlx_model_require (model, RLX_TASK_GENERATE, error) || !validate (options, error)
-      || (!rlx_plan_picks (model->plan)
-          && !rlx_fail (error, RLX_ERROR_SETTING,
-                        "generating needs a pooling other than \"none\"")))
-    return NULL;
-  g_autoptr (RlxGenerator) generator = g_new (RlxGenerator, 1);
-  *generator = (RlxGenerator){
-    .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->loaded),
-    .options = *options,
-    .prompt_parts = g_strsplit (options->prompt, "{}", -1),
-    .stop = options->stop ? g_strdupv ((char **) options->stop) : g_new0 (char *, 1),
-    .line = g_string_new (NULL),
-    .answer.bytes = g_string_new (NULL),
-  };
-  rlx_stream_warm_up (generator->stream);
-  rlx_dialogue_init (&generator->dialogue, model, generator->stream);
-  encode_fixed_texts (generator, options->instruction ? options->instruction : "");
-  rlx_generator_reset (generator);
-  return require_room (generator, generator->bare_prompt_size, error) ? g_steal_pointer (&generator)
-                                                                      : NULL;
-}
-
-void
-rlx_generator_reset (RlxGenerator *generator)
-{
+  RlxGenerator *generator = (RlxGenerator *) job;
   rlx_dialogue_restart (&generator->dialogue, generator->instruction);
   generator->has_read_text = generator->has_instruction;
   generator->picks = 0;
@@ -170,28 +128,28 @@ rlx_generator_reset (RlxGenerator *generator)
   rlx_texts_clear (&generator->ready);
 }
 
-void
-rlx_generator_free (RlxGenerator *generator)
+static gboolean
+start (RlxJob *job, GError **error)
 {
-  rlx_texts_clear (&generator->waiting);
-  rlx_texts_clear (&generator->ready);
-  g_string_free (generator->line, TRUE);
-  g_string_free (generator->answer.bytes, TRUE);
-  rlx_dialogue_clear (&generator->dialogue);
-  g_array_unref (generator->instruction);
-  g_array_unref (generator->closing);
-  g_array_unref (generator->line_end);
-  g_strfreev (generator->prompt_parts);
-  g_strfreev (generator->stop);
-  rlx_stream_free (generator->stream);
-  rlx_model_unref (generator->model);
-  g_free (generator);
-}
+  RlxGenerator *generator = (RlxGenerator *) job;
+  const RlxGenerateOptions *options = &generator->options;
+  if (!rlx_job_open_model (job, job->model_name,
+                           (RlxOptions){ .generate = TRUE, .context = generator->context }, error))
+    return FALSE;
+  if (!rlx_model_require (job->model, RLX_TASK_GENERATE, error))
+    return FALSE;
+  if (!rlx_plan_picks (job->model->plan))
+    return rlx_fail (error, RLX_ERROR_SETTING, "generating needs a pooling other than \"none\"");
+  if (!rlx_generator_read_settings (generator, error))
+    return FALSE;
 
-RlxStream *
-rlx_generator_get_stream (RlxGenerator *generator)
-{
-  return generator->stream;
+  generator->prompt_parts = g_strsplit (options->prompt, "{}", -1);
+  generator->stop = options->stop ? g_strdupv ((char **) options->stop) : g_new0 (char *, 1);
+  rlx_stream_warm_up (job->stream);
+  rlx_dialogue_init (&generator->dialogue, job->model, job->stream);
+  encode_fixed_texts (generator, options->instruction ? options->instruction : "");
+  reset (job);
+  return require_room (generator, generator->bare_prompt_size, error);
 }
 
 /* At most at the limit: at a space in the second half, or else between characters. */
@@ -221,11 +179,10 @@ take_line (RlxGenerator *generator, gsize length)
   g_string_erase (generator->line, 0, (gssize) length);
 }
 
-gboolean
-rlx_generator_push (RlxGenerator *generator, const char *text, GError **error)
+static gboolean
+push_text (RlxJob *job, const char *text, G_GNUC_UNUSED GError **error)
 {
-  if (!rlx_require_utf8 (text, error))
-    return FALSE;
+  RlxGenerator *generator = (RlxGenerator *) job;
   for (; *text; text++) {
     g_string_append_c (generator->line, *text);
     if (*text == '\n')
@@ -247,28 +204,29 @@ move_back (gpointer data, gpointer time)
   }
 }
 
-gboolean
-rlx_generator_push_unit (RlxGenerator *generator, const RlxText *unit, GError **error)
+static gboolean
+push_unit (RlxJob *job, const RlxText *unit, G_GNUC_UNUSED GError **error)
 {
+  RlxGenerator *generator = (RlxGenerator *) job;
   gint64 start = unit->start;
-  if (!rlx_require_utf8 (unit->text, error))
-    return FALSE;
   if (generator->was_loaded && start >= 0) {
     g_queue_foreach (&generator->ready, move_back, &start);
     g_queue_foreach (&generator->waiting, move_back, &start);
   }
   generator->was_loaded = FALSE;
-  rlx_generator_finish (generator);
+  take_line (generator, generator->line->len);
   add_waiting (generator,
-               rlx_text_new (unit->text, start, start < 0 ? RLX_NO_TIME : MAX (start, unit->end),
-                             unit->source));
+               rlx_text_new (unit->text, start,
+                             unit->end < 0 ? start + UNKNOWN_DURATION : unit->end, unit->source));
   return TRUE;
 }
 
-void
-rlx_generator_finish (RlxGenerator *generator)
+static gboolean
+finish (RlxJob *job, G_GNUC_UNUSED gboolean more_follows, G_GNUC_UNUSED GError **error)
 {
+  RlxGenerator *generator = (RlxGenerator *) job;
   take_line (generator, generator->line->len);
+  return TRUE;
 }
 
 /* The halves share the time. FALSE if it is one character. */
@@ -324,7 +282,7 @@ add_token (RlxGenerator *generator, guint32 token)
 {
   GString *bytes = generator->answer.bytes;
   if (is_end_token (generator, token)
-      || !rlx_tokenizer_decode (generator->model->tokenizer, token, bytes))
+      || !rlx_tokenizer_decode (generator->job.model->tokenizer, token, bytes))
     return TRUE;
   g_string_erase (bytes, 0, (gssize) strspn (bytes->str, " \t\r\n"));
   const char *end = NULL;
@@ -376,12 +334,14 @@ readable_answer (const GString *bytes, gboolean is_timed)
   return text;
 }
 
-RlxText *
-rlx_generator_pop (RlxGenerator *generator, GError **error)
+static RlxResult *
+pop (RlxJob *job, GError **error)
 {
+  RlxGenerator *generator = (RlxGenerator *) job;
   while (!generator->ready.length && generator->waiting.length) {
-    if ((!generator->answer.is_open && !open_answer (generator, error))
-        || !complete_answer (generator, error))
+    if (!generator->answer.is_open && !open_answer (generator, error))
+      return NULL;
+    if (!complete_answer (generator, error))
       return NULL;
     g_autoptr (RlxText) text = g_queue_pop_head (&generator->waiting);
     gboolean is_timed = text->start >= 0;
@@ -394,22 +354,73 @@ rlx_generator_pop (RlxGenerator *generator, GError **error)
     text->text = g_strconcat (
         answer, *answer || !is_timed ? separators[generator->options.separator] : "", NULL);
     if (*text->text)
-      return g_steal_pointer (&text);
+      return rlx_result_from_text (RLX_RESULT_TEXT, g_steal_pointer (&text));
   }
-  return g_queue_pop_head (&generator->ready);
+  return rlx_result_from_text (RLX_RESULT_TEXT, g_queue_pop_head (&generator->ready));
 }
 
-void
-rlx_generator_put_back (RlxGenerator *generator, const RlxText *text)
+static void
+put_back (RlxJob *job, const RlxText *text)
 {
-  g_queue_push_head (&generator->ready,
+  g_queue_push_head (&((RlxGenerator *) job)->ready,
                      rlx_text_new (text->text, text->start, text->end, text->source));
 }
 
-RlxHeld
-rlx_generator_get_held (RlxGenerator *generator)
+static RlxHeld
+get_held (RlxJob *job)
 {
+  RlxGenerator *generator = (RlxGenerator *) job;
   const RlxText *first =
       g_queue_peek_head (generator->ready.length ? &generator->ready : &generator->waiting);
   return first ? (RlxHeld){ first->start, first->source, RLX_NO_TIME } : RLX_NOTHING_HELD;
+}
+
+static gint64
+get_latency (RlxJob *job)
+{
+  return ((RlxGenerator *) job)->latency * RLX_MILLISECOND;
+}
+
+static void
+finalize (GObject *object)
+{
+  RlxGenerator *generator = (RlxGenerator *) object;
+  rlx_texts_clear (&generator->waiting);
+  rlx_texts_clear (&generator->ready);
+  g_string_free (generator->line, TRUE);
+  g_string_free (generator->answer.bytes, TRUE);
+  if (generator->prompt_parts) {
+    rlx_dialogue_clear (&generator->dialogue);
+    g_array_unref (generator->instruction);
+    g_array_unref (generator->closing);
+    g_array_unref (generator->line_end);
+    g_strfreev (generator->prompt_parts);
+    g_strfreev (generator->stop);
+  }
+  G_OBJECT_CLASS (rlx_generator_parent_class)->finalize (object);
+}
+
+static void
+rlx_generator_init (RlxGenerator *generator)
+{
+  generator->line = g_string_new (NULL);
+  generator->answer.bytes = g_string_new (NULL);
+}
+
+static void
+rlx_generator_class_init (RlxGeneratorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  klass->start = start;
+  klass->push_text = push_text;
+  klass->push_unit = push_unit;
+  klass->finish = finish;
+  klass->pop = pop;
+  klass->get_held = get_held;
+  klass->get_latency = get_latency;
+  klass->reset = reset;
+  klass->put_back = put_back;
+  klass->save = rlx_generator_save_state;
+  klass->load = rlx_generator_load_state;
+  rlx_generator_install_settings (klass);
 }

@@ -1,7 +1,8 @@
-/* A generator's insides, which its saved state also needs. */
+/* A generator's parts, for the files of its job, its settings and its saved state. */
 #pragma once
 
 #include "jobs/generate/dialogue.h"
+#include "jobs/job.h"
 
 /* How far the first waiting text has been answered. */
 typedef struct {
@@ -11,10 +12,14 @@ typedef struct {
 } RlxAnswer;
 
 struct RlxGenerator {
-  RlxModel *model;
-  RlxStream *stream;
-  RlxGenerateOptions options; /* without its strings */
-  GStrv prompt_parts;         /* around each "{}" */
+  RlxJob job;
+
+  /* Settings */
+  RlxGenerateOptions options; /* whose strings are the generator's own */
+  char *prompt_path, *instruction_path;
+  guint context, latency;
+
+  GStrv prompt_parts; /* around each "{}" */
   GStrv stop;
   GArray *instruction; /* guint32, as are the next two */
   GArray *closing;     /* ends an answer that ran out of tokens */
@@ -31,3 +36,10 @@ struct RlxGenerator {
   GQueue ready;        /* RlxText, that was put back */
   gboolean was_loaded; /* and no unit has come since */
 };
+
+void rlx_generator_install_settings (gpointer klass);
+/* Replaces the prompt and the instruction with their files' texts, and checks the options. */
+gboolean rlx_generator_read_settings (RlxGenerator *generator, GError **error);
+
+gboolean rlx_generator_save_state (RlxJob *job, GVariantDict *state, GError **error);
+gboolean rlx_generator_load_state (RlxJob *job, GVariant *state, GError **error);

@@ -11,6 +11,7 @@
 void
 rlx_example_free (RlxExample *example)
 {
+  g_return_if_fail (example);
   g_free (example->label);
   g_free (example->text);
   g_clear_pointer (&example->sound, rlx_sound_free);
@@ -121,11 +122,15 @@ read_sounds (const char *path, GPtrArray *examples, GError **error)
 GPtrArray *
 rlx_examples_read (const char *path, GError **error)
 {
+  g_return_val_if_fail (path, NULL);
   g_autoptr (GPtrArray) examples =
       g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_example_free);
-  if ((g_file_test (path, G_FILE_TEST_IS_DIR) ? read_sounds : read_phrases) (path, examples, error)
-      && (examples->len || rlx_fail (error, RLX_ERROR_NOT_FOUND, "there are none in %s", path)))
+  gboolean is_read = g_file_test (path, G_FILE_TEST_IS_DIR) ? read_sounds (path, examples, error)
+                                                            : read_phrases (path, examples, error);
+  if (is_read && examples->len)
     return g_steal_pointer (&examples);
+  if (is_read)
+    rlx_fail (error, RLX_ERROR_NOT_FOUND, "there are none in %s", path);
   g_prefix_error (error, "examples: ");
   return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "audio/slicer.h"
 #include "base/common.h"
+#include "jobs/embed/embedder.h"
 #include "jobs/match/similarity.h"
 #include "jobs/sounds.h"
 #include "rlx.h"
@@ -16,6 +17,9 @@
 /* The most that trimming parts two windows of one sound by. */
 #define TRIMMED_MILLISECONDS 400
 #define FAINT_DECIBELS 20
+#define DEFAULT_THRESHOLD 0.5
+/* Phrases that are embedded together. */
+#define BATCH 256
 
 typedef struct {
   char *label;
@@ -23,14 +27,18 @@ typedef struct {
 } Example;
 
 struct RlxMatcher {
-  RlxModel *model;
-  RlxEmbedder *embedder;
-  RlxSegmentOptions segments;
+  RlxEmbedder embedder;
+  char *examples_path;
+  double threshold;
+
   GArray *examples;
   float *background;       /* the mean frame of white noise; NULL for text */
   GHashTable *heard_until; /* label -> gint64: the end of its last match */
   gint64 texts;
 };
+
+typedef RlxEmbedderClass RlxMatcherClass;
+G_DEFINE_TYPE (RlxMatcher, rlx_matcher, rlx_embedder_get_type ())
 
 static void
 clear_example (gpointer data)
@@ -52,7 +60,7 @@ encode (RlxMatcher *matcher, const RlxSound *sound, GError **error)
     samples[PADDING + i] = (sound->samples[i] - offset) * gain;
   const RlxSound *padded =
       &(RlxSound){ .samples = samples, .count = sound->count + 2 * PADDING + RLX_SAMPLES_A_TOKEN };
-  return rlx_encode_sounds (matcher->model, rlx_embedder_get_stream (matcher->embedder), &padded, 1,
+  return rlx_encode_sounds (matcher->embedder.job.model, matcher->embedder.job.stream, &padded, 1,
                             error);
 }
 
@@ -67,64 +75,21 @@ encode_background (RlxMatcher *matcher, GError **error)
       encode (matcher, &(RlxSound){ .samples = noise, .count = NOISE_SAMPLES }, error);
   if (!rows)
     return FALSE;
-  guint width = rlx_plan_result (matcher->model->plan).width, frames = rows->len / width;
+  guint width = rlx_plan_result (matcher->embedder.job.model->plan).width,
+        frames = rows->len / width;
   matcher->background = g_new0 (float, width);
   for (guint i = 0; i < rows->len; i++)
     matcher->background[i % width] += g_array_index (rows, float, i) / (float) frames;
   return TRUE;
 }
 
-RlxMatcher *
-rlx_matcher_new (RlxModel *model, const RlxSegmentOptions *segments, const RlxEmbedOptions *options,
-                 GError **error)
-{
-  RlxEmbedOptions settings = options ? *options : (RlxEmbedOptions){ 0 };
-  settings.normalize = RLX_NORMALIZE_ON;
-  RlxEmbedder *embedder = rlx_embedder_new (model, &settings, error);
-  if (!embedder)
-    return NULL;
-  g_autoptr (RlxMatcher) matcher = g_new (RlxMatcher, 1);
-  *matcher = (RlxMatcher){
-    .model = model,
-    .embedder = embedder,
-    .segments = *segments,
-    .examples = g_array_new (FALSE, FALSE, sizeof (Example)),
-    .heard_until = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
-  };
-  g_array_set_clear_func (matcher->examples, clear_example);
-  gboolean is_pooled =
-      rlx_plan_storage (model->plan, rlx_plan_result (model->plan))->rows == RLX_ROWS_SEQUENCES;
-  if (is_pooled == rlx_model_reads_audio (model)) {
-    rlx_fail (error, RLX_ERROR_SETTING,
-              "matching needs pooling \"none\" for sound, and any other for text");
-    return NULL;
-  }
-  return is_pooled || encode_background (matcher, error) ? g_steal_pointer (&matcher) : NULL;
-}
-
-void
-rlx_matcher_free (RlxMatcher *matcher)
-{
-  g_free (matcher->background);
-  g_hash_table_unref (matcher->heard_until);
-  g_array_unref (matcher->examples);
-  rlx_embedder_free (matcher->embedder);
-  g_free (matcher);
-}
-
-RlxStream *
-rlx_matcher_get_stream (RlxMatcher *matcher)
-{
-  return rlx_embedder_get_stream (matcher->embedder);
-}
-
 static gboolean
 add_print (RlxMatcher *matcher, const RlxSound *sound, GPtrArray *prints, GError **error)
 {
-  guint width = rlx_plan_result (matcher->model->plan).width;
-  g_autoptr (GArray) rows = rlx_model_require (matcher->model, RLX_TASK_EMBED_AUDIO, error)
-                                ? encode (matcher, sound, error)
-                                : NULL;
+  guint width = rlx_plan_result (matcher->embedder.job.model->plan).width;
+  if (!rlx_model_require (matcher->embedder.job.model, RLX_TASK_EMBED_AUDIO, error))
+    return FALSE;
+  g_autoptr (GArray) rows = encode (matcher, sound, error);
   if (!rows)
     return FALSE;
   gsize first = (gsize) PADDING_FRAMES * width;
@@ -139,13 +104,14 @@ static GPtrArray *
 print_recording (RlxMatcher *matcher, const RlxSound *sound, GError **error)
 {
   g_autoptr (GPtrArray) prints = g_ptr_array_new_with_free_func (g_free);
+  const RlxSegmentOptions *segments = &matcher->embedder.segments;
+  g_autoptr (RlxSound) clean = rlx_sound_clean (sound);
   g_autoptr (GPtrArray) events = rlx_find_events (
-      &(RlxSliceOptions){ .window = matcher->segments.window, .hop = matcher->segments.hop }, sound,
-      error);
-  if (!events
-      || (!events->len
-          && !rlx_fail (error, RLX_ERROR_INPUT, "it is silent, or shorter than 80 ms")))
+      &(RlxSliceOptions){ .window = segments->window, .hop = segments->hop }, clean);
+  if (!events->len) {
+    rlx_fail (error, RLX_ERROR_INPUT, "it is silent, or shorter than 80 ms");
     return NULL;
+  }
 
   /* A breath or a click beside the sound is no example of it. */
   float loudest = -G_MAXFLOAT;
@@ -166,10 +132,11 @@ print_recording (RlxMatcher *matcher, const RlxSound *sound, GError **error)
 gboolean
 rlx_matcher_add (RlxMatcher *matcher, const RlxExample *example, GError **error)
 {
+  g_return_val_if_fail (RLX_IS_JOB (matcher) && example && example->label, FALSE);
   GPtrArray *prints =
       example->sound
           ? print_recording (matcher, example->sound, error)
-          : rlx_embedder_embed (matcher->embedder, (const char *const *) &example->text, 1, error);
+          : rlx_embedder_embed (&matcher->embedder, (const char *const *) &example->text, 1, error);
   if (prints)
     g_array_append_vals (matcher->examples, &(Example){ g_strdup (example->label), prints }, 1);
   else
@@ -180,13 +147,8 @@ rlx_matcher_add (RlxMatcher *matcher, const RlxExample *example, GError **error)
 void
 rlx_matcher_clear (RlxMatcher *matcher)
 {
+  g_return_if_fail (RLX_IS_JOB (matcher));
   g_array_set_size (matcher->examples, 0);
-}
-
-void
-rlx_matcher_reset (RlxMatcher *matcher)
-{
-  g_hash_table_remove_all (matcher->heard_until);
 }
 
 static double
@@ -225,9 +187,10 @@ gboolean
 rlx_matcher_match_text (RlxMatcher *matcher, const RlxText *text, double threshold, RlxMatch *match,
                         GError **error)
 {
-  const RlxSegmentOptions *segments = &matcher->segments;
+  g_return_val_if_fail (RLX_IS_STARTED (matcher) && text && match, FALSE);
+  const RlxSegmentOptions *segments = &matcher->embedder.segments;
   g_autoptr (GPtrArray) prints = rlx_embedder_embed (
-      matcher->embedder, (const char *const *) &text->text, matcher->examples->len > 0, error);
+      &matcher->embedder, (const char *const *) &text->text, matcher->examples->len > 0, error);
   if (!prints)
     return FALSE;
   /* Without a window of time, places count words, or whole texts. */
@@ -238,9 +201,9 @@ rlx_matcher_match_text (RlxMatcher *matcher, const RlxText *text, double thresho
   return TRUE;
 }
 
-gboolean
-rlx_matcher_match_sound (RlxMatcher *matcher, const RlxSound *sound, double threshold,
-                         RlxMatch *match, GError **error)
+static gboolean
+match_sound (RlxMatcher *matcher, const RlxSound *sound, double threshold, RlxMatch *match,
+             GError **error)
 {
   g_autoptr (GPtrArray) prints = g_ptr_array_new_with_free_func (g_free);
   if (matcher->examples->len && !add_print (matcher, sound, prints, error))
@@ -250,4 +213,164 @@ rlx_matcher_match_sound (RlxMatcher *matcher, const RlxSound *sound, double thre
       find_match (matcher, prints, threshold, sound->start,
                   sound->end + (sound->is_whole ? 0 : (gint64) TRIMMED_MILLISECONDS * 1000000));
   return TRUE;
+}
+
+gboolean
+rlx_matcher_match_sound (RlxMatcher *matcher, const RlxSound *sound, double threshold,
+                         RlxMatch *match, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (matcher) && sound && match, FALSE);
+  g_autoptr (RlxSound) clean = rlx_sound_clean (sound);
+  return match_sound (matcher, clean, threshold, match, error);
+}
+
+static gboolean
+add_phrases (RlxMatcher *matcher, RlxExample *const *examples, guint count, GError **error)
+{
+  const char *texts[BATCH];
+  guint first = matcher->examples->len;
+  for (guint i = 0; i < count; i++) {
+    texts[i] = examples[i]->text;
+    g_array_append_vals (matcher->examples,
+                         &(Example){ g_strdup (examples[i]->label), rlx_embeddings_new () }, 1);
+  }
+  g_autoptr (GPtrArray) prints = rlx_embedder_embed (&matcher->embedder, texts, count, error);
+  while (prints && prints->len) {
+    RlxEmbedding *print = g_ptr_array_steal_index (prints, prints->len - 1);
+    g_ptr_array_add (g_array_index (matcher->examples, Example, first + print->source).prints,
+                     print);
+  }
+  return prints != NULL;
+}
+
+static gboolean
+start (RlxJob *job, GError **error)
+{
+  RlxMatcher *matcher = (RlxMatcher *) job;
+  RlxEmbedder *embedder = &matcher->embedder;
+  g_autoptr (GPtrArray) listed = matcher->examples_path
+                                     ? rlx_examples_read (matcher->examples_path, error)
+                                     : g_ptr_array_new ();
+  if (!listed)
+    return FALSE;
+  RlxExample **examples = (RlxExample **) listed->pdata;
+  RlxInput kind = listed->len && examples[0]->sound ? RLX_INPUT_SOUND : RLX_INPUT_TEXT;
+  if (!rlx_job_was_set (job, "input"))
+    embedder->input = kind;
+  if (listed->len && kind != embedder->input)
+    return rlx_fail (error, RLX_ERROR_SETTING, "the input is %s, but the example of \"%s\" is %s",
+                     kind == RLX_INPUT_TEXT ? "sound" : "text", examples[0]->label,
+                     kind == RLX_INPUT_TEXT
+                         ? "text; put rlxtranscribe before rlxmatch, or give sounds"
+                         : "a sound");
+
+  embedder->options.normalize = RLX_NORMALIZE_ON;
+  if (!((RlxJobClass *) rlx_matcher_parent_class)->start (job, error))
+    return FALSE;
+  if (embedder->form.is_pooled == rlx_model_reads_audio (job->model))
+    return rlx_fail (error, RLX_ERROR_SETTING,
+                     "matching needs pooling \"none\" for sound, and any other for text");
+  if (embedder->slicer && !encode_background (matcher, error))
+    return FALSE;
+  for (guint i = 0; i < listed->len; i += embedder->slicer ? 1 : BATCH)
+    if (embedder->slicer
+            ? !rlx_matcher_add (matcher, examples[i], error)
+            : !add_phrases (matcher, examples + i, MIN (BATCH, listed->len - i), error))
+      return FALSE;
+  return TRUE;
+}
+
+/* Matches the next segment, and says where it lies. NULL if there is none, or after an error. */
+static RlxText *
+match_next (RlxMatcher *matcher, RlxMatch *match, GError **error)
+{
+  if (matcher->embedder.slicer) {
+    g_autoptr (RlxSound) sound = rlx_slicer_pop (matcher->embedder.slicer);
+    if (!sound || !match_sound (matcher, sound, matcher->threshold, match, error))
+      return NULL;
+    return rlx_text_new (NULL, sound->start, sound->end, 0);
+  }
+  g_autoptr (RlxText) text = rlx_segmenter_pop (matcher->embedder.segmenter);
+  if (!text || !rlx_matcher_match_text (matcher, text, matcher->threshold, match, error))
+    return NULL;
+  return g_steal_pointer (&text);
+}
+
+static RlxResult *
+pop (RlxJob *job, GError **error)
+{
+  RlxMatch match = { 0 };
+  RlxText *place = NULL;
+  while ((place = match_next ((RlxMatcher *) job, &match, error)) && !match.label)
+    rlx_text_free (place);
+  if (!place)
+    return NULL;
+  RlxResult *result = rlx_result_from_text (RLX_RESULT_MATCH, place);
+  result->label = g_strdup (match.label);
+  result->score = match.score;
+  return result;
+}
+
+static void
+reset (RlxJob *job)
+{
+  g_hash_table_remove_all (((RlxMatcher *) job)->heard_until);
+  ((RlxJobClass *) rlx_matcher_parent_class)->reset (job);
+}
+
+static void
+finalize (GObject *object)
+{
+  RlxMatcher *matcher = (RlxMatcher *) object;
+  g_free (matcher->background);
+  g_hash_table_unref (matcher->heard_until);
+  g_array_unref (matcher->examples);
+  G_OBJECT_CLASS (rlx_matcher_parent_class)->finalize (object);
+}
+
+static void
+rlx_matcher_init (RlxMatcher *matcher)
+{
+  matcher->examples = g_array_new (FALSE, FALSE, sizeof (Example));
+  g_array_set_clear_func (matcher->examples, clear_example);
+  matcher->heard_until = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static void
+rlx_matcher_class_init (RlxMatcherClass *klass)
+{
+  const RlxSetting settings[] = {
+    { offsetof (RlxMatcher, examples_path),
+      g_param_spec_string ("examples", "Examples",
+                           "A file of \"label<TAB>phrase\" lines, or a folder of label/sound-file. "
+                           "Matching needs no "
+                           "\"normalize\", and for sound no \"pooling\" or \"dimensions\"",
+                           NULL, RLX_SETTING) },
+    { offsetof (RlxMatcher, threshold),
+      g_param_spec_double ("threshold", "Threshold",
+                           "The least score that posts a message. 1 is the same as an example; for "
+                           "text the score is a cosine. 0 posts everything",
+                           0, 1, DEFAULT_THRESHOLD, RLX_LIVE_SETTING) },
+  };
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  klass->compares = TRUE;
+  klass->parent_class.start = start;
+  klass->parent_class.pop = pop;
+  klass->parent_class.reset = reset;
+  rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));
+}
+
+RlxMatcher *
+rlx_matcher_new (RlxModel *model, const RlxSegmentOptions *segments, const RlxEmbedOptions *options,
+                 GError **error)
+{
+  g_return_val_if_fail (model, NULL);
+  RlxMatcher *matcher = g_object_new (rlx_matcher_get_type (), NULL);
+  rlx_embedder_set_options (&matcher->embedder, options);
+  if (!rlx_job_start_on (matcher, model, error))
+    return NULL;
+  /* The caller cuts the stream. These say only how examples are cut, and which matches overlap. */
+  if (segments)
+    matcher->embedder.segments = *segments;
+  return matcher;
 }

@@ -4,15 +4,21 @@
 #define STAY (2000 * RLX_MILLISECOND)
 /* A shorter blank between roll-ups would be a flicker. */
 #define FLICKER (500 * RLX_MILLISECOND)
+/* A caption that is briefer than a frame of video may never show. It stays up for a glance if
+ * there is room, and otherwise for a blink, by which the next one then starts late. */
+#define FRAME (40 * RLX_MILLISECOND)
+#define GLANCE (1000 * RLX_MILLISECOND)
+#define BLINK (200 * RLX_MILLISECOND)
 
 void
 rlx_caption_timer_init (RlxCaptionTimer *timer, const RlxPunctuateOptions *options)
 {
   gboolean rolls_up = options->unit == RLX_UNIT_ROLLUP;
   gint64 wait = (gint64) options->latency + (rolls_up ? 0 : options->accumulate_time);
+  gboolean is_caption = rolls_up || options->unit == RLX_UNIT_SENTENCE;
   *timer = (RlxCaptionTimer){ .rolls_up = rolls_up,
-                              .extends = options->extend_duration,
-                              .wait = wait * RLX_MILLISECOND,
+                              .extends = options->extend_duration && is_caption,
+                              .wait = is_caption ? wait * RLX_MILLISECOND : RLX_NO_TIME,
                               .position = RLX_NO_TIME };
 }
 
@@ -22,15 +28,25 @@ rlx_caption_timer_clear (RlxCaptionTimer *timer)
   g_clear_pointer (&timer->caption, rlx_text_free);
 }
 
+static gboolean
+is_brief (const RlxText *caption, gint64 end)
+{
+  return end - caption->start < FRAME;
+}
+
 static void
 settle (RlxCaptionTimer *timer, gint64 end, GQueue *settled)
 {
   RlxText *caption = g_steal_pointer (&timer->caption);
-  timer->position = caption->end = MAX (end, timer->rolls_up ? caption->start : caption->end);
-  if (timer->is_repeat && caption->end == caption->start)
+  end = MAX (end, timer->rolls_up ? caption->start : caption->end);
+  if (timer->is_repeat && is_brief (caption, end)) {
     rlx_text_free (caption);
-  else
-    g_queue_push_tail (settled, caption);
+    return;
+  }
+  if (is_brief (caption, end))
+    end = timer->stretched_until = caption->start + BLINK;
+  timer->position = caption->end = end;
+  g_queue_push_tail (settled, caption);
 }
 
 static gint64
@@ -54,42 +70,67 @@ settle_early (RlxCaptionTimer *timer, gint64 heard, GQueue *settled)
   gboolean repeats = timer->rolls_up && end < timer->stay_until && end > caption->start;
   RlxText *repeat = repeats ? rlx_text_new (caption->text, end, end, caption->source) : NULL;
   settle (timer, end, settled);
+  if (repeat)
+    repeat->start = repeat->end = MAX (end, timer->position);
   timer->caption = repeat;
   timer->is_repeat = TRUE;
 }
 
 void
-rlx_caption_timer_add (RlxCaptionTimer *timer, RlxText *caption, gboolean unfinished,
+rlx_caption_timer_add (RlxCaptionTimer *timer, RlxText *caption, RlxCaptionKind kind,
                        GQueue *settled)
 {
-  if (timer->caption)
-    settle_before (timer, caption->start < 0 ? timer->caption->end : caption->start, settled);
-  if (caption->start < 0 || !(timer->rolls_up || timer->extends)) {
+  const RlxText *before = timer->caption;
+  if (before && timer->rolls_up && caption->start >= 0 && is_brief (before, caption->start)
+      && g_str_has_prefix (caption->text, before->text)) {
+    caption->start = before->start;
+    caption->end = MAX (caption->end, before->end);
+    caption->source = timer->is_repeat ? caption->source : before->source;
+    rlx_caption_timer_clear (timer);
+  } else if (before) {
+    settle_before (timer, caption->start < 0 ? before->end : caption->start, settled);
+  }
+
+  if (caption->start >= 0 && kind != RLX_CAPTION_AS_GIVEN
+      && timer->stretched_until - caption->start <= STAY) {
+    caption->start = MAX (caption->start, timer->stretched_until);
+    caption->end = MAX (caption->end, caption->start);
+  }
+  gboolean is_too_brief = is_brief (caption, caption->end);
+  if (caption->start < 0 || kind == RLX_CAPTION_AS_GIVEN
+      || !(timer->rolls_up || timer->extends || is_too_brief)) {
     g_queue_push_tail (settled, caption);
     return;
   }
   timer->caption = caption;
   timer->is_repeat = FALSE;
-  timer->stay_until = caption->end + (timer->extends || unfinished ? STAY : 0);
+  timer->stay_until = caption->end
+                      + (timer->extends || kind == RLX_CAPTION_GROWING ? STAY
+                         : is_too_brief                                ? GLANCE
+                                                                       : 0);
 }
 
 void
 rlx_caption_timer_advance (RlxCaptionTimer *timer, RlxMoment moment, gint64 next_start,
                            GQueue *settled)
 {
-  if (timer->caption && next_start >= 0)
+  if (!timer->caption)
+    return;
+  /* A roll-up that would be too brief waits to join the next. */
+  if (next_start >= 0 && !(timer->rolls_up && is_brief (timer->caption, next_start)))
     settle_before (timer, next_start, settled);
-  else if (timer->caption && moment.heard > bridged_until (timer))
+  else if (next_start < 0 && (timer->wait < 0 || moment.heard > bridged_until (timer)))
     settle (timer, timer->stay_until, settled);
   while (timer->caption && moment.now >= timer->caption->start + timer->wait)
-    settle_early (timer, moment.heard, settled);
+    settle_early (timer, next_start < 0 ? moment.heard : next_start, settled);
 }
 
 void
 rlx_caption_timer_drain (RlxCaptionTimer *timer, gint64 heard, GQueue *settled)
 {
   if (timer->caption && !timer->extends && !timer->is_repeat)
-    timer->stay_until = timer->caption->end;
+    timer->stay_until =
+        timer->caption->end + (is_brief (timer->caption, timer->caption->end) ? GLANCE : 0);
   if (timer->caption && (!timer->is_repeat || heard > timer->caption->start))
     settle_early (timer, heard, settled);
 }

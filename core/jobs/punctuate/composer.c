@@ -9,21 +9,6 @@
 
 #define SAVED_FORMAT "(@a(sxx)@" RLX_RUNS_TYPE "ybb)"
 
-void
-rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *options)
-{
-  *composer = (RlxComposer){ .options = *options };
-  rlx_caption_timer_init (&composer->timer, options);
-}
-
-void
-rlx_composer_clear (RlxComposer *composer)
-{
-  rlx_runs_clear (&composer->runs);
-  rlx_caption_timer_clear (&composer->timer);
-  rlx_texts_clear (&composer->texts);
-}
-
 static gboolean
 makes_captions (const RlxComposer *composer)
 {
@@ -33,13 +18,13 @@ makes_captions (const RlxComposer *composer)
 static RlxRun *
 first_run (const RlxComposer *composer)
 {
-  return composer->runs.head ? composer->runs.head->data : NULL;
+  return composer->stage.runs.head ? composer->stage.runs.head->data : NULL;
 }
 
 static RlxRun *
 last_run (const RlxComposer *composer)
 {
-  return composer->runs.tail ? composer->runs.tail->data : NULL;
+  return composer->stage.runs.tail ? composer->stage.runs.tail->data : NULL;
 }
 
 /* Units, and running text, keep their own white space. */
@@ -49,12 +34,14 @@ send_as_they_are (RlxComposer *composer, guint count)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   for (; count; count--) {
-    RlxRun *run = g_queue_pop_head (&composer->runs);
+    RlxRun *run = g_queue_pop_head (&composer->stage.runs);
     g_string_append (text, g_utf8_offset_to_pointer (run->word.text, run->shown));
-    composer->takes_mark &= run->kind == RLX_RUN_WORD || composer->runs.length;
+    composer->takes_mark &= run->kind == RLX_RUN_WORD || composer->stage.runs.length;
     if (count == 1 && (text->len || run->kind == RLX_RUN_UNIT_END))
-      g_queue_push_tail (&composer->texts,
-                         rlx_text_new (text->str, run->start, run->end, run->source));
+      rlx_caption_timer_add (
+          &composer->timer, rlx_text_new (text->str, run->start, run->end, run->source),
+          run->flags & RLX_RUN_OPEN_ENDED ? RLX_CAPTION_OPEN_ENDED : RLX_CAPTION_AS_GIVEN,
+          &composer->texts);
     rlx_run_free (run);
   }
 }
@@ -63,16 +50,16 @@ send_as_they_are (RlxComposer *composer, guint count)
 static void
 send_running_text (RlxComposer *composer, gint64 now, const RlxRun *next)
 {
-  guint count = composer->runs.length;
-  for (const GList *link = composer->runs.tail; link && composer->takes_mark && !next;
+  guint count = composer->stage.runs.length;
+  for (const GList *link = composer->stage.runs.tail; link && composer->takes_mark && !next;
        link = link->prev, count--) {
     const RlxRun *run = link->data;
     if (run->kind != RLX_RUN_SPACE)
       break;
-    if (composer->runs.length - count >= MOST_RUNS
+    if (composer->stage.runs.length - count >= MOST_RUNS
         || (strchr (run->word.text, '\n')
             && now >= run->arrival + composer->options.latency * RLX_MILLISECOND)) {
-      count = composer->runs.length;
+      count = composer->stage.runs.length;
       break;
     }
   }
@@ -97,7 +84,7 @@ static guint
 caption_length (const RlxComposer *composer)
 {
   guint length = 0;
-  for (const GList *link = composer->runs.head; link; link = link->next)
+  for (const GList *link = composer->stage.runs.head; link; link = link->next)
     length += length_of (link->data);
   return length - !rlx_word_is_mark (&first_run (composer)->word);
 }
@@ -109,7 +96,7 @@ best_cut (const RlxComposer *composer)
 {
   guint best = 0, count = 1, length = 0, total = caption_length (composer);
   double best_score = -G_MAXDOUBLE;
-  for (const GList *link = composer->runs.head; link->next; link = link->next, count++) {
+  for (const GList *link = composer->stage.runs.head; link->next; link = link->next, count++) {
     const RlxRun *run = link->data, *next = link->next->data;
     length += length_of (run);
     double score = composer->options.unit == RLX_UNIT_ROLLUP
@@ -127,18 +114,20 @@ static void
 end_caption (RlxComposer *composer, guint count)
 {
   if (count && composer->options.unit == RLX_UNIT_SENTENCE)
-    rlx_caption_timer_add (&composer->timer, rlx_runs_join (&composer->runs, count), FALSE,
-                           &composer->texts);
-  rlx_runs_drop (&composer->runs, count);
+    rlx_caption_timer_add (&composer->timer, rlx_runs_join (&composer->stage.runs, count),
+                           RLX_CAPTION_FINISHED, &composer->texts);
+  rlx_runs_drop (&composer->stage.runs, count);
 }
 
 static void
 roll_up (RlxComposer *composer)
 {
   const RlxRun *run = last_run (composer);
-  RlxText *text = rlx_runs_join (&composer->runs, composer->runs.length);
+  RlxText *text = rlx_runs_join (&composer->stage.runs, composer->stage.runs.length);
   *text = (RlxText){ text->text, run->start, run->end, run->source };
-  rlx_caption_timer_add (&composer->timer, text, !(run->flags & RLX_RUN_ENDS_SENTENCE),
+  rlx_caption_timer_add (&composer->timer, text,
+                         run->flags & RLX_RUN_ENDS_SENTENCE ? RLX_CAPTION_FINISHED
+                                                            : RLX_CAPTION_GROWING,
                          &composer->texts);
 }
 
@@ -151,32 +140,33 @@ add_to_caption (RlxComposer *composer, const RlxRun *run)
     end_caption (composer, count);
   if (composer->options.unit == RLX_UNIT_ROLLUP)
     roll_up (composer);
-  if (run->flags & RLX_RUN_ENDS_SENTENCE || composer->runs.length >= MOST_RUNS)
-    end_caption (composer, composer->runs.length);
+  if (run->flags & RLX_RUN_ENDS_SENTENCE || composer->stage.runs.length >= MOST_RUNS)
+    end_caption (composer, composer->stage.runs.length);
 }
 
-void
-rlx_composer_add (RlxComposer *composer, RlxRun *run)
+static void
+add (RlxStage *stage, RlxRun *run)
 {
+  RlxComposer *composer = (RlxComposer *) stage;
   RlxUnit unit = composer->options.unit;
   gboolean from_unit = (run->flags & RLX_RUN_IN_UNIT) != 0;
   if (unit == RLX_UNIT_BUFFER && from_unit != composer->from_units)
-    send_as_they_are (composer, composer->runs.length);
+    send_as_they_are (composer, composer->stage.runs.length);
   composer->from_units = from_unit;
   if (run->kind == RLX_RUN_WORD)
     composer->takes_mark = (run->flags & RLX_RUN_UNMARKED) != 0;
   if (unit != RLX_UNIT_BUFFER && run->kind != RLX_RUN_WORD) {
     if (run->flags & RLX_RUN_BOUNDARY && !composer->takes_mark)
-      end_caption (composer, composer->runs.length);
+      end_caption (composer, composer->stage.runs.length);
     rlx_run_free (run);
     return;
   }
 
-  g_queue_push_tail (&composer->runs, run);
+  g_queue_push_tail (&composer->stage.runs, run);
   if (makes_captions (composer))
     add_to_caption (composer, run);
   else if (unit == RLX_UNIT_WORD || run->kind == RLX_RUN_UNIT_END)
-    send_as_they_are (composer, composer->runs.length);
+    send_as_they_are (composer, composer->stage.runs.length);
 }
 
 void
@@ -188,7 +178,9 @@ rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark)
     rlx_word_init (&last->word, g_strconcat (word, rlx_mark_text (mark), NULL));
     last->flags |= RLX_RUN_ENDS_SENTENCE;
     if (composer->options.unit == RLX_UNIT_ROLLUP) {
-      last->start = last->end = MAX (last->end, composer->timer.position);
+      /* It takes the place of the last one, or else follows what is out of that. */
+      last->start = MAX (last->start, composer->timer.position);
+      last->end = MAX (last->end, last->start);
       roll_up (composer);
     }
   } else if (composer->takes_mark && rlx_composer_takes_partial_words (composer)
@@ -211,35 +203,41 @@ static gint64
 deadline (const RlxComposer *composer)
 {
   gint64 latency = composer->options.latency * RLX_MILLISECOND;
-  if (composer->options.unit == RLX_UNIT_SENTENCE && composer->runs.length)
+  if (composer->options.unit == RLX_UNIT_SENTENCE && composer->stage.runs.length)
     return gathering_end (composer) + latency;
-  for (const GList *link = composer->runs.head; link && !composer->from_units; link = link->next)
+  for (const GList *link = composer->stage.runs.head; link && !composer->from_units;
+       link = link->next)
     if (strchr (((RlxRun *) link->data)->word.text, '\n'))
       return ((RlxRun *) link->data)->arrival + latency;
   return RLX_NO_TIME;
 }
 
-void
-rlx_composer_advance (RlxComposer *composer, RlxMoment moment, const RlxRun *next)
+static gboolean
+advance (RlxStage *stage, RlxMoment moment, const RlxRun *next, G_GNUC_UNUSED GError **error)
 {
+  RlxComposer *composer = (RlxComposer *) stage;
   if (composer->options.unit == RLX_UNIT_BUFFER && !composer->from_units)
     send_running_text (composer, moment.now, next);
-  if (composer->options.unit == RLX_UNIT_SENTENCE && composer->runs.length) {
-    while (composer->runs.length && moment.now >= deadline (composer)) {
+  if (composer->options.unit == RLX_UNIT_SENTENCE && composer->stage.runs.length) {
+    while (composer->stage.runs.length && moment.now >= deadline (composer)) {
       guint count = next ? best_cut (composer) : 0;
-      end_caption (composer, count ? count : composer->runs.length);
+      end_caption (composer, count ? count : composer->stage.runs.length);
     }
-    next = composer->runs.length ? first_run (composer) : next;
+    next = composer->stage.runs.length ? first_run (composer) : next;
   }
   rlx_caption_timer_advance (&composer->timer, moment, next ? next->start : RLX_NO_TIME,
                              &composer->texts);
+  return TRUE;
 }
 
 void
 rlx_composer_drain (RlxComposer *composer, gint64 heard)
 {
   composer->takes_mark = FALSE;
-  (makes_captions (composer) ? end_caption : send_as_they_are) (composer, composer->runs.length);
+  if (makes_captions (composer))
+    end_caption (composer, composer->stage.runs.length);
+  else
+    send_as_they_are (composer, composer->stage.runs.length);
   rlx_caption_timer_drain (&composer->timer, heard, &composer->texts);
 }
 
@@ -279,9 +277,10 @@ rlx_composer_put_back (RlxComposer *composer, const RlxText *text)
   g_queue_push_head (&composer->texts, copy);
 }
 
-void
-rlx_composer_include_held (const RlxComposer *composer, RlxHeld *held)
+static void
+include_held (const RlxStage *stage, RlxHeld *held)
 {
+  const RlxComposer *composer = (const RlxComposer *) stage;
   const RlxRun *run = first_run (composer);
   const RlxText *text = composer->texts.head ? composer->texts.head->data : NULL;
   if (run && composer->options.unit != RLX_UNIT_ROLLUP)
@@ -291,11 +290,26 @@ rlx_composer_include_held (const RlxComposer *composer, RlxHeld *held)
   rlx_caption_timer_include_held (&composer->timer, held);
 }
 
-void
-rlx_composer_clamp (RlxComposer *composer, gint64 time, gboolean is_timed)
+static void
+clear (RlxStage *stage)
 {
-  rlx_runs_clamp (&composer->runs, time, is_timed);
-  for (GList *link = composer->texts.head; link && is_timed; link = link->next) {
+  RlxComposer *composer = (RlxComposer *) stage;
+  rlx_caption_timer_clear (&composer->timer);
+  rlx_texts_clear (&composer->texts);
+}
+
+void
+rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *options)
+{
+  static const RlxStageKind kind = { add, advance, include_held, clear };
+  *composer = (RlxComposer){ .stage.kind = &kind, .options = *options };
+  rlx_caption_timer_init (&composer->timer, options);
+}
+
+void
+rlx_composer_clamp (RlxComposer *composer, gint64 time)
+{
+  for (GList *link = composer->texts.head; link; link = link->next) {
     RlxText *text = link->data;
     if (text->start > time)
       text->start = text->end = time;
@@ -308,7 +322,7 @@ rlx_composer_save (const RlxComposer *composer)
   g_autoptr (GQueue) texts = g_queue_copy ((GQueue *) &composer->texts);
   if (composer->timer.caption && !composer->timer.is_repeat)
     g_queue_push_tail (texts, composer->timer.caption);
-  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts), rlx_runs_save (&composer->runs),
+  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts), rlx_runs_save (&composer->stage.runs),
                         composer->options.unit, composer->takes_mark, composer->from_units);
 }
 
@@ -324,13 +338,15 @@ rlx_composer_load (RlxComposer *composer, GVariant *state, gint64 now)
   rlx_texts_load (&composer->texts, texts);
 
   if (unit == composer->options.unit) {
-    rlx_runs_load (&composer->runs, runs, now);
-    return !makes_captions (composer) || composer->runs.length < MOST_RUNS;
+    rlx_runs_load (&composer->stage.runs, runs, now);
+    return !makes_captions (composer) || composer->stage.runs.length < MOST_RUNS;
   }
   if (unit != RLX_UNIT_ROLLUP) {
     /* What gathered for another unit goes out as it is. A roll-up's is out already. */
-    RlxComposer saved = { .options.unit = unit == RLX_UNIT_SENTENCE ? unit : RLX_UNIT_BUFFER };
-    rlx_runs_load (&saved.runs, runs, now);
+    RlxComposer saved;
+    rlx_composer_init (&saved, &(RlxPunctuateOptions){
+                                   .unit = unit == RLX_UNIT_SENTENCE ? unit : RLX_UNIT_BUFFER });
+    rlx_runs_load (&saved.stage.runs, runs, now);
     rlx_composer_drain (&saved, RLX_NO_TIME);
     for (RlxText *text = NULL; (text = g_queue_pop_head (&saved.texts));) {
       g_autofree char *bare = text->text;

@@ -1,67 +1,66 @@
-/* All that a punctuator knows, as bytes. docs/state.md has the format. */
+/* All that a punctuator knows, as a dictionary. docs/state.md has the format. */
 
+#include <math.h>
 #include <string.h>
 
 #include "base/common.h"
-#include "files/decoder.h"
 #include "files/state.h"
 #include "jobs/punctuate/punctuator.h"
-#include "rlx.h"
 
-GBytes *
-rlx_punctuator_save (RlxPunctuator *punctuator, const RlxDecoder *decoder, GError **error)
+/* One entry has the reader, the tagger's stage and the writer. */
+#define TRANSCRIPT_FORMAT "(su@" RLX_RUNS_TYPE "uuubbdu)"
+
+gboolean
+rlx_punctuator_save_state (RlxJob *job, GVariantDict *state, GError **error)
 {
-  const RlxTagger *tagger = &punctuator->tagger;
-  gsize size = rlx_plan_state_size (tagger->model->plan);
-  g_autofree float *recurrent = g_new (float, size);
-  if (!rlx_stream_read_state (tagger->stream, recurrent, error))
-    return NULL;
+  const RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  const RlxChain *chain = punctuator->chain;
+  const RlxTagStage *tags = &chain->tags;
+  if (!rlx_tagger_save (&punctuator->tagger, state, error))
+    return FALSE;
+  g_variant_dict_insert (state, "transcript", TRANSCRIPT_FORMAT, chain->reader.partial.text->str,
+                         chain->reader.partial.shown, rlx_runs_save (&tags->stage.runs), tags->read,
+                         chain->reader.bracket_words, tags->case_memory, chain->writer.mid_sentence,
+                         chain->writer.added_mark, tags->pauses.tightness,
+                         tags->pauses.words_trusted);
+  g_variant_dict_insert_value (state, "composer", rlx_composer_save (&chain->composer));
+  return TRUE;
+}
 
-  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  g_variant_dict_insert_value (&state, "recurrent", rlx_state_save_floats (recurrent, size));
-  g_variant_dict_insert_value (&state, "logits",
-                               rlx_state_save_floats (tagger->last_row, tagger->row_width));
-  g_variant_dict_insert_value (&state, "transcript", rlx_transcript_save (&punctuator->transcript));
-  g_variant_dict_insert_value (&state, "composer", rlx_composer_save (&punctuator->composer));
-  if (decoder)
-    g_variant_dict_insert_value (&state, "decoder", rlx_decoder_save (decoder));
-  return rlx_state_pack (g_variant_dict_end (&state),
-                         rlx_checkpoint_fingerprint (tagger->model->checkpoint));
+static gboolean
+load_transcript (RlxChain *chain, GVariant *state, gint64 now)
+{
+  RlxTagStage *tags = &chain->tags;
+  RlxPartialWord *partial = &chain->reader.partial;
+  g_autofree char *text = NULL;
+  g_autoptr (GVariant) runs = NULL;
+  if (!g_variant_lookup (state, "transcript", TRANSCRIPT_FORMAT, &text, &partial->shown, &runs,
+                         &tags->read, &chain->reader.bracket_words, &tags->case_memory,
+                         &chain->writer.mid_sentence, &chain->writer.added_mark,
+                         &tags->pauses.tightness, &tags->pauses.words_trusted))
+    return FALSE;
+  g_string_assign (partial->text, text);
+  partial->arrival = now;
+  rlx_stage_load_runs (&tags->stage, runs, now);
+  return tags->read <= MIN (tags->stage.words.length, tags->tagger->most_lookahead)
+         && partial->shown <= g_utf8_strlen (text, -1)
+         && chain->reader.bracket_words <= RLX_LONGEST_ANNOTATION
+         && tags->case_memory <= RLX_CASE_MEMORY && isfinite (tags->pauses.tightness);
 }
 
 gboolean
-rlx_punctuator_load (RlxPunctuator *punctuator, RlxDecoder *decoder, GBytes *bytes, GError **error)
+rlx_punctuator_load_state (RlxJob *job, GVariant *state, GError **error)
 {
-  RlxTagger *tagger = &punctuator->tagger;
-  g_autoptr (GVariant) state =
-      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (tagger->model->checkpoint), error);
-  if (!state)
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  g_autoptr (RlxChain) chain = rlx_chain_new (punctuator);
+  gint64 now = punctuator->moment.now;
+  if (!load_transcript (chain, state, now) || !rlx_composer_load (&chain->composer, state, now))
+    return rlx_fail (error, RLX_ERROR_DAMAGED,
+                     "the state is not a punctuator's, or contradicts itself");
+  if (!rlx_tagger_load (&punctuator->tagger, state, error))
     return FALSE;
-
-  gsize size = rlx_plan_state_size (tagger->model->plan);
-  g_autoptr (GBytes) recurrent = rlx_state_load_floats (state, "recurrent", size);
-  g_autoptr (GBytes) row = rlx_state_load_floats (state, "logits", tagger->row_width);
-  RlxTranscript transcript;
-  RlxComposer composer;
-  rlx_transcript_init (&transcript);
-  rlx_composer_init (&composer, &punctuator->options);
-  gboolean is_sound = recurrent && row
-                      && rlx_transcript_load (&transcript, state, punctuator->moment.now)
-                      && transcript.read <= tagger->most_lookahead
-                      && rlx_composer_load (&composer, state, punctuator->moment.now);
-  if (!is_sound)
-    rlx_fail (error, RLX_ERROR_DAMAGED, "the state is not a punctuator's, or contradicts itself");
-  if (!is_sound
-      || !rlx_stream_write_state (tagger->stream, g_bytes_get_data (recurrent, NULL), error)) {
-    rlx_transcript_clear (&transcript);
-    rlx_composer_clear (&composer);
-    return FALSE;
-  }
-
-  memcpy (tagger->last_row, g_bytes_get_data (row, NULL), g_bytes_get_size (row));
-  rlx_punctuator_adopt (punctuator, &transcript, &composer);
+  rlx_chain_free (punctuator->chain);
+  punctuator->chain = g_steal_pointer (&chain);
   punctuator->was_loaded = TRUE;
-  if (decoder)
-    rlx_decoder_load (decoder, state);
   return TRUE;
 }

@@ -1,240 +1,114 @@
-/* Decides when each word is final: once enough words follow it, its time is up, or the text ends.
- */
+/* The job that makes a transcript readable. Its text goes through a chain of stages. */
 #include "jobs/punctuate/punctuator.h"
 
 #include <string.h>
 
 #include "base/common.h"
-#include "files/decoder.h"
 #include "files/locate.h"
-#include "rlx.h"
+#include "files/stamp.h"
 
-static gboolean
-start (RlxPunctuator *punctuator, RlxModel *model, GError **error)
-{
-  if (!rlx_tagger_init (&punctuator->tagger, model, error))
-    return FALSE;
-  if (punctuator->options.lookahead > punctuator->tagger.most_lookahead)
-    return rlx_fail (error, RLX_ERROR_SETTING,
-                     "it looks at most %u words ahead, not %u; lower the lookahead",
-                     punctuator->tagger.most_lookahead, punctuator->options.lookahead);
-  punctuator->transcript.usual_spellings = model->spellings;
-  return TRUE;
-}
+typedef RlxJobClass RlxPunctuatorClass;
+G_DEFINE_TYPE (RlxPunctuator, rlx_punctuator, rlx_job_get_type ())
 
-RlxPunctuator *
-rlx_punctuator_new (RlxModel *model, const RlxPunctuateOptions *options, GError **error)
+RlxChain *
+rlx_chain_new (RlxPunctuator *punctuator)
 {
-  if (!rlx_model_require (model, RLX_TASK_PUNCTUATE, error))
-    return NULL;
-  g_autoptr (RlxPunctuator) punctuator = g_new0 (RlxPunctuator, 1);
-  punctuator->options = options ? *options : (RlxPunctuateOptions) RLX_PUNCTUATE_DEFAULTS;
-  if (punctuator->options.unit == RLX_UNIT_AUTO)
-    punctuator->options.unit = RLX_UNIT_BUFFER;
-  rlx_transcript_init (&punctuator->transcript);
-  rlx_composer_init (&punctuator->composer, &punctuator->options);
-  if (start (punctuator, model, error))
-    return g_steal_pointer (&punctuator);
-  rlx_explain_model_error (model->name, error);
-  return NULL;
+  const RlxPunctuateOptions *options = &punctuator->options;
+  RlxChain *chain = g_new0 (RlxChain, 1);
+  chain->reader.partial.text = g_string_new (NULL);
+  rlx_composer_init (&chain->composer, options);
+  chain->tags = (RlxTagStage){
+    .stage.kind = &rlx_tag_stage_kind,
+    .tagger = &punctuator->tagger,
+    .reader = &chain->reader,
+    .options = options,
+    .user_spellings = &punctuator->spellings,
+    .shows_partial_words = rlx_composer_takes_partial_words (&chain->composer),
+  };
+  chain->writer.stage.kind = &rlx_writer_kind;
+
+  RlxStage *stages[] = { &chain->tags.stage, &chain->writer.stage, &chain->composer.stage };
+  for (gsize i = G_N_ELEMENTS (stages); i--;) {
+    stages[i]->next = chain->first;
+    stages[i]->latency = options->latency * RLX_MILLISECOND;
+    chain->first = stages[i];
+  }
+  return chain;
 }
 
 void
-rlx_punctuator_free (RlxPunctuator *punctuator)
+rlx_chain_free (RlxChain *chain)
 {
-  rlx_composer_clear (&punctuator->composer);
-  rlx_transcript_clear (&punctuator->transcript);
-  g_clear_pointer (&punctuator->user_spellings, rlx_spellings_free);
-  rlx_tagger_clear (&punctuator->tagger);
-  g_free (punctuator);
-}
-
-RlxStream *
-rlx_punctuator_get_stream (RlxPunctuator *punctuator)
-{
-  return punctuator->tagger.stream;
+  rlx_stages_clear (chain->first);
+  g_string_free (chain->reader.partial.text, TRUE);
+  g_free (chain);
 }
 
 gboolean
 rlx_punctuator_set_spellings (RlxPunctuator *punctuator, const char *path, GError **error)
 {
+  g_return_val_if_fail (RLX_IS_JOB (punctuator), FALSE);
   RlxSpellings *spellings = path ? rlx_spellings_read (path, error) : NULL;
   if (path && !spellings)
     return FALSE;
-  g_clear_pointer (&punctuator->user_spellings, rlx_spellings_free);
-  punctuator->transcript.user_spellings = punctuator->user_spellings = spellings;
+  g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
+  punctuator->spellings = spellings;
   return TRUE;
 }
 
-static RlxRun *
-oldest_word (RlxPunctuator *punctuator)
+static gboolean
+read_changed_files (RlxPunctuator *punctuator, GError **error)
 {
-  return g_queue_peek_head (&punctuator->transcript.words);
+  if (rlx_file_has_changed (punctuator->spellings_path, &punctuator->spellings_stamp))
+    return rlx_punctuator_set_spellings (punctuator, punctuator->spellings_path, error);
+  return TRUE;
 }
 
 static gboolean
-has_read_the_end (RlxPunctuator *punctuator)
+start_tagger (RlxPunctuator *punctuator, GError **error)
 {
-  RlxTranscript *transcript = &punctuator->transcript;
-  return transcript->read
-         && ((RlxRun *) g_queue_peek_nth (&transcript->words, transcript->read - 1))->flags
-                & RLX_RUN_ENDS_TEXT;
-}
-
-/* The row is that of the last word read, or of the input that many after it. */
-static void
-decide_oldest (RlxPunctuator *punctuator, const float *row, guint after)
-{
-  rlx_transcript_decide (&punctuator->transcript,
-                         rlx_tagger_labels (row, punctuator->transcript.read - 1 + after),
-                         &punctuator->composer);
-}
-
-/* Tells the tagger that the utterance ends after what it has read, all of which becomes final. */
-static gboolean
-close_utterance (RlxPunctuator *punctuator, GError **error)
-{
-  RlxTranscript *transcript = &punctuator->transcript;
-  while (transcript->read > punctuator->tagger.most_lookahead)
-    decide_oldest (punctuator, punctuator->tagger.last_row, 0);
-  rlx_tagger_add (&punctuator->tagger, NULL);
-  const float *row = rlx_tagger_run (&punctuator->tagger, FALSE, error);
-  if (!row)
+  RlxTagger *tagger = &punctuator->tagger;
+  if (!rlx_tagger_init (tagger, punctuator->job.model, punctuator->job.stream, error))
     return FALSE;
-  while (transcript->read) {
-    RlxLabels labels = rlx_tagger_labels (row, transcript->read);
-    if (transcript->read == 1)
-      labels.marks[RLX_MARK_NONE] = labels.marks[RLX_MARK_COMMA] = -G_MAXFLOAT;
-    rlx_transcript_decide (transcript, labels, &punctuator->composer);
-  }
-  /* Also after a comma of the input's own. */
-  transcript->mid_sentence = FALSE;
+  if (punctuator->options.lookahead > tagger->most_lookahead)
+    return rlx_fail (error, RLX_ERROR_SETTING,
+                     "it looks at most %u words ahead, not %u; lower the lookahead",
+                     tagger->most_lookahead, punctuator->options.lookahead);
   return TRUE;
 }
 
-/* Adds the unread words to the next step, up to the end of a text. */
-static guint
-add_unread_words (RlxPunctuator *punctuator)
-{
-  guint count = 0;
-  const GList *link =
-      g_queue_peek_nth_link (&punctuator->transcript.words, punctuator->transcript.read);
-  for (gboolean ends = FALSE; link && !ends && count < RLX_TAGGER_STEP_WORDS;
-       link = link->next, count++) {
-    const RlxRun *run = link->data;
-    rlx_tagger_add (&punctuator->tagger, &run->word);
-    ends = (run->flags & RLX_RUN_ENDS_TEXT) != 0;
-  }
-  return count;
-}
-
 static gboolean
-read_new_words (RlxPunctuator *punctuator, GError **error)
+start (RlxJob *job, GError **error)
 {
-  RlxTranscript *transcript = &punctuator->transcript;
-  for (;;) {
-    if (has_read_the_end (punctuator)) {
-      if (!close_utterance (punctuator, error))
-        return FALSE;
-      if (punctuator->options.boundary == RLX_BOUNDARY_LINE)
-        rlx_stream_reset (punctuator->tagger.stream);
-    }
-    guint count = add_unread_words (punctuator);
-    if (!count)
-      break;
-    const float *row = rlx_tagger_run (&punctuator->tagger, FALSE, error);
-    if (!row)
-      return FALSE;
-    for (; count--; row += punctuator->tagger.row_width) {
-      transcript->read++;
-      while (transcript->read
-             > MAX (punctuator->options.lookahead, (guint) has_read_the_end (punctuator)))
-        decide_oldest (punctuator, row, 0);
-    }
-  }
-  rlx_transcript_pass (transcript, &punctuator->composer);
-  return TRUE;
-}
-
-static gint64
-deadline_from (const RlxPunctuator *punctuator, gint64 arrival)
-{
-  return arrival + punctuator->options.latency * RLX_MILLISECOND;
-}
-
-static gboolean
-is_due (const RlxPunctuator *punctuator, const RlxRun *word)
-{
-  return word && punctuator->moment.now >= deadline_from (punctuator, word->arrival);
-}
-
-static gint64
-partial_deadline (const RlxPunctuator *punctuator)
-{
-  const RlxPartialWord *partial = &punctuator->transcript.partial;
-  gboolean has_news =
-      partial->text->len && *g_utf8_offset_to_pointer (partial->text->str, partial->shown);
-  return has_news && rlx_composer_takes_partial_words (&punctuator->composer)
-             ? deadline_from (punctuator, partial->arrival)
-             : RLX_NO_TIME;
-}
-
-/* The input has stalled in what may be the middle of a word, so the tagger only tries it. */
-static gboolean
-release_before_partial (RlxPunctuator *punctuator, GError **error)
-{
-  RlxTranscript *transcript = &punctuator->transcript;
-  gint64 deadline = partial_deadline (punctuator);
-  gboolean shows = deadline >= 0 && punctuator->moment.now >= deadline;
-  if (!shows && !is_due (punctuator, oldest_word (punctuator)))
-    return TRUE;
-
-  RlxWord word;
-  rlx_word_init (&word, transcript->partial.text->str);
-  rlx_tagger_add (&punctuator->tagger, rlx_word_is_speech (&word) ? &word : NULL);
-  const float *row = rlx_tagger_run (&punctuator->tagger, TRUE, error);
-  while (row && transcript->read && (shows || is_due (punctuator, oldest_word (punctuator))))
-    decide_oldest (punctuator, row, 1);
-  if (row && shows)
-    rlx_transcript_show_partial (transcript, rlx_tagger_labels (row, 0).letter_case,
-                                 &punctuator->composer);
-  return row != NULL;
-}
-
-static gboolean
-release_due_words (RlxPunctuator *punctuator, GError **error)
-{
-  RlxTranscript *transcript = &punctuator->transcript;
-  const RlxRun *newest = g_queue_peek_tail (&transcript->words);
-  const float *row = punctuator->tagger.last_row;
-  if (transcript->partial.text->len)
-    return release_before_partial (punctuator, error);
-  if (!is_due (punctuator, newest)) {
-    while (is_due (punctuator, oldest_word (punctuator)))
-      decide_oldest (punctuator, row, 0);
-    return TRUE;
-  }
-
-  RlxLabels last = rlx_tagger_labels (row, 0);
-  rlx_pauses_weigh_silence (newest, punctuator->moment.heard, punctuator->moment.now == RLX_FOREVER,
-                            last.marks);
-  if ((newest->word.own_mark ? newest->word.own_mark : rlx_likeliest_mark (&last, RLX_MARK_NONE))
-      >= RLX_MARK_STOP)
-    return close_utterance (punctuator, error);
-  while (transcript->read > 1)
-    decide_oldest (punctuator, row, 0);
-  rlx_transcript_decide (transcript, last, &punctuator->composer);
-  return TRUE;
-}
-
-gboolean
-rlx_punctuator_advance (RlxPunctuator *punctuator, gint64 now, gint64 heard, GError **error)
-{
-  punctuator->moment = (RlxMoment){ now, heard };
-  if (!read_new_words (punctuator, error) || !release_due_words (punctuator, error))
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  if (!rlx_job_open_model (job, job->model_name, (RlxOptions){ .generate = TRUE }, error))
     return FALSE;
-  rlx_composer_advance (&punctuator->composer, punctuator->moment, oldest_word (punctuator));
-  return TRUE;
+  if (!rlx_model_require (job->model, RLX_TASK_PUNCTUATE, error))
+    return FALSE;
+  if (!start_tagger (punctuator, error)) {
+    rlx_explain_model_error (job->model->name, error);
+    return FALSE;
+  }
+  punctuator->chain = rlx_chain_new (punctuator);
+  return read_changed_files (punctuator, error);
+}
+
+/* Captions go on with the old list if a new one cannot be read. */
+static gboolean
+run_stages (RlxPunctuator *punctuator, RlxMoment moment, GError **error)
+{
+  g_autoptr (GError) unread = NULL;
+  if (!read_changed_files (punctuator, &unread))
+    rlx_job_warn (&punctuator->job, "%s", unread->message);
+  return rlx_stages_advance (punctuator->chain->first, moment, error);
+}
+
+static gboolean
+advance (RlxJob *job, RlxMoment moment, GError **error)
+{
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  punctuator->moment = moment;
+  return run_stages (punctuator, moment, error);
 }
 
 static void
@@ -242,142 +116,172 @@ join_timelines (RlxPunctuator *punctuator, gint64 time, gboolean is_timed)
 {
   if (!punctuator->was_loaded)
     return;
-  rlx_runs_clamp (&punctuator->transcript.runs, time, is_timed);
-  rlx_composer_clamp (&punctuator->composer, time, is_timed);
+  rlx_stages_clamp (punctuator->chain->first, time, is_timed);
+  if (is_timed)
+    rlx_composer_clamp (&punctuator->chain->composer, time);
   punctuator->was_loaded = FALSE;
 }
 
 static void
-end_text (RlxPunctuator *punctuator)
+end_text (RlxChain *chain)
 {
-  RlxRun *newest = g_queue_peek_tail (&punctuator->transcript.words);
-  RlxRun *last = g_queue_peek_tail (&punctuator->transcript.runs);
-  if (newest)
-    newest->flags |= RLX_RUN_ENDS_TEXT;
-  if (last)
-    last->flags |= RLX_RUN_BOUNDARY;
-  punctuator->transcript.bracket_words = 0;
+  rlx_stage_end_text (&chain->tags.stage);
+  chain->reader.bracket_words = 0;
 }
 
-gboolean
-rlx_punctuator_push (RlxPunctuator *punctuator, const char *text, GError **error)
+static void
+add_runs (RlxChain *chain, GQueue *runs, gboolean lines_are_texts)
 {
-  if (!rlx_require_utf8 (text, error))
-    return FALSE;
+  for (RlxRun *run = NULL; (run = g_queue_pop_head (runs));) {
+    gboolean ends_text = lines_are_texts && strchr (run->word.text, '\n');
+    rlx_reader_protect (&chain->reader, run);
+    rlx_stage_add (chain->first, run);
+    if (ends_text)
+      end_text (chain);
+  }
+}
+
+static gboolean
+push_text (RlxJob *job, const char *text, GError **error)
+{
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  RlxChain *chain = punctuator->chain;
   GQueue runs = G_QUEUE_INIT;
   join_timelines (punctuator, punctuator->moment.now, FALSE);
-  rlx_runs_add_text (&runs, &punctuator->transcript.partial, text, punctuator->moment.now);
-  for (RlxRun *run = NULL; (run = g_queue_pop_head (&runs));) {
-    rlx_transcript_add (&punctuator->transcript, run);
-    if (punctuator->options.boundary == RLX_BOUNDARY_LINE && strchr (run->word.text, '\n'))
-      end_text (punctuator);
-  }
-  if (!read_new_words (punctuator, error))
-    return FALSE;
-  rlx_composer_advance (&punctuator->composer, punctuator->moment, oldest_word (punctuator));
-  return TRUE;
+  rlx_runs_add_text (&runs, &chain->reader.partial, text, punctuator->moment.now);
+  add_runs (chain, &runs, punctuator->options.boundary == RLX_BOUNDARY_LINE);
+  return run_stages (punctuator, RLX_NO_MOMENT, error);
 }
 
-/* Completes the partial word, and adds a unit after it if there is one. */
-static void
-add_whole (RlxPunctuator *punctuator, const RlxText *unit)
+static gboolean
+push_unit (RlxJob *job, const RlxText *unit, GError **error)
 {
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  RlxChain *chain = punctuator->chain;
   GQueue runs = G_QUEUE_INIT;
-  rlx_runs_end_word (&runs, &punctuator->transcript.partial);
-  if (unit)
-    rlx_runs_add_unit (&runs, unit, punctuator->moment.now,
-                       punctuator->options.unit == RLX_UNIT_BUFFER);
-  for (RlxRun *run = NULL; (run = g_queue_pop_head (&runs));)
-    rlx_transcript_add (&punctuator->transcript, run);
-}
-
-gboolean
-rlx_punctuator_push_unit (RlxPunctuator *punctuator, const RlxText *unit, GError **error)
-{
-  if (!rlx_require_utf8 (unit->text, error))
-    return FALSE;
   gboolean is_timed = unit->start >= 0;
   RlxMoment moment = punctuator->moment;
   join_timelines (punctuator, is_timed ? unit->start : moment.now, is_timed);
-  add_whole (punctuator, unit);
+  rlx_runs_end_word (&runs, &chain->reader.partial);
+  rlx_runs_add_unit (&runs, unit, moment.now, punctuator->options.unit == RLX_UNIT_BUFFER);
+  add_runs (chain, &runs, FALSE);
   if (punctuator->options.boundary == RLX_BOUNDARY_LINE)
-    end_text (punctuator);
+    end_text (chain);
 
   /* A long cue does not use up its own time: the next one may be right behind it. */
   if (is_timed) {
+    gint64 latency = chain->first->latency;
     moment.heard = MAX (unit->start, unit->end);
-    moment.now = punctuator->options.latency
-                     ? MIN (moment.heard, deadline_from (punctuator, unit->start) - 1)
-                     : moment.heard;
+    moment.now = latency ? MIN (moment.heard, unit->start + latency - 1) : moment.heard;
   }
-  return rlx_punctuator_advance (punctuator, moment.now, moment.heard, error);
+  return advance (job, moment, error);
 }
 
-gboolean
-rlx_punctuator_finish (RlxPunctuator *punctuator, gboolean more_follows, GError **error)
+static gboolean
+finish (RlxJob *job, gboolean more_follows, GError **error)
 {
-  add_whole (punctuator, NULL);
-  end_text (punctuator);
-  if (!read_new_words (punctuator, error))
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  RlxChain *chain = punctuator->chain;
+  GQueue runs = G_QUEUE_INIT;
+  rlx_runs_end_word (&runs, &chain->reader.partial);
+  add_runs (chain, &runs, FALSE);
+  end_text (chain);
+  if (!run_stages (punctuator, RLX_NO_MOMENT, error))
     return FALSE;
 
   /* A deadline, or a lookahead of 0, may have let the last word go with no mark. */
-  if (punctuator->composer.takes_mark) {
-    if (!close_utterance (punctuator, error))
+  if (chain->composer.takes_mark) {
+    RlxMark mark = RLX_MARK_NONE;
+    if (!rlx_tag_stage_close (&chain->tags, &mark, error))
       return FALSE;
-    RlxLabels labels =
-        rlx_tagger_labels (punctuator->tagger.last_row, MIN (1, punctuator->tagger.most_lookahead));
-    rlx_composer_add_late_mark (&punctuator->composer, rlx_likeliest_mark (&labels, RLX_MARK_STOP));
+    rlx_composer_add_late_mark (&chain->composer, mark);
+    chain->writer.mid_sentence = FALSE;
   }
-  punctuator->transcript.added_mark &= more_follows;
-  rlx_composer_drain (&punctuator->composer, more_follows ? punctuator->moment.heard : RLX_FOREVER);
+  chain->writer.added_mark &= more_follows;
+  rlx_composer_drain (&chain->composer, more_follows ? punctuator->moment.heard : RLX_FOREVER);
   return TRUE;
 }
 
-RlxText *
-rlx_punctuator_pop (RlxPunctuator *punctuator)
+static RlxResult *
+pop (RlxJob *job, G_GNUC_UNUSED GError **error)
 {
-  return rlx_composer_pop (&punctuator->composer);
+  return rlx_result_from_text (RLX_RESULT_TEXT,
+                               rlx_composer_pop (&((RlxPunctuator *) job)->chain->composer));
 }
 
-void
-rlx_punctuator_put_back (RlxPunctuator *punctuator, const RlxText *text)
+static void
+put_back (RlxJob *job, const RlxText *text)
 {
-  rlx_composer_put_back (&punctuator->composer, text);
+  rlx_composer_put_back (&((RlxPunctuator *) job)->chain->composer, text);
 }
 
-RlxHeld
-rlx_punctuator_get_held (RlxPunctuator *punctuator)
+static RlxHeld
+get_held (RlxJob *job)
 {
-  RlxHeld held = RLX_NOTHING_HELD;
-  const RlxRun *word = oldest_word (punctuator);
-  if (word)
-    rlx_held_include (&held, word->start, word->source, deadline_from (punctuator, word->arrival));
-  rlx_held_include (&held, RLX_NO_TIME, G_MAXUINT64, partial_deadline (punctuator));
-  rlx_composer_include_held (&punctuator->composer, &held);
-  return held;
+  return rlx_stages_get_held (((RlxPunctuator *) job)->chain->first);
 }
 
-void
-rlx_punctuator_adopt (RlxPunctuator *punctuator, const RlxTranscript *transcript,
-                      const RlxComposer *composer)
+static gint64
+get_latency (RlxJob *job)
 {
-  rlx_transcript_clear (&punctuator->transcript);
-  rlx_composer_clear (&punctuator->composer);
-  punctuator->transcript = *transcript;
-  punctuator->transcript.usual_spellings = punctuator->tagger.model->spellings;
-  punctuator->transcript.user_spellings = punctuator->user_spellings;
-  punctuator->composer = *composer;
+  const RlxPunctuateOptions *options = &((RlxPunctuator *) job)->options;
+  gint64 gathering = options->unit == RLX_UNIT_SENTENCE ? options->accumulate_time : 0;
+  return (options->latency + gathering) * RLX_MILLISECOND;
 }
 
-void
-rlx_punctuator_reset (RlxPunctuator *punctuator)
+static void
+reset (RlxJob *job)
 {
-  RlxTranscript transcript;
-  RlxComposer composer;
-  rlx_transcript_init (&transcript);
-  rlx_composer_init (&composer, &punctuator->options);
-  rlx_punctuator_adopt (punctuator, &transcript, &composer);
-  rlx_stream_reset (punctuator->tagger.stream);
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  rlx_chain_free (punctuator->chain);
+  punctuator->chain = rlx_chain_new (punctuator);
+  rlx_stream_reset (job->stream);
   punctuator->moment = (RlxMoment){ 0 };
+}
+
+static void
+finalize (GObject *object)
+{
+  RlxPunctuator *punctuator = (RlxPunctuator *) object;
+  g_clear_pointer (&punctuator->chain, rlx_chain_free);
+  g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
+  g_free (punctuator->spellings_stamp);
+  rlx_tagger_clear (&punctuator->tagger);
+  G_OBJECT_CLASS (rlx_punctuator_parent_class)->finalize (object);
+}
+
+static void
+rlx_punctuator_init (G_GNUC_UNUSED RlxPunctuator *punctuator)
+{
+}
+
+static void
+rlx_punctuator_class_init (RlxPunctuatorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  klass->start = start;
+  klass->push_text = push_text;
+  klass->push_unit = push_unit;
+  klass->advance = advance;
+  klass->finish = finish;
+  klass->pop = pop;
+  klass->get_held = get_held;
+  klass->get_latency = get_latency;
+  klass->reset = reset;
+  klass->put_back = put_back;
+  klass->save = rlx_punctuator_save_state;
+  klass->load = rlx_punctuator_load_state;
+  rlx_punctuator_install_settings (klass);
+}
+
+RlxPunctuator *
+rlx_punctuator_new (RlxModel *model, const RlxPunctuateOptions *options, GError **error)
+{
+  g_return_val_if_fail (model, NULL);
+  RlxPunctuator *punctuator = g_object_new (rlx_punctuator_get_type (), NULL);
+  if (options)
+    punctuator->options = *options;
+  if (punctuator->options.unit == RLX_UNIT_AUTO)
+    punctuator->options.unit = RLX_UNIT_BUFFER;
+  return rlx_job_start_on (punctuator, model, error);
 }

@@ -3,17 +3,18 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "files/state.h"
 #include "rlx.h"
 
 G_STATIC_ASSERT (RLX_MARKS == RLX_TAGGING_MARKS);
 
 gboolean
-rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error)
+rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GError **error)
 {
   gsize width = rlx_plan_result (model->plan).width;
   *tagger = (RlxTagger){
-    .model = rlx_model_ref (model),
-    .stream = rlx_stream_new (model->loaded),
+    .model = model,
+    .stream = stream,
     .most_lookahead = width / RLX_TAGGING_LOGITS - 1,
     .row_width = width,
     .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
@@ -24,20 +25,19 @@ rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error)
   rlx_stream_warm_up (tagger->stream);
   const char *end =
       rlx_json_string (rlx_checkpoint_config (model->checkpoint), "punctuation_end_token", "");
-  return rlx_tokenizer_find (model->tokenizer, end, &tagger->end_id)
-         || rlx_fail (error, RLX_ERROR_DAMAGED,
-                      "tokenizer.json lacks config.json's punctuation_end_token");
+  if (!rlx_tokenizer_find (model->tokenizer, end, &tagger->end_id))
+    return rlx_fail (error, RLX_ERROR_DAMAGED,
+                     "tokenizer.json lacks config.json's punctuation_end_token");
+  return TRUE;
 }
 
 void
 rlx_tagger_clear (RlxTagger *tagger)
 {
-  g_array_unref (tagger->tokens);
-  g_array_unref (tagger->ids);
-  g_free (tagger->logits);
-  g_free (tagger->last_row);
-  rlx_stream_free (tagger->stream);
-  rlx_model_unref (tagger->model);
+  g_clear_pointer (&tagger->tokens, g_array_unref);
+  g_clear_pointer (&tagger->ids, g_array_unref);
+  g_clear_pointer (&tagger->logits, g_free);
+  g_clear_pointer (&tagger->last_row, g_free);
 }
 
 static guint
@@ -75,9 +75,9 @@ rlx_tagger_run (RlxTagger *tagger, gboolean is_trial, GError **error)
                    .result = tagger->logits };
   gboolean done = rlx_stream_run (tagger->stream, &work, error);
   g_array_set_size (tagger->ids, 0);
-  if (!done
-      || !rlx_model_require_numbers (tagger->model, tagger->logits, words * tagger->row_width,
-                                     error))
+  if (!done)
+    return NULL;
+  if (!rlx_model_require_numbers (tagger->model, tagger->logits, words * tagger->row_width, error))
     return NULL;
   if (!is_trial)
     memcpy (tagger->last_row, tagger->logits + (words - 1) * tagger->row_width,
@@ -95,4 +95,41 @@ rlx_tagger_labels (const float *row, gsize back)
     if (cases[other] > cases[labels.letter_case])
       labels.letter_case = other;
   return labels;
+}
+
+RlxMark
+rlx_likeliest_mark (const RlxLabels *labels, RlxMark least)
+{
+  RlxMark best = least;
+  for (RlxMark mark = least + 1; mark < RLX_MARKS; mark++)
+    best = labels->marks[mark] > labels->marks[best] ? mark : best;
+  return best;
+}
+
+gboolean
+rlx_tagger_save (const RlxTagger *tagger, GVariantDict *state, GError **error)
+{
+  gsize size = rlx_plan_state_size (tagger->model->plan);
+  g_autofree float *recurrent = g_new (float, size);
+  if (!rlx_stream_read_state (tagger->stream, recurrent, error))
+    return FALSE;
+  g_variant_dict_insert_value (state, "recurrent", rlx_state_save_floats (recurrent, size));
+  g_variant_dict_insert_value (state, "logits",
+                               rlx_state_save_floats (tagger->last_row, tagger->row_width));
+  return TRUE;
+}
+
+gboolean
+rlx_tagger_load (RlxTagger *tagger, GVariant *state, GError **error)
+{
+  g_autoptr (GBytes) recurrent =
+      rlx_state_load_floats (state, "recurrent", rlx_plan_state_size (tagger->model->plan));
+  g_autoptr (GBytes) row = rlx_state_load_floats (state, "logits", tagger->row_width);
+  if (!recurrent || !row)
+    return rlx_fail (error, RLX_ERROR_DAMAGED,
+                     "the state is not a punctuator's, or contradicts itself");
+  if (!rlx_stream_write_state (tagger->stream, g_bytes_get_data (recurrent, NULL), error))
+    return FALSE;
+  memcpy (tagger->last_row, g_bytes_get_data (row, NULL), g_bytes_get_size (row));
+  return TRUE;
 }

@@ -1,15 +1,22 @@
 /* A stream of words through a punctuation model. */
 #pragma once
 
-#include "jobs/punctuate/transcript.h"
 #include "runtime/model.h"
 
 /* A step's words follow one another through the recurrence, so longer steps gain little and hold
  * up other streams. */
 #define RLX_TAGGER_STEP_WORDS 256
 
+#define RLX_MARKS 4
+
+/* What the tagger says of a word. */
 typedef struct {
-  RlxModel *model;
+  float marks[RLX_MARKS]; /* logits */
+  RlxCase letter_case;
+} RlxLabels;
+
+typedef struct {
+  const RlxModel *model; /* borrowed, as is the stream */
   RlxStream *stream;
   guint most_lookahead;
   gsize row_width; /* logits a word */
@@ -21,7 +28,8 @@ typedef struct {
 } RlxTagger;
 
 /* Clear it even if this fails. */
-gboolean rlx_tagger_init (RlxTagger *tagger, RlxModel *model, GError **error);
+gboolean rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream,
+                          GError **error);
 void rlx_tagger_clear (RlxTagger *tagger);
 
 /* Adds a word to the next step. NULL says that the utterance ends. */
@@ -31,3 +39,9 @@ const float *rlx_tagger_run (RlxTagger *tagger, gboolean is_trial, GError **erro
 
 /* What a word's row says of the word that many back. */
 RlxLabels rlx_tagger_labels (const float *row, gsize back);
+
+RlxMark rlx_likeliest_mark (const RlxLabels *labels, RlxMark least);
+
+gboolean rlx_tagger_save (const RlxTagger *tagger, GVariantDict *state, GError **error);
+/* If it fails, nothing has changed. */
+gboolean rlx_tagger_load (RlxTagger *tagger, GVariant *state, GError **error);

@@ -5,6 +5,7 @@
  * doubled. */
 #include "audio/queue.h"
 #include "base/common.h"
+#include "jobs/job.h"
 #include "jobs/sounds.h"
 #include "text/runs.h"
 
@@ -22,29 +23,44 @@
 /* The model scales each chunk to the same loudness, and would find words in a faint hiss. */
 #define SILENCE_DECIBELS (-65)
 
+#define DEFAULT_LATENCY 8000
+
 struct RlxTranscriber {
-  RlxModel *model;
-  RlxStream *stream;
+  RlxJob job;
+  guint latency;
+  char *language;
+
   gint64 span; /* from the seam to a chunk's end */
   RlxAudioQueue queue;
   gint64 seam;
   gint64 last_word_end; /* 0 once the pause after it has been told */
-  GQueue texts;
+  GQueue texts;         /* words, and empty ones for pauses */
 };
 
-RlxTranscriber *
-rlx_transcriber_new (RlxModel *model, guint latency, GError **error)
+typedef RlxJobClass RlxTranscriberClass;
+G_DEFINE_TYPE (RlxTranscriber, rlx_transcriber, rlx_job_get_type ())
+
+static gint64
+get_latency (RlxJob *job)
 {
-  if (!rlx_model_require (model, RLX_TASK_TRANSCRIBE, error))
-    return NULL;
-  RlxTranscriber *transcriber = g_new0 (RlxTranscriber, 1);
-  transcriber->model = rlx_model_ref (model);
-  transcriber->stream = rlx_stream_new (model->loaded);
+  return MAX (((RlxTranscriber *) job)->latency, RLX_LEAST_TRANSCRIPTION_LATENCY) * RLX_MILLISECOND;
+}
+
+static gboolean
+start (RlxJob *job, GError **error)
+{
+  RlxTranscriber *transcriber = (RlxTranscriber *) job;
+  if (!rlx_job_open_model (job, job->model_name, (RlxOptions){ .transcribe = TRUE }, error))
+    return FALSE;
+  if (!rlx_model_require (job->model, RLX_TASK_TRANSCRIBE, error))
+    return FALSE;
   /* The rest of the latency is for the model to run in. */
-  transcriber->span = MIN (
-      MAX (latency, RLX_LEAST_TRANSCRIPTION_LATENCY) / 10 * 7 / FRAME_MILLISECONDS, LONGEST_SPAN);
-  rlx_audio_queue_init (&transcriber->queue);
-  return transcriber;
+  transcriber->span =
+      MIN (get_latency (job) / RLX_MILLISECOND / 10 * 7 / FRAME_MILLISECONDS, LONGEST_SPAN);
+  if (g_ascii_strncasecmp (transcriber->language, "en", 2) != 0 && !rlx_job_was_set (job, "model"))
+    rlx_job_warn (job, "the default model knows only English; set \"model\" to one for %s",
+                  transcriber->language);
+  return TRUE;
 }
 
 static void
@@ -54,27 +70,11 @@ start_afresh (RlxTranscriber *transcriber)
   transcriber->seam = transcriber->last_word_end = 0;
 }
 
-void
-rlx_transcriber_reset (RlxTranscriber *transcriber)
+static void
+reset (RlxJob *job)
 {
-  rlx_texts_clear (&transcriber->texts);
-  start_afresh (transcriber);
-}
-
-void
-rlx_transcriber_free (RlxTranscriber *transcriber)
-{
-  rlx_transcriber_reset (transcriber);
-  rlx_audio_queue_clear (&transcriber->queue);
-  rlx_stream_free (transcriber->stream);
-  rlx_model_unref (transcriber->model);
-  g_free (transcriber);
-}
-
-RlxStream *
-rlx_transcriber_get_stream (RlxTranscriber *transcriber)
-{
-  return transcriber->stream;
+  rlx_texts_clear (&((RlxTranscriber *) job)->texts);
+  start_afresh ((RlxTranscriber *) job);
 }
 
 static gint64
@@ -122,10 +122,10 @@ trim_chunk (const RlxTranscriber *transcriber, gint64 *start, gint64 end_sample)
 static GArray *
 hear (RlxTranscriber *transcriber, const RlxSound *chunk, guint seam, GError **error)
 {
-  const RlxModel *model = transcriber->model;
+  const RlxModel *model = transcriber->job.model;
   if (!chunk->count)
     return rlx_ctc_decode (model->ctc, NULL, 0, 0);
-  g_autoptr (GArray) rows = rlx_encode_sounds (model, transcriber->stream, &chunk, 1, error);
+  g_autoptr (GArray) rows = rlx_encode_sounds (model, transcriber->job.stream, &chunk, 1, error);
   if (!rows)
     return NULL;
 
@@ -175,11 +175,11 @@ run_chunk (RlxTranscriber *transcriber, gint64 end_sample, gint64 sure, GError *
   return TRUE;
 }
 
-gboolean
-rlx_transcriber_push (RlxTranscriber *transcriber, const RlxSound *sound, GError **error)
+static gboolean
+push_sound (RlxJob *job, const RlxSound *sound, GError **error)
 {
-  if (!rlx_audio_queue_push (&transcriber->queue, sound, error))
-    return FALSE;
+  RlxTranscriber *transcriber = (RlxTranscriber *) job;
+  rlx_audio_queue_push (&transcriber->queue, sound);
   for (gint64 end = 0; (end = transcriber->seam + transcriber->span) * FRAME
                        <= rlx_audio_queue_end (&transcriber->queue);)
     if (!run_chunk (transcriber, end * FRAME, end - MIN (RIGHT_CONTEXT, transcriber->span / 3),
@@ -189,25 +189,78 @@ rlx_transcriber_push (RlxTranscriber *transcriber, const RlxSound *sound, GError
   return TRUE;
 }
 
-gboolean
-rlx_transcriber_finish (RlxTranscriber *transcriber, GError **error)
+static gboolean
+finish (RlxJob *job, G_GNUC_UNUSED gboolean more_follows, GError **error)
 {
+  RlxTranscriber *transcriber = (RlxTranscriber *) job;
   gint64 end = rlx_audio_queue_end (&transcriber->queue);
-  gboolean done =
-      end <= transcriber->seam * FRAME || run_chunk (transcriber, end, end / FRAME + 1, error);
+  gboolean done = TRUE;
+  if (end > transcriber->seam * FRAME)
+    done = run_chunk (transcriber, end, end / FRAME + 1, error);
   note_silence_until (transcriber, transcriber->last_word_end + PAUSE);
   start_afresh (transcriber);
   return done;
 }
 
-RlxText *
-rlx_transcriber_pop (RlxTranscriber *transcriber)
+static RlxResult *
+pop (RlxJob *job, G_GNUC_UNUSED GError **error)
 {
-  return g_queue_pop_head (&transcriber->texts);
+  RlxText *text = g_queue_pop_head (&((RlxTranscriber *) job)->texts);
+  return rlx_result_from_text (text && *text->text ? RLX_RESULT_TEXT : RLX_RESULT_PAUSE, text);
 }
 
-RlxHeld
-rlx_transcriber_get_held (RlxTranscriber *transcriber)
+static RlxHeld
+get_held (RlxJob *job)
 {
+  const RlxTranscriber *transcriber = (RlxTranscriber *) job;
   return (RlxHeld){ time_of (transcriber, transcriber->seam), G_MAXUINT64, RLX_NO_TIME };
+}
+
+static void
+finalize (GObject *object)
+{
+  rlx_texts_clear (&((RlxTranscriber *) object)->texts);
+  rlx_audio_queue_clear (&((RlxTranscriber *) object)->queue);
+  G_OBJECT_CLASS (rlx_transcriber_parent_class)->finalize (object);
+}
+
+static void
+rlx_transcriber_init (RlxTranscriber *transcriber)
+{
+  rlx_audio_queue_init (&transcriber->queue);
+}
+
+static void
+rlx_transcriber_class_init (RlxTranscriberClass *klass)
+{
+  const RlxSetting settings[] = {
+    rlx_model_setting ("A wav2vec2 model with a CTC head", RLX_DEFAULT_TRANSCRIPTION_MODEL),
+    { offsetof (RlxTranscriber, latency),
+      g_param_spec_uint ("latency", "Latency",
+                         "The longest from a word's start to its buffer, in milliseconds; at least "
+                         "1000 is used. Less makes more errors, and more work",
+                         0, G_MAXUINT, DEFAULT_LATENCY, RLX_SETTING) },
+    { offsetof (RlxTranscriber, language),
+      g_param_spec_string (
+          "language-code", "Language code",
+          "The language that is spoken, which the model must know. It does not choose the model",
+          "en-US", RLX_SETTING) },
+  };
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  klass->start = start;
+  klass->push_sound = push_sound;
+  klass->finish = finish;
+  klass->pop = pop;
+  klass->get_held = get_held;
+  klass->get_latency = get_latency;
+  klass->reset = reset;
+  rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));
+}
+
+RlxTranscriber *
+rlx_transcriber_new (RlxModel *model, guint latency, GError **error)
+{
+  g_return_val_if_fail (model, NULL);
+  return rlx_job_start_on (g_object_new (rlx_transcriber_get_type (), "latency", latency, NULL),
+                           model, error);
 }

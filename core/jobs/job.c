@@ -1,0 +1,293 @@
+/* The verbs that every job has. */
+#include "jobs/job.h"
+
+#include "base/common.h"
+#include "files/decoder.h"
+#include "files/state.h"
+
+G_DEFINE_ABSTRACT_TYPE (RlxJob, rlx_job, G_TYPE_OBJECT)
+
+static guint notice_signal;
+
+static void
+notice (gboolean is_warning, const char *message, gpointer job)
+{
+  g_signal_emit (job, notice_signal, 0, is_warning, message);
+}
+
+void
+rlx_job_warn (RlxJob *job, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_autofree char *printable = g_utf8_make_valid (message, -1);
+  notice (TRUE, printable, job);
+}
+
+gboolean
+rlx_job_open_model (RlxJob *job, const char *name, RlxOptions options, GError **error)
+{
+  options.device = job->device;
+  options.precision = job->precision;
+  options.threads = job->threads;
+  options.notice = notice;
+  options.notice_data = job;
+  if (!job->model)
+    job->model = rlx_model_open_cancellable (name, &options, &job->cancelled, error);
+  if (!job->model)
+    return FALSE;
+
+  RLX_LOCK (&job->stream_lock);
+  job->stream = rlx_stream_new (job->model->loaded);
+  rlx_stream_set_cancelled (job->stream, g_atomic_int_get (&job->cancelled));
+  return TRUE;
+}
+
+gboolean
+rlx_job_start (RlxJob *job, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_JOB (job) && !job->stream, FALSE);
+  if (!rlx_decoder_set_encoding (job->decoder, job->encoding, error))
+    return FALSE;
+  job->is_started = RLX_JOB_GET_CLASS (job)->start (job, error);
+  return job->is_started;
+}
+
+gpointer
+rlx_job_start_on (gpointer job, RlxModel *model, GError **error)
+{
+  ((RlxJob *) job)->model = rlx_model_ref (model);
+  if (!rlx_job_start (job, error))
+    g_clear_object (&job);
+  return job;
+}
+
+gboolean
+rlx_name_generates (const char *model)
+{
+  g_return_val_if_fail (model, FALSE);
+  g_autofree char *folder = rlx_model_locate (model, NULL);
+  return folder && rlx_folder_generates (folder);
+}
+
+gboolean
+rlx_job_reads_sound (RlxJob *job)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  return job->model && rlx_model_reads_audio (job->model);
+}
+
+guint
+rlx_job_get_dimensions (RlxJob *job)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), 0);
+  const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
+  return klass->get_dimensions ? klass->get_dimensions (job) : 0;
+}
+
+gboolean
+rlx_job_advance (RlxJob *job, gint64 now, gint64 heard, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
+  if (rlx_job_reads_sound (job))
+    return rlx_job_miss_sound (job, heard, error);
+  return klass->advance ? klass->advance (job, (RlxMoment){ now, heard }, error) : TRUE;
+}
+
+gboolean
+rlx_job_finish (RlxJob *job, gboolean more_follows, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  rlx_mender_break (&job->mender);
+  if (!more_follows && !rlx_job_end_text (job, error))
+    return FALSE;
+  return RLX_JOB_GET_CLASS (job)->finish (job, more_follows, error);
+}
+
+RlxResult *
+rlx_job_pop (RlxJob *job, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
+  return RLX_JOB_GET_CLASS (job)->pop (job, error);
+}
+
+RlxText *
+rlx_job_pop_text (RlxJob *job, GError **error)
+{
+  g_autoptr (RlxResult) result = rlx_job_pop (job, error);
+  if (!result)
+    return NULL;
+  return rlx_text_new (result->text ? result->text : "", result->start, result->end,
+                       result->source);
+}
+
+void
+rlx_job_put_back (RlxJob *job, const RlxResult *result)
+{
+  g_return_if_fail (RLX_IS_STARTED (job) && result);
+  if (rlx_job_can_save (job) && result->kind == RLX_RESULT_TEXT)
+    RLX_JOB_GET_CLASS (job)->put_back (
+        job, &(RlxText){ result->text, result->start, result->end, result->source });
+}
+
+void
+rlx_job_get_held (RlxJob *job, gint64 *start, guint64 *source, gint64 *deadline)
+{
+  g_return_if_fail (RLX_IS_STARTED (job));
+  RlxHeld held = RLX_JOB_GET_CLASS (job)->get_held (job);
+  if (start)
+    *start = held.start;
+  if (source)
+    *source = held.source;
+  if (deadline)
+    *deadline = held.deadline;
+}
+
+gint64
+rlx_job_get_latency (RlxJob *job)
+{
+  g_return_val_if_fail (RLX_IS_JOB (job), 0);
+  return RLX_JOB_GET_CLASS (job)->get_latency (job);
+}
+
+void
+rlx_job_reset (RlxJob *job)
+{
+  g_return_if_fail (RLX_IS_STARTED (job));
+  rlx_mender_break (&job->mender);
+  RLX_JOB_GET_CLASS (job)->reset (job);
+}
+
+void
+rlx_job_flush (RlxJob *job)
+{
+  g_return_if_fail (RLX_IS_STARTED (job));
+  rlx_decoder_jump (job->decoder);
+  job->mender = (RlxMender){ 0 };
+  rlx_job_reset (job);
+}
+
+gboolean
+rlx_job_can_save (RlxJob *job)
+{
+  g_return_val_if_fail (RLX_IS_JOB (job), FALSE);
+  return RLX_JOB_GET_CLASS (job)->save != NULL;
+}
+
+static gboolean
+require_saving (RlxJob *job, GError **error)
+{
+  if (!rlx_job_can_save (job))
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "an %s has no state to save or load",
+                     G_OBJECT_TYPE_NAME (job));
+  return TRUE;
+}
+
+GBytes *
+rlx_job_save_with (RlxJob *job, const RlxDecoder *decoder, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
+  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
+  if (!require_saving (job, error))
+    return NULL;
+  if (!RLX_JOB_GET_CLASS (job)->save (job, &state, error))
+    return NULL;
+  if (decoder)
+    rlx_decoder_save (decoder, &state);
+  return rlx_state_pack (g_variant_dict_end (&state),
+                         rlx_checkpoint_fingerprint (job->model->checkpoint));
+}
+
+GBytes *
+rlx_job_save (RlxJob *job, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
+  return rlx_job_save_with (job, job->decoder, error);
+}
+
+gboolean
+rlx_job_load_with (RlxJob *job, RlxDecoder *decoder, GBytes *bytes, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job) && bytes, FALSE);
+  if (!require_saving (job, error))
+    return FALSE;
+  g_autoptr (GVariant) state =
+      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (job->model->checkpoint), error);
+  if (!state)
+    return FALSE;
+  if (!RLX_JOB_GET_CLASS (job)->load (job, state, error))
+    return FALSE;
+  if (decoder)
+    rlx_decoder_load (decoder, state);
+  return TRUE;
+}
+
+gboolean
+rlx_job_load (RlxJob *job, GBytes *state, GError **error)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  return rlx_job_load_with (job, job->decoder, state, error);
+}
+
+void
+rlx_job_set_cancelled (RlxJob *job, gboolean cancelled)
+{
+  g_return_if_fail (RLX_IS_JOB (job));
+  RLX_LOCK (&job->stream_lock);
+  g_atomic_int_set (&job->cancelled, cancelled);
+  if (job->stream)
+    rlx_stream_set_cancelled (job->stream, cancelled);
+}
+
+void
+rlx_job_get_stats (RlxJob *job, RlxStats *stats)
+{
+  g_return_if_fail (RLX_IS_JOB (job) && stats);
+  RLX_LOCK (&job->stream_lock);
+  *stats = (RlxStats){ .device = "", .kernels = "", .precision = "" };
+  if (job->stream)
+    rlx_stream_get_stats (job->stream, stats);
+}
+
+static void
+constructed (GObject *object)
+{
+  G_OBJECT_CLASS (rlx_job_parent_class)->constructed (object);
+  rlx_job_set_defaults ((RlxJob *) object);
+}
+
+static void
+finalize (GObject *object)
+{
+  RlxJob *job = (RlxJob *) object;
+  rlx_job_free_settings (job);
+  g_hash_table_unref (job->set_names);
+  rlx_decoder_free (job->decoder);
+  rlx_decoder_free (job->unit_decoder);
+  g_clear_pointer (&job->stream, rlx_stream_free);
+  g_clear_pointer (&job->model, rlx_model_unref);
+  g_mutex_clear (&job->stream_lock);
+  G_OBJECT_CLASS (rlx_job_parent_class)->finalize (object);
+}
+
+static void
+rlx_job_init (RlxJob *job)
+{
+  g_mutex_init (&job->stream_lock);
+  job->set_names = g_hash_table_new (g_str_hash, g_str_equal);
+  job->decoder = rlx_decoder_new ();
+  job->unit_decoder = rlx_decoder_new ();
+}
+
+static void
+rlx_job_class_init (RlxJobClass *klass)
+{
+  G_OBJECT_CLASS (klass)->constructed = constructed;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  rlx_job_class_install_common (klass);
+  notice_signal = g_signal_new ("notice", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL,
+                                NULL, NULL, G_TYPE_NONE, 2, G_TYPE_BOOLEAN, G_TYPE_STRING);
+}

@@ -1,0 +1,63 @@
+/* A punctuator's properties, which rlxrwkv has too. */
+#include "jobs/punctuate/punctuator.h"
+
+#define MOST_LOOKAHEAD 64
+#define FIELD(name) offsetof (RlxPunctuator, name)
+
+void
+rlx_punctuator_install_settings (gpointer klass)
+{
+  static const GEnumValue units[] = {
+    { RLX_UNIT_BUFFER, "The input's own buffers, lines and timestamps", "buffer" },
+    { RLX_UNIT_WORD, "One word", "word" },
+    { RLX_UNIT_SENTENCE, "One sentence, or part of a long one", "sentence" },
+    { RLX_UNIT_ROLLUP, "The caption so far, again for each word", "rollup" },
+    { 0 },
+  };
+  static const GEnumValue boundaries[] = {
+    { RLX_BOUNDARY_NONE, "A line end is kept, but ends no sentence", "none" },
+    { RLX_BOUNDARY_LINE, "Each line or timed buffer is a whole utterance", "line" },
+    { 0 },
+  };
+  const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
+  const RlxSetting settings[] = {
+    rlx_model_setting ("A punctuation or language model", RLX_DEFAULT_PUNCTUATION_MODEL),
+    rlx_encoding_setting (),
+    rlx_separator_setting (FIELD (options.separator)),
+    { FIELD (options.unit), g_param_spec_enum ("unit", "Unit", "What an output buffer holds",
+                                               rlx_enum_type ("GstRlxRwkvUnit", units),
+                                               (int) defaults.unit, RLX_SETTING) },
+    { FIELD (options.lookahead),
+      g_param_spec_uint ("lookahead", "Lookahead",
+                         "Words to see before a word is final; the built-in models take up to 6", 0,
+                         MOST_LOOKAHEAD, defaults.lookahead, RLX_SETTING) },
+    { FIELD (options.latency),
+      g_param_spec_uint ("latency", "Latency",
+                         "The longest that a word waits for its lookahead, in milliseconds. A "
+                         "demuxer's cues wait only if this is set. When generating, the time that "
+                         "an answer is given",
+                         0, G_MAXUINT, defaults.latency, RLX_SETTING) },
+    { FIELD (options.accumulate_time),
+      g_param_spec_uint ("accumulate-time", "Accumulate time",
+                         "The longest that a sentence or roll-up gathers, in milliseconds", 0,
+                         G_MAXUINT, defaults.accumulate_time, RLX_SETTING) },
+    { FIELD (options.max_chars),
+      g_param_spec_uint ("max-chars", "Maximum characters",
+                         "The greatest length of a sentence or roll-up; 0 for no limit", 0,
+                         G_MAXUINT, defaults.max_chars, RLX_SETTING) },
+    { FIELD (options.extend_duration),
+      g_param_spec_boolean ("extend-duration", "Extend duration",
+                            "Keep a sentence or roll-up up to 2 seconds into the silence after it",
+                            defaults.extend_duration, RLX_SETTING) },
+    { FIELD (options.boundary),
+      g_param_spec_enum ("boundary", "Boundary", "What ends an utterance, besides the text's end",
+                         rlx_enum_type ("GstRlxBoundary", boundaries), (int) defaults.boundary,
+                         RLX_SETTING) },
+    { FIELD (spellings_path),
+      g_param_spec_string ("spellings", "Spellings",
+                           "A file of names and terms, one a line, in the case that they should "
+                           "have. It is read again when it changes",
+                           NULL, RLX_LIVE_SETTING) },
+  };
+  rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));
+}

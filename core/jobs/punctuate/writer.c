@@ -1,0 +1,51 @@
+#include "jobs/punctuate/writer.h"
+
+#include <string.h>
+
+static void
+write_word (const RlxWriter *writer, RlxRun *run)
+{
+  RlxCasing casing = {
+    .letter_case = run->letter_case,
+    .opens_sentence = !writer->mid_sentence,
+    .capitals_mean_nothing = (run->flags & RLX_RUN_SHOUTED) != 0,
+    .spelling = run->spelling,
+  };
+  GString *text = g_string_new (NULL);
+  rlx_word_write (&run->word, &casing, text);
+  g_string_append (text, rlx_mark_text (run->mark));
+  g_free (run->word.text);
+  rlx_word_init (&run->word, g_string_free (text, FALSE));
+}
+
+/* Whether it is the input's own mark, which came after a deadline had made us choose one. */
+static gboolean
+is_second_mark (const RlxWriter *writer, const RlxRun *run)
+{
+  return writer->added_mark && strlen (run->word.text) == 1 && strchr (",.?!", run->word.text[0]);
+}
+
+static void
+add (RlxStage *stage, RlxRun *run)
+{
+  RlxWriter *writer = (RlxWriter *) stage;
+  gboolean is_speech = rlx_word_is_speech (&run->word),
+           is_dropped = !(run->flags & RLX_RUN_PARTIAL) && is_second_mark (writer, run);
+  RlxMark mark = MAX (run->word.own_mark, run->mark);
+  if (run->kind == RLX_RUN_WORD || run->flags & RLX_RUN_BOUNDARY)
+    writer->added_mark = run->mark != RLX_MARK_NONE;
+  if (is_dropped) {
+    rlx_run_free (run);
+    return;
+  }
+
+  if (is_speech)
+    write_word (writer, run);
+  if (!(run->flags & RLX_RUN_PARTIAL) && (is_speech || mark >= RLX_MARK_STOP)) {
+    writer->mid_sentence = mark < RLX_MARK_STOP && !(run->flags & RLX_RUN_ENDS_TEXT);
+    run->flags |= mark >= RLX_MARK_STOP ? RLX_RUN_ENDS_SENTENCE : mark ? 0 : RLX_RUN_UNMARKED;
+  }
+  rlx_stage_add (stage->next, run);
+}
+
+const RlxStageKind rlx_writer_kind = { .add = add };

@@ -1,0 +1,116 @@
+#include "text/stage.h"
+
+#include <string.h>
+
+/* What follows a word that is held must wait too, so this much with no spoken word ends a text. */
+#define MOST_UNSPOKEN_BYTES 65536
+
+static void
+hold (RlxStage *stage, RlxRun *run)
+{
+  g_queue_push_tail (&stage->runs, run);
+  if (rlx_word_is_speech (&run->word)) {
+    g_queue_push_tail (&stage->words, run);
+    stage->unspoken_bytes = 0;
+    return;
+  }
+  RlxRun *newest = g_queue_peek_tail (&stage->words);
+  stage->unspoken_bytes += MAX (strlen (run->word.text), 1);
+  if (newest && stage->unspoken_bytes > MOST_UNSPOKEN_BYTES)
+    newest->flags |= RLX_RUN_ENDS_TEXT;
+}
+
+void
+rlx_stage_add (RlxStage *stage, RlxRun *run)
+{
+  if (stage->kind->add)
+    stage->kind->add (stage, run);
+  else
+    hold (stage, run);
+}
+
+void
+rlx_stage_end_text (RlxStage *stage)
+{
+  RlxRun *newest = g_queue_peek_tail (&stage->words), *last = g_queue_peek_tail (&stage->runs);
+  if (newest)
+    newest->flags |= RLX_RUN_ENDS_TEXT;
+  if (last)
+    last->flags |= RLX_RUN_BOUNDARY;
+}
+
+void
+rlx_stage_pass_unspoken (RlxStage *stage)
+{
+  while (g_queue_peek_head (&stage->runs) != rlx_stage_oldest (stage))
+    rlx_stage_add (stage->next, g_queue_pop_head (&stage->runs));
+}
+
+void
+rlx_stage_pass_word (RlxStage *stage)
+{
+  rlx_stage_pass_unspoken (stage);
+  g_queue_pop_head (&stage->words);
+  rlx_stage_add (stage->next, g_queue_pop_head (&stage->runs));
+  rlx_stage_pass_unspoken (stage);
+}
+
+void
+rlx_stage_include_words (const RlxStage *stage, RlxHeld *held)
+{
+  const RlxRun *word = rlx_stage_oldest (stage);
+  if (word)
+    rlx_held_include (held, word->start, word->source, word->arrival + stage->latency);
+}
+
+void
+rlx_stage_load_runs (RlxStage *stage, GVariant *runs, gint64 now)
+{
+  GQueue loaded = G_QUEUE_INIT;
+  rlx_runs_load (&loaded, runs, now);
+  while (loaded.length)
+    hold (stage, g_queue_pop_head (&loaded));
+}
+
+gboolean
+rlx_stages_advance (RlxStage *first, RlxMoment moment, GError **error)
+{
+  const RlxRun *coming = NULL;
+  for (RlxStage *stage = first; stage; stage = stage->next) {
+    if (stage->kind->advance && !stage->kind->advance (stage, moment, coming, error))
+      return FALSE;
+    if (stage->words.length)
+      coming = rlx_stage_oldest (stage);
+  }
+  return TRUE;
+}
+
+RlxHeld
+rlx_stages_get_held (const RlxStage *first)
+{
+  RlxHeld held = RLX_NOTHING_HELD;
+  for (const RlxStage *stage = first; stage; stage = stage->next)
+    if (stage->kind->include_held)
+      stage->kind->include_held (stage, &held);
+    else
+      rlx_stage_include_words (stage, &held);
+  return held;
+}
+
+void
+rlx_stages_clamp (RlxStage *first, gint64 time, gboolean is_timed)
+{
+  for (RlxStage *stage = first; stage; stage = stage->next)
+    rlx_runs_clamp (&stage->runs, time, is_timed);
+}
+
+void
+rlx_stages_clear (RlxStage *first)
+{
+  for (RlxStage *stage = first; stage; stage = stage->next) {
+    if (stage->kind->clear)
+      stage->kind->clear (stage);
+    g_queue_clear (&stage->words);
+    rlx_runs_clear (&stage->runs);
+  }
+}

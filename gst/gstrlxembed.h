@@ -1,5 +1,0 @@
-#pragma once
-
-#include "gstrlxencoder.h"
-
-G_DECLARE_FINAL_TYPE (GstRlxEmbed, gst_rlx_embed, GST_RLX, EMBED, GstRlxEncoder)
