@@ -136,4 +136,23 @@ import('pkgconfig').generate(
   requires: [glib, gobject],
 )
 
+introspection = dependency(
+  'gobject-introspection-1.0',
+  required: get_option('introspection').disable_auto_if(
+    meson.is_cross_build() or get_option('b_sanitize') != 'none',
+  ),
+)
+if introspection.found()
+  import('gnome').generate_gir(
+    librlx,
+    sources: 'rlx-job.h',
+    namespace: 'Rlx',
+    nsversion: '0',
+    includes: 'GObject-2.0',
+    header: 'rlx-job.h',
+    export_packages: 'rlx',
+    install: true,
+  )
+endif
+
 rlx = declare_dependency(link_with: librlx, include_directories: '.', dependencies: [glib, gobject])

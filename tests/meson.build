@@ -27,13 +27,18 @@ harness = declare_dependency(
 # test_c.py runs these.
 foreach source : [
   'core/cpu/processors',
+  'core/audio/mender',
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
+  'core/jobs/job',
   'core/jobs/punctuate/punctuator',
   'core/plan/runner',
   'core/files/decoder',
   'core/text/markup',
+  'core/text/segmenter',
+  'core/text/stage',
   'gst/embed',
+  'gst/filter',
   'gst/rwkv',
   'gst/sound',
 ]

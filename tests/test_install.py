@@ -28,6 +28,12 @@ def check_installation(prefix, scratch):
     assert (libraries / soname(library)).samefile(library) and soname(library) != library.name
     assert exported_symbols(library) == set(declared_functions())
 
+    if (BUILD / "core/Rlx-0.typelib").exists():
+        (typelib,) = prefix.rglob("Rlx-0.typelib")
+        script = "import gi; gi.require_version('Rlx', '0'); import gi.repository.Rlx as Rlx;"
+        paths = {"GI_TYPELIB_PATH": typelib.parent, "LD_LIBRARY_PATH": libraries}
+        run("/usr/bin/python3", "-c", script + "Rlx.Punctuator().start()", env=paths, cwd="/")
+
     (scratch / "example.c").write_text(re.search(r"```c\n(.*?)```", REFERENCE, re.S)[1])
     # An installation that was only staged or unpacked is not where its rlx.pc says.
     description = libraries / "pkgconfig/rlx.pc"

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import BUILD, json_lines, run
+from support import BUILD, hub_model, json_lines, run
+from support.audio import WAV2VEC2
 from support.small_models import (
     SMALL_CONFIGS,
     change_json,
@@ -266,6 +267,18 @@ def test_a_buffer_that_is_too_large_is_refused(tagger, tmp_path):
     assert "larger than the limit of 4 MiB" in refusal(
         f"rlxrwkv model={tagger} framing=buffer", source=source
     )
+
+
+@pytest.mark.parametrize("element", ["rlxembed", "rlxmatch", "rlxtranscribe"])
+def test_an_hour_of_sound_may_come_in_one_buffer(small_whisper, element):
+    source = "audiotestsrc num-buffers=1 samplesperbuffer=57600000 wave=silence"
+    source += " ! audio/x-raw,format=S16LE,rate=16000,channels=1"
+    model = hub_model(WAV2VEC2) if element == "rlxtranscribe" else small_whisper
+    windows = " window=100 hop=60000" if element == "rlxembed" else ""
+    done = launch(f"{element} model={model}{windows}", source=source)
+    assert done.returncode == 0, done.errors
+    if element == "rlxembed":
+        assert [line["start"] for line in json_lines(done.stdout)] == list(range(0, 3600, 60))
 
 
 def test_running_text_may_come_in_one_large_buffer(bert, tmp_path):

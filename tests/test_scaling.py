@@ -95,6 +95,12 @@ def write_tagger(folder):
     shutil.copy(PUNCTUATOR / "spellings.txt", small_rwkv7(folder, is_tagger=True))
 
 
+def write_bands(folder, count):
+    small_rwkv7(folder, is_tagger=True)
+    (folder / "spellings.txt").write_text("".join(f"The Band{i}\n" for i in range(count)))
+    return repeated("the band7 of the ")(folder, 4000)
+
+
 KINDS = ["wordpiece", "byte-level", "sentencepiece", "unigram", "world"]
 TOKENIZERS = {kind: functools.partial(write_tokenizer, kind) for kind in KINDS}
 RUNS = {"prose": PROSE, "word": "a", "spaces": " ", "accents": "\u0301\u0323", "added": " <0> <1"}
@@ -107,6 +113,7 @@ TEXTS = {
     "spellings-one-line": repeated("a b, "),
     "examples-lines": repeated("a\tb c\n"),
     "examples-quotes": repeated('"" ', before='a\t"', after='"'),
+    "embedding-line-ends": repeated("\u0085\u2028\u2029"),
     "lines-one": repeated("word "),
     "sentences-prose": repeated(PROSE),
     "sentences-marks": repeated(", "),
@@ -131,8 +138,25 @@ CASES = {
 }
 
 
+def count_instructions(arguments, folder):
+    """One process makes every run, as valgrind is slow to start."""
+    valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/count"]
+    valgrind += ["--toggle-collect=measured", "--dump-after=measured"]
+    run(*valgrind, BUILD / "tests/parse", *arguments)
+    counts = ((folder / f"count.{i + 1}").read_text() for i in range(len(arguments) // 3))
+    return [int(re.search(r"totals: (\d+)", text)[1]) for text in counts]
+
+
+def test_a_word_costs_about_the_same_with_ten_times_the_spellings(tmp_path):
+    arguments = []
+    for number, terms in enumerate((1000, 1000, 10000)):
+        folder = tmp_path / str(number)
+        arguments += ["punctuation", write_bands(folder, terms), folder]
+    _, few, many = count_instructions(arguments, tmp_path)
+    assert many / few < 1.1
+
+
 def test_ten_times_the_input_costs_at_most_15_times_the_instructions(tmp_path):
-    """One process runs every case, as valgrind is slow to start."""
     arguments = []
     for name, (write, size, write_model) in CASES.items():
         # The first run pays for what is set up once.
@@ -143,14 +167,8 @@ def test_ten_times_the_input_costs_at_most_15_times_the_instructions(tmp_path):
                 write_model(folder)
             path = write(folder, times * size) or folder
             arguments += [name.partition("-")[0], path, folder if write_model else "-"]
-    valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={tmp_path}/count"]
-    valgrind += ["--toggle-collect=measured", "--dump-after=measured"]
-    run(*valgrind, BUILD / "tests/parse", *arguments)
-
-    def count(number):
-        return int(re.search(r"totals: (\d+)", (tmp_path / f"count.{number}").read_text())[1])
-
-    ratios = {name: count(3 * i + 3) / count(3 * i + 2) for i, name in enumerate(CASES)}
+    counts = count_instructions(arguments, tmp_path)
+    ratios = {name: counts[3 * i + 2] / counts[3 * i + 1] for i, name in enumerate(CASES)}
     print(*(f"{name}: {ratio:.1f}" for name, ratio in ratios.items()), sep="\n")
     # Far below ten, fixed costs would hide how the rest grows.
     assert {name: ratio for name, ratio in ratios.items() if not 5 < ratio <= 15} == {}

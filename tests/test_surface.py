@@ -10,6 +10,7 @@ import pytest
 
 from support import BUILD, ROOT, json_lines, rlx, run
 from support.surface import (
+    HEADERS,
     command_flags,
     declared_functions,
     exported_symbols,
@@ -21,37 +22,38 @@ from support.surface import (
 PINNED = ROOT / "tests/surface.txt"
 
 
-def declarations():
-    yield f"librlx soname: {soname()}"
-    for name, prototype in declared_functions().items():
-        yield f"rlx.h function {name}: {prototype}"
-    for name, value in re.findall(r"^#define (RLX_\w+) (.*)", header(), re.M):
-        yield f"rlx.h macro {name}: {one_line(value)}"
-    for typedef in re.findall(r"^typedef ([^{;]*);", header(), re.M):
-        yield f"rlx.h typedef {one_line(typedef)}"
-    for name, free in re.findall(r"CLEANUP_FUNC \((\w+), (\w+)\)", header()):
-        yield f"rlx.h autoptr {name}: {free}"
+def declarations(file):
+    for name, prototype in declared_functions([file]).items():
+        yield f"{file} function {name}: {prototype}"
+    for name, value in re.findall(r"^#define (RLX_\w+) (.*)", header(file), re.M):
+        yield f"{file} macro {name}: {one_line(value)}"
+    for typedef in re.findall(r"^typedef ([^{;]*);", header(file), re.M):
+        yield f"{file} typedef {one_line(typedef)}"
+    for name, free in re.findall(r"CLEANUP_FUNC \((\w+), (\w+)\)", header(file)):
+        yield f"{file} autoptr {name}: {free}"
 
 
-def layout_statements():
-    for kind, body, name in re.findall(r"typedef (enum|struct) \{(.*?)\} (\w+);", header(), re.S):
+def layout_statements(file):
+    for kind, body, name in re.findall(
+        r"typedef (enum|struct) \{(.*?)\} (\w+);", header(file), re.S
+    ):
         if kind == "enum":
             for value in re.findall(r"(\w+)[^,]*,?", body):
-                yield f'printf ("rlx.h enum {name} {value}: %d\\n", {value});'
+                yield f'printf ("{file} enum {name} {value}: %d\\n", {value});'
             continue
-        yield f'printf ("rlx.h struct {name}: %zu bytes\\n", sizeof ({name}));'
+        yield f'printf ("{file} struct {name}: %zu bytes\\n", sizeof ({name}));'
         for line in map(one_line, body.split(";")[:-1]):
             first = re.fullmatch(r"([^,]*[ *])(\w+(?:\[\w+\])?(?:, .*)?)", line)
             for member in first[2].split(", "):
                 field = re.search(r"\w+", member)[0]
-                place = f"rlx.h struct {name} {field}: {first[1]}{member}"
+                place = f"{file} struct {name} {field}: {first[1]}{member}"
                 yield f'printf ("{place} at %zu\\n", offsetof ({name}, {field}));'
 
 
-def layout(folder):
+def layout(file, folder):
     """Sizes, offsets and values, as the compiler has them."""
-    statements = "\n".join(layout_statements())
-    source = f"#include <rlx.h>\n#include <stdio.h>\nint main (void) {{\n{statements}\n}}"
+    statements = "\n".join(layout_statements(file))
+    source = f"#include <{file}>\n#include <stdio.h>\nint main (void) {{\n{statements}\n}}"
     flags = run("pkg-config", "--cflags", "glib-2.0").stdout.decode().split()
     run("cc", "-xc", "-", "-I", ROOT / "core", *flags, "-o", folder / "layout", input=source)
     return run(folder / "layout").stdout.decode().splitlines()
@@ -82,7 +84,9 @@ def build_options():
 @pytest.mark.skipif(struct.calcsize("P") != 8, reason="the pinned offsets are for 64 bits")
 def test_the_public_surface_is_as_pinned(small_bert, tmp_path):
     elements = run(ROOT / "tests/support/describe-elements.py", small_bert).stdout.decode()
-    found = {*elements.splitlines(), *declarations(), *layout(tmp_path)}
+    found = {*elements.splitlines(), f"librlx soname: {soname()}"}
+    for file in HEADERS:
+        found |= {*declarations(file), *layout(file, tmp_path)}
     found |= {*command_line(), *build_options()}
     preface, _, facts = PINNED.read_text().partition("\n\n")
     pinned = set(facts.splitlines())

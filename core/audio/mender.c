@@ -52,7 +52,8 @@ copy_samples (RlxMender *mender, const float *samples, gsize count, float *copy)
     gboolean is_good = size <= ceiling;
     copy[i] = is_good ? samples[i] : 0;
     has_bad_samples |= !is_good;
-    if (!is_good && size < HIGHEST_CEILING)
+    /* Once a stream is known to be loud, the ceiling keeps ahead of it. */
+    if (size < HIGHEST_CEILING && size > (ceiling > 2 * CEILING ? ceiling / 4 : ceiling))
       ceiling *= RISE;
     else if (ceiling > CEILING)
       ceiling *= FALL;

@@ -37,7 +37,8 @@ struct RlxDecoder {
   gboolean may_have_mark;
   guint saved_bytes; /* of the held ones, from before a state was loaded */
 
-  gboolean after_return;
+  gunichar last;
+  gboolean has_bad_bytes;
   gsize word_bytes; /* since the last white space, in UTF-8 */
   guint controls;
   gunichar burst_code;
@@ -62,7 +63,8 @@ rlx_decoder_jump (RlxDecoder *decoder)
 {
   g_byte_array_set_size (decoder->held, 0);
   decoder->may_have_mark = TRUE;
-  decoder->after_return = FALSE;
+  decoder->last = 0;
+  decoder->has_bad_bytes = FALSE;
   decoder->offset = decoder->word_bytes = decoder->saved_bytes = decoder->controls = 0;
 }
 
@@ -157,9 +159,9 @@ append (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
                      "a word is longer than the limit of %d MiB near byte %" G_GUINT64_FORMAT
                      "; part the text with spaces or line ends",
                      LONGEST_WORD >> 20, decoder->offset);
-  if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->after_return))
+  if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->last == '\r'))
     g_string_append_unichar (text, c == '\r' ? '\n' : c);
-  decoder->after_return = c == '\r';
+  decoder->last = c;
   return TRUE;
 }
 
@@ -167,6 +169,7 @@ append (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
 static gunichar
 guess_byte (RlxDecoder *decoder, const char *byte)
 {
+  decoder->has_bad_bytes = TRUE;
   if (!decoder->warning)
     decoder->warning =
         g_strdup_printf ("the text is not all %s, so some of it %s; if it reads wrongly, set "
@@ -176,6 +179,23 @@ guess_byte (RlxDecoder *decoder, const char *byte)
   g_autofree char *text =
       decoder->charset ? NULL : g_convert (byte, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
   return text ? g_utf8_get_char (text) : REPLACEMENT;
+}
+
+/* In Windows-1252, an accent that ends a word before a closing sign, as in "groß“" or "été »", is
+ * valid UTF-8 by chance. It would put a letter of a far script right after a Latin one. */
+static gboolean
+append_converted (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
+{
+  char bytes[8] = { 0 };
+  if (decoder->has_bad_bytes && !decoder->charset && c >= 0x180 && (c < 0x2000 || c >= 0x3000)
+      && decoder->last < 0x80 && g_ascii_isalpha (decoder->last))
+    g_unichar_to_utf8 (c, bytes);
+  if (!bytes[0] || bytes[1 + strspn (bytes + 1, "\x85\x91\x92\x93\x94\x96\x97\xa0\xab\xbb")])
+    return append (decoder, g_unichar_validate (c) ? c : REPLACEMENT, text, error);
+  for (const char *byte = bytes; *byte; byte++)
+    if (!append (decoder, guess_byte (decoder, byte), text, error))
+      return FALSE;
+  return TRUE;
 }
 
 /* Returns FALSE while the new bytes may still become a byte order mark. */
@@ -230,7 +250,7 @@ convert_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **erro
     fault = g_iconv (decoder->converter, &in, &left, &out, &room) == (gsize) -1 ? errno : 0;
     guint64 end = decoder->offset + before - left;
     for (const gunichar *c = block; is_text && (const char *) c < out; c++, decoder->offset += unit)
-      is_text = append (decoder, g_unichar_validate (*c) ? *c : REPLACEMENT, text, error);
+      is_text = append_converted (decoder, *c, text, error);
     decoder->offset = end;
     if (is_text && (fault == EILSEQ || (fault == EINVAL && at_end))) {
       is_text = append (decoder, guess_byte (decoder, in), text, error);
@@ -240,6 +260,8 @@ convert_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **erro
       decoder->offset += skipped;
     }
   }
+  if (!is_text)
+    g_clear_pointer (&decoder->warning, g_free);
   g_byte_array_remove_range (decoder->held, 0, decoder->held->len - (is_text ? left : 0));
   return is_text;
 }
@@ -326,7 +348,7 @@ rlx_decoder_save (const RlxDecoder *decoder, GVariantDict *state)
   g_variant_dict_insert (
       state, "decoder", "(y@ayb)", number,
       g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, decoder->held->data, decoder->held->len, 1),
-      decoder->after_return);
+      decoder->last == '\r');
   if (decoder->charset && !number)
     g_variant_dict_insert (state, "charset", "s", decoder->charset);
 }
@@ -337,8 +359,10 @@ rlx_decoder_load (RlxDecoder *decoder, GVariant *state)
   g_autoptr (GVariant) held = NULL;
   g_autofree char *named = NULL;
   guint8 number = 0;
+  gboolean after_return = FALSE;
   rlx_decoder_jump (decoder);
-  g_variant_lookup (state, "decoder", "(y@ayb)", &number, &held, &decoder->after_return);
+  g_variant_lookup (state, "decoder", "(y@ayb)", &number, &held, &after_return);
+  decoder->last = after_return ? '\r' : 0;
   g_variant_lookup (state, "charset", "s", &named);
   const char *saved = number && number < G_N_ELEMENTS (numbered_charsets) && !named
                           ? numbered_charsets[number]

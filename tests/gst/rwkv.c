@@ -86,7 +86,7 @@ a_distant_cue_releases_the_one_before (void)
   rig_push (rig, "fine", 10000, UNTIMED);
   rig_expect (rig, "How are\nyou? 0-3000");
   rig_push_event (rig, gst_event_new_eos ());
-  rig_expect (rig, "Fine. 10000-10000|eos");
+  rig_expect (rig, "Fine. 10000-11000|eos");
 }
 
 static void

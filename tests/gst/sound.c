@@ -38,14 +38,6 @@ play (Rig *rig, int start, int end, double loudness)
       GST_FLOW_OK);
 }
 
-static GstBus *
-attach_bus (Rig *rig)
-{
-  GstBus *bus = gst_bus_new ();
-  gst_element_set_bus (rig->element, bus);
-  return bus;
-}
-
 static void
 windows_slide_and_the_tail_is_covered (void)
 {
@@ -124,7 +116,7 @@ static void
 a_live_source_that_outruns_the_model_is_skipped_aloud (void)
 {
   g_autoptr (Rig) rig = listener ("rlxembed window=1000 hop=0");
-  g_autoptr (GstBus) bus = attach_bus (rig);
+  g_autoptr (GstBus) bus = rig_attach_bus (rig);
   /* On a clock this fast, any work takes longer than its sound. */
   g_autoptr (GstClock) clock = gst_object_ref_sink (g_object_new (GST_TYPE_SYSTEM_CLOCK, NULL));
   gst_clock_set_calibration (clock, gst_clock_get_internal_time (clock), 1, 1000000, 1);
@@ -165,7 +157,7 @@ static void
 examples_and_the_threshold_change_while_playing (void)
 {
   g_autoptr (Rig) rig = listener ("rlxmatch");
-  g_autoptr (GstBus) bus = attach_bus (rig);
+  g_autoptr (GstBus) bus = rig_attach_bus (rig);
   g_autoptr (GstBuffer) buffer = sweep (0, 500, 48, 1);
   g_autoptr (GstCaps) caps = gst_caps_from_string (SOUND_CAPS ", rate=48000");
   g_autoptr (GstSample) example = gst_sample_new (buffer, caps, NULL, NULL);
@@ -182,6 +174,20 @@ examples_and_the_threshold_change_while_playing (void)
   g_assert_cmpuint (gst_harness_query_latency (rig->harness), ==, 0);
 }
 
+static void
+a_lost_packet_or_a_short_gap_cuts_no_window (void)
+{
+  g_autoptr (Rig) rig = listener ("rlxembed window=1000 hop=0");
+  GstBuffer *after_loss = sweep (420, 700, SAMPLES_A_MILLISECOND, 1);
+  GST_BUFFER_FLAG_SET (after_loss, GST_BUFFER_FLAG_DISCONT);
+  play (rig, 0, 400, 1);
+  gst_harness_push (rig->harness, after_loss);
+  rig_push_gap (rig, 700, 740);
+  play (rig, 740, 1100, 1);
+  rig_push_event (rig, gst_event_new_eos ());
+  rig_expect (rig, "sound 0-1000|sound 1000-1100|eos");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -193,5 +199,6 @@ main (int argc, char **argv)
   ADD_TEST (tensors_are_negotiated_for_sound_and_text);
   ADD_TEST (a_live_source_that_outruns_the_model_is_skipped_aloud);
   ADD_TEST (examples_and_the_threshold_change_while_playing);
+  ADD_TEST (a_lost_packet_or_a_short_gap_cuts_no_window);
   return g_test_run ();
 }

@@ -87,3 +87,8 @@ def test_weights_that_are_not_numbers_never_reach_the_output(model):
     tensors["embeddings.LayerNorm.bias"] = tensors["embeddings.LayerNorm.bias"] * float("nan")
     save_file(tensors, model / "model.safetensors")
     assert "not a number" in error_of(f"rlxembed model={model}")
+
+
+@pytest.mark.parametrize("setting", ["prompt={}", 'instruction=""', 'prompt-file=""', 'model=""'])
+def test_a_default_or_empty_value_is_as_if_unset(setting):
+    assert punctuate("thank you", setting) == "Thank you."

@@ -2,6 +2,7 @@ import hashlib
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,44 @@ def test_a_kill_while_saving_leaves_the_old_file_whole(state):
     done = run("prlimit", "--fsize=100000", *pipeline.split(), input=SECOND_HALF, check=False)
     assert done.returncode == -signal.SIGXFSZ and done.stdout.decode() == SECOND_OUTPUT
     assert state.read_bytes() == SAMPLE.read_bytes()
+    punctuate("", f"state-file={state}")
+    assert list(state.parent.iterdir()) == [state]
+
+
+def test_a_mark_in_the_new_input_overrides_the_saved_charset(state):
+    assert punctuate(SECOND_HALF.encode("utf-16"), f"state-file={state}") == SECOND_OUTPUT
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_link_stays_and_its_target_is_saved(state, exists):
+    (link := state.with_name("link")).symlink_to(state.name)
+    if not exists:
+        state.unlink()
+    punctuate("thank you", f"state-file={link}")
+    assert link.is_symlink() and state.read_bytes() != SAMPLE.read_bytes()
+
+
+def test_a_second_user_of_a_file_is_warned(tmp_path):
+    element = f"rlxrwkv state-file={tmp_path}/s"
+    done = run("gst-launch-1.0", *f"fdsrc ! {element} ! {element} ! fakesink".split(), input="hi")
+    said = done.stdout.decode() + done.errors
+    assert said.count(f"another element or process has state-file {tmp_path}/s,") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["s"]
+
+
+def test_a_kill_loses_only_what_came_after_the_last_interval(tmp_path):
+    state = tmp_path / "state"
+    element = f"rlxrwkv latency=600000 state-file={state} save-interval=20"
+    command = f"gst-launch-1.0 -q fdsrc ! {element} ! fdsink".split()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pipeline:
+        pipeline.stdin.write(FIRST_HALF.encode())
+        pipeline.stdin.flush()
+        assert pipeline.stdout.read(len(FIRST_OUTPUT)).decode() == FIRST_OUTPUT
+        while (
+            not state.exists() or b"hear\0" not in (saved := state.read_bytes()) or b"Can" in saved
+        ):
+            assert pipeline.poll() is None
+            time.sleep(0.02)
+        pipeline.kill()
+    assert punctuate(SECOND_HALF, f"state-file={state}") == SECOND_OUTPUT
+    assert list(tmp_path.iterdir()) == [state]

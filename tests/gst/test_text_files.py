@@ -3,6 +3,7 @@
 import pytest
 
 from support import embed, json_lines, launch, launch_error, punctuate
+from support.scoring import bare_words
 
 TEXT = "we met zoë at the café\nit’s €5 isn’t it\n"
 SAVED = {
@@ -46,3 +47,16 @@ def test_json_is_valid_for_any_text_in_any_locale(small_bert):
     results = embed(lines, f"model={small_bert}", env={"LC_ALL": "de_DE.UTF-8"})
     assert [result["text"] for result in results] == lines
     assert results == embed(lines, f"model={small_bert}", env={"LC_ALL": "C"})
+
+
+def test_a_stray_control_code_in_a_pipe_loses_no_word():
+    assert bare_words(punctuate("hello\nhow \x01 are you\nfine\n")) == bare_words(
+        "hello how are you fine"
+    )
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-2", "UTF-16LE", "SHIFT_JIS", "ISO-2022-JP"])
+def test_encoding_names_any_charset(small_bert, encoding):
+    line = "日本語です" if "J" in encoding else "zażółć gęślą"
+    pipeline = f"fdsrc blocksize=3 ! rlxembed model={small_bert} encoding={encoding} ! fdsink"
+    assert json_lines(launch(pipeline, input=line.encode(encoding)))[0]["text"] == line

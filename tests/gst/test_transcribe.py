@@ -1,11 +1,14 @@
 import itertools
 import re
+import struct
 
 import numpy as np
 import pytest
 
-from support import data, hub_model, launch, launch_error
+from support import data, hub_model, launch, launch_error, run
 from support.audio import RATE, RAW, WAV2VEC2, as_bytes, joined, noise, read
+
+MODERN = "in being comparatively modern".split()
 
 
 @pytest.fixture(autouse=True)
@@ -14,9 +17,13 @@ def model():
 
 
 def transcribe(samples, settings=""):
-    """Each word with its start and end."""
     pipeline = f"{RAW} ! rlxtranscribe {settings} ! srtenc ! fdsink sync=false"
-    cues = re.findall(r"(\S+) --> (\S+)\n(.*)", launch(pipeline, input=as_bytes(samples)))
+    return timed_words(launch(pipeline, input=as_bytes(samples)))
+
+
+def timed_words(subtitles):
+    """Each word with its start and end."""
+    cues = re.findall(r"(\S+) --> (\S+)\n(.*)", subtitles)
 
     def seconds(clock):
         return np.dot([float(part) for part in re.split("[:,]", clock)], [3600, 60, 1, 0.001])
@@ -75,7 +82,7 @@ def test_words_keep_their_times_after_a_silence():
     speech = read(data("speech/ljspeech/LJ001-0002.flac"))
     stream, starts = joined([speech, speech], 7.13)
     alone, heard = transcribe(speech), transcribe(stream)
-    assert [word for word, _, _ in heard] == "in being comparatively modern".split() * 2
+    assert [word for word, _, _ in heard] == MODERN * 2
     expected = [start + offset for offset in starts for _, start, _ in alone]
     assert [start for _, start, _ in heard] == pytest.approx(expected, abs=0.1)
 
@@ -94,5 +101,71 @@ def test_wrong_input_or_model_is_an_error(small_whisper):
     assert "decodebin" in launch_error("fdsrc ! rlxtranscribe ! fakesink", input=b"RIFF")
     error = launch_error(f"{RAW} ! rlxtranscribe model={small_whisper} ! fakesink")
     assert "embeds sound; choose one that transcribes" in error
-    error = launch_error(f"{RAW} ! rlxtranscribe ! fakesink", input=as_bytes([np.nan]))
-    assert "not numbers" in error
+
+
+@pytest.mark.parametrize("sample", [np.nan, 1e30, 1000])
+def test_a_bad_sample_costs_one_warning_and_no_word(sample):
+    speech = read(data("speech/ljspeech/LJ001-0002.flac"))
+    speech[[5000, 15000]] = sample
+    pipeline = f"{RAW} ! rlxtranscribe ! rlxrwkv separator=space ! fdsink fd=2 sync=false"
+    done = run("gst-launch-1.0", *pipeline.split(), input=as_bytes(speech))
+    said = (done.stdout.decode() + done.errors).lower()
+    assert said.count("replaced with silence") == 1
+    assert "in being comparatively modern" in said.replace(",", "")
+
+
+def test_floats_scaled_like_16_bit_samples_are_heard():
+    speech, _ = joined([read(data("speech/ljspeech/LJ001-0002.flac"))] * 2, 1)
+    assert [word for word, _, _ in transcribe(speech * 32768)][-4:] == MODERN
+
+
+def test_lost_packets_cost_no_more_than_behind_audiorate(readings, tmp_path):
+    """Both hear the same packets, of which a seeded 3% are missing."""
+    clips, texts = readings
+    words = [word for text in texts for word in text]
+    samples = (np.concatenate(clips) * 32767).astype(">i2")
+    lost = np.random.default_rng(1).random(len(samples) // 320) < 0.03
+    with (tmp_path / "rtp").open("wb") as file:
+        for number in np.flatnonzero(~lost):
+            file.write(struct.pack(">HBBHII", 652, 0x80, 96, number, number * 320, 1))
+            file.write(samples[number * 320 :][:320].tobytes())
+
+    def errors(mender):
+        caps = "application/x-rtp-stream,media=audio,clock-rate=16000,encoding-name=L16,channels=1"
+        heard = launch(
+            f"filesrc location={tmp_path}/rtp ! {caps} ! rtpstreamdepay ! rtpjitterbuffer mode=none"
+            f" ! rtpL16depay ! audioconvert ! {mender} ! rlxtranscribe ! srtenc ! fdsink sync=false"
+        )
+        return 100 * word_errors(words, timed_words(heard)) / len(words)
+
+    alone, mended = errors("identity"), errors("audiorate")
+    print(f"3% lost: {alone:.1f}% alone, {mended:.1f}% behind audiorate")
+    assert alone <= mended + 3
+
+
+def test_a_live_source_never_waits_for_the_model_or_the_sink():
+    """The sink holds the first event for good, so no input could come if it had to wait."""
+    script = """
+import gi, sys
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+Gst.init(None)
+pipeline = Gst.parse_launch(
+    "audiotestsrc name=source is-live=true wave=pink-noise samplesperbuffer=320 num-buffers=100"
+    " ! rlxtranscribe name=words latency=1000 ! fakesink async=false")
+words = pipeline.get_by_name("words")
+taken, source = Gst.Bus(), pipeline.get_by_name("source").get_static_pad("src")
+def block(pad, info):
+    is_gap = info.get_event().type == Gst.EventType.GAP
+    return Gst.PadProbeReturn.OK if is_gap else Gst.PadProbeReturn.PASS
+def count(pad, info):
+    taken.post(Gst.Message.new_eos(words))
+    return Gst.PadProbeReturn.OK
+events = Gst.PadProbeType.BLOCK | Gst.PadProbeType.EVENT_DOWNSTREAM
+words.get_static_pad("src").add_probe(events, block)
+source.add_probe(Gst.PadProbeType.BUFFER, count)
+pipeline.set_state(Gst.State.PLAYING)
+print(sum(taken.timed_pop(Gst.CLOCK_TIME_NONE) is not None for _ in range(100)))
+pipeline.set_state(Gst.State.NULL)
+"""
+    assert run("/usr/bin/python3", "-c", script, timeout=120).stdout == b"100\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from support import BUILD, MINILM, MULTILINGUAL, ROOT, SMOLLM2, data, hub_model, launch, run
+from support import BUILD, MINILM, MULTILINGUAL, ROOT, SMOLLM2, data, embed, hub_model, launch, run
 from support.audio import WAV2VEC2, WHISPER, parse_matches
 from support.scoring import bare_words
 
@@ -94,3 +94,12 @@ def test_german_captions_are_found_by_an_english_query():
     found = run(ROOT / "pipelines/search-captions", captions, "I am afraid of your robot hand")
     lines = found.stdout.decode().splitlines()
     assert "Roboterhand" in lines[0] and all("Roboter" in line for line in lines)
+
+
+def test_python_punctuates_and_embeds_with_no_pipeline():
+    hub_model(MINILM)
+    paths = {"GI_TYPELIB_PATH": BUILD / "core", "LD_LIBRARY_PATH": BUILD / "core"}
+    done = run(ROOT / "pipelines/without-a-pipeline.py", input="what time is it\n", env=paths)
+    (line,) = embed(["What time is it?"])
+    first = ", ".join(f"{value:.3f}" for value in line["embedding"][:3])
+    assert done.stdout.decode() == f"What time is it?\t[{first}, ... 384 values]\n"

@@ -167,3 +167,20 @@ rig_expect (Rig *rig, const char *entries)
   }
   g_assert_cmpstr (found->str, ==, entries);
 }
+
+GstBus *
+rig_attach_bus (Rig *rig)
+{
+  GstBus *bus = gst_bus_new ();
+  gst_element_set_bus (rig->element, bus);
+  return bus;
+}
+
+guint
+count_messages (GstBus *bus, GstMessageType types)
+{
+  guint count = 0;
+  for (GstMessage *message = NULL; (message = gst_bus_pop_filtered (bus, types)); count++)
+    gst_message_unref (message);
+  return count;
+}

@@ -20,6 +20,10 @@ Rig *rig_new (const char *description, const char *caps);
 void rig_free (Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
 
+GstBus *rig_attach_bus (Rig *rig);
+/* Empties the bus. */
+guint count_messages (GstBus *bus, GstMessageType types);
+
 GstBuffer *text_buffer (const char *text, int start, int end);
 void rig_push (Rig *rig, const char *text, int start, int end);
 /* A buffer for each word, 300 ms each. */

@@ -2,7 +2,7 @@
  * arguments:
  *
  *   json|weights|tokenizer FOLDER -
- *   decoder|markup|spellings|examples|lines|sentences|windows FILE -
+ *   decoder|markup|spellings|examples|embedding|lines|sentences|windows FILE -
  *   tokens|punctuation|state FILE MODEL
  */
 #include "files/safetensors.h"
@@ -51,6 +51,8 @@ measured (const char *parser, const Input *input, GError **error)
     rlx_spellings_read (input->path, error);
   else if (g_str_equal (parser, "examples"))
     rlx_examples_read (input->path, error);
+  else if (g_str_equal (parser, "embedding"))
+    rlx_embedding_to_json (&(RlxEmbedding){ .text = input->text }, -1, -1);
   else if (g_str_equal (parser, "lines"))
     segment (input, (RlxSegmentOptions){ .unit = RLX_UNIT_BUFFER }, error);
   else if (g_str_equal (parser, "sentences"))

@@ -4,10 +4,12 @@ import re
 
 from support import BUILD, ROOT, rlx, run
 
+HEADERS = ["rlx.h", "rlx-job.h"]
 
-def header():
-    """rlx.h without its comments, a macro a line."""
-    text = re.sub(r"/\*.*?\*/", "", (ROOT / "core/rlx.h").read_text(), flags=re.S)
+
+def header(name):
+    """A header without its comments, a macro a line."""
+    text = re.sub(r"/\*.*?\*/", "", (ROOT / "core" / name).read_text(), flags=re.S)
     return text.replace("\\\n", "")
 
 
@@ -15,9 +17,9 @@ def one_line(text):
     return " ".join(text.split())
 
 
-def declared_functions():
+def declared_functions(names=HEADERS):
     """Each name, with its prototype."""
-    found = re.findall(r"^RLX_API ([^;(]*?(\w+) \([^;]*);", header(), re.M)
+    found = re.findall(r"^RLX_API ([^;(]*?(\w+) \([^;]*);", "".join(map(header, names)), re.M)
     return {name: one_line(prototype) for prototype, name in found}
 
 

@@ -81,6 +81,35 @@ binary_data_is_an_error_that_says_where (void)
   g_assert_cmpstr (text, ==, "RIFF");
 }
 
+static void
+assert_decodes (const char *bytes, gsize size, const char *expected)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (4);
+  for (guint round = 0; round < 20; round++) {
+    g_autoptr (GError) error = NULL;
+    g_autofree char *text = decode_in_cuts (bytes, size, random, &error);
+    g_assert_no_error (error);
+    g_assert_cmpstr (text, ==, expected);
+  }
+}
+
+#define ASSERT_DECODES(bytes, expected) assert_decodes (bytes, sizeof (bytes) - 1, expected)
+
+static void
+a_cut_character_affects_nothing_after_it (void)
+{
+  ASSERT_DECODES ("5 \xe2\x82\nпривет лёд", "5 â‚\nпривет лёд");
+  ASSERT_DECODES ("\xd0日本語 cœur złoty it’s", "Ð日本語 cœur złoty it’s");
+  ASSERT_DECODES ("\xff\xfe\x3d\xd8o\0k\0", "\ufffdok");
+}
+
+static void
+a_stray_control_code_is_dropped (void)
+{
+  ASSERT_DECODES ("how \1 are y\2ou\n", "how  are you\n");
+  ASSERT_DECODES ("a string's end\0", "a string's end");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -88,5 +117,7 @@ main (int argc, char **argv)
   ADD_TEST (any_encoding_line_end_and_cut_gives_the_same_text);
   ADD_TEST (random_bytes_give_utf8_or_an_error);
   ADD_TEST (binary_data_is_an_error_that_says_where);
+  ADD_TEST (a_cut_character_affects_nothing_after_it);
+  ADD_TEST (a_stray_control_code_is_dropped);
   return g_test_run ();
 }
