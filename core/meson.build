@@ -75,6 +75,7 @@ librlx = library(
   'files/safetensors.c',
   'files/sentence-config.c',
   'files/stamp.c',
+  'files/state-file.c',
   'files/state.c',
   'models/bert.c',
   'models/ctc.c',

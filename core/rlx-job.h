@@ -97,7 +97,7 @@ typedef enum {
 #define RLX_PARAM_LIVE (1 << G_PARAM_USER_SHIFT)
 
 /* The signal "notice" (gboolean is_warning, const char *message) tells which device was chosen, and
- * of input that was mended or dropped. */
+ * of input that was mended or dropped. With "save-interval" it may come from another thread. */
 typedef struct RlxJob RlxJob;
 
 RLX_API GType rlx_job_get_type (void);
@@ -112,8 +112,11 @@ RLX_API GType rlx_transcriber_get_type (void);
 /* Whether a model of that name is a language model, which a generator takes. It is not loaded. */
 RLX_API gboolean rlx_name_generates (const char *model);
 
-/* Checks the properties, and opens the model. A job that fails to start cannot be used. */
+/* Checks the properties, opens the model, and loads "state-file". A job that fails to start cannot
+ * be used. */
 RLX_API gboolean rlx_job_start (RlxJob *job, GError **error);
+/* Writes "state-file", if that is set, and lets go of it. Freeing a job does not write it. */
+RLX_API gboolean rlx_job_stop (RlxJob *job, GError **error);
 RLX_API gboolean rlx_job_reads_sound (RlxJob *job);
 /* The length of an embedder's vectors; 0 for other jobs. */
 RLX_API guint rlx_job_get_dimensions (RlxJob *job);

@@ -137,9 +137,10 @@ post (gpointer element, GstMessageType type, const GError *error)
   };
   GQuark domain =
       g_error_matches (error, RLX_ERROR, RLX_ERROR_INPUT) ? GST_STREAM_ERROR : GST_RESOURCE_ERROR;
-  int reason = error->domain == RLX_ERROR            ? reasons[error->code]
-               : error->domain == GST_RESOURCE_ERROR ? error->code
-                                                     : GST_RESOURCE_ERROR_READ;
+  int reason = error->domain == RLX_ERROR ? reasons[error->code]
+               : g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_ROFS)
+                   ? GST_RESOURCE_ERROR_OPEN_WRITE
+                   : GST_RESOURCE_ERROR_READ;
   gst_element_message_full (GST_ELEMENT (element), type, domain, reason,
                             g_utf8_make_valid (error->message, -1), NULL, __FILE__, GST_FUNCTION,
                             __LINE__);
@@ -390,8 +391,9 @@ stop (GstRlxElement *self)
   GstRlxElementPrivate *priv = private_of (self);
   set_phase (self, STOPPING);
   g_clear_pointer (&priv->loader, g_thread_join);
-  if (GST_RLX_ELEMENT_GET_CLASS (self)->close)
-    GST_RLX_ELEMENT_GET_CLASS (self)->close (self);
+  g_autoptr (GError) error = NULL;
+  if (priv->job && !rlx_job_stop (priv->job, &error))
+    GST_ELEMENT_ERROR (self, RESOURCE, WRITE, ("%s", error->message), (NULL));
   GST_RLX_LOCK_JOB (self);
   set_job (self, NULL);
   set_phase (self, STOPPED);

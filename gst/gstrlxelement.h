@@ -20,12 +20,10 @@ struct _GstRlxElementClass {
   GstDebugCategory *debug; /* named after the element */
   GType job_type;
 
-  /* All are optional. The first makes a job of another type, or for other input. The second adds to
-   * a job that has just started. Both run under the job lock. The third runs once streaming has
-   * stopped, before the job is freed. */
+  /* Both are optional, and run under the job lock. The first makes a job of another type, or for
+   * other input. The second adds to a job that has just started. */
   RlxJob *(*choose_job) (GstRlxElement *element, int input, GError **error);
   gboolean (*open) (GstRlxElement *element, RlxJob *job, GError **error);
-  void (*close) (GstRlxElement *element);
 };
 
 #define GST_RLX_LOG(level, element, ...)                                                           \

@@ -1,625 +1,52 @@
-#include "gstrlxfilter.h"
-
-#include "gstrlxaudioinput.h"
-#include "gstrlxtimer.h"
-#include "gstrlxworker.h"
-
-/* Input that runs late has not been silent for as long as the clock says, so it is asked again. */
-#define ASK_AGAIN (100 * GST_MSECOND)
-
-/* A whole book or an hour of sound may come as one buffer, and need not all be held at once. */
-#define SLICE_BYTES (1 << 20)
-#define LEAST_BACKLOG_LIMIT (2 * GST_SECOND)
-
-typedef enum {
-  FRAMING_AUTO,
-  FRAMING_BUFFER,
-  FRAMING_STREAM
-} Framing;
-
-typedef enum {
-  INPUT_NONE,
-  INPUT_RUNNING, /* words and lines straddle buffers */
-  INPUT_UNITS,
-  INPUT_TIMED,
-  INPUT_SOUND,
-} InputKind;
-
-typedef struct {
-  GstPad *sink_pad, *source_pad;
-  GstRlxWorker worker;
-
-  /* Under the job lock. */
-  gboolean has_input;
-  gboolean is_resumed; /* the job holds a loaded state, and no text has come since */
-
-  /* Under the source pad's stream lock. */
-  RlxTextFormat format;
-  GstRlxAudioInput audio;
-  gboolean is_audio, holds_sparse_cues;
-  GstRlxOutput output;
-  GstRlxTimer timer;
-  GstSegment segment;
-  gboolean has_segment;
-  InputKind kind;  /* of the text since the job was last reset */
-  gint64 position; /* of timed input */
-  gint64 waited_at_input;
-  GstFlowReturn timer_flow;
-} GstRlxFilterPrivate;
-
-/* Holds the job's lock to the end of the block, and names the job. */
-#define WITH_JOB(filter)                                                                           \
-  GST_RLX_LOCK_JOB (filter);                                                                       \
-  RlxJob *job = gst_rlx_element_get_job (filter)
+#include "gstrlxdriver.h"
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstRlxFilter, gst_rlx_filter, gst_rlx_element_get_type ())
 
-static GstRlxFilterPrivate *
-private_of (gpointer element)
+GstRlxFilterPrivate *
+gst_rlx_filter_private (gpointer filter)
 {
-  return gst_rlx_filter_get_instance_private (element);
+  return gst_rlx_filter_get_instance_private (filter);
 }
 
 void
 gst_rlx_filter_set_resumed (gpointer filter, gboolean is_resumed)
 {
-  GstRlxFilterPrivate *priv = private_of (filter);
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (filter);
   priv->is_resumed = is_resumed;
   if (is_resumed)
-    gst_element_call_async (filter, priv->timer.wake, NULL, NULL);
+    gst_element_call_async (filter, gst_rlx_driver_wake, NULL, NULL);
 }
 
 gboolean
 gst_rlx_filter_has_input (gpointer filter)
 {
-  return private_of (filter)->has_input;
+  return gst_rlx_filter_private (filter)->has_input;
 }
 
 const GstSegment *
 gst_rlx_filter_get_segment (GstRlxFilter *filter)
 {
-  return &private_of (filter)->segment;
+  return &gst_rlx_filter_private (filter)->segment;
 }
 
 gboolean
 gst_rlx_filter_sends (GstRlxFilter *filter, const char *media_type)
 {
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (private_of (filter)->source_pad);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (gst_rlx_filter_private (filter)->source_pad);
   return caps && gst_structure_has_name (gst_caps_get_structure (caps, 0), media_type);
-}
-
-/* The clock's time while the model has to keep up with live sound; otherwise 0. */
-static gint64
-work_clock (GstRlxFilter *self)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GstClock) clock = priv->is_audio && gst_rlx_timer_is_live (&priv->timer)
-                                   ? gst_element_get_clock (GST_ELEMENT (self))
-                                   : NULL;
-  return clock ? gst_rlx_time (gst_clock_get_time (clock)) : 0;
-}
-
-static void
-count_work (GstRlxFilter *self, gint64 start)
-{
-  gint64 end = start ? work_clock (self) : 0;
-  private_of (self)->audio.backlog += MAX (end - start, 0);
-}
-
-static RlxResult *
-pop (GstRlxFilter *self, RlxHeld *held, GError **error)
-{
-  gint64 start = work_clock (self);
-  WITH_JOB (self);
-  RlxResult *result = rlx_job_pop (job, error);
-  if (!result)
-    rlx_job_get_held (job, &held->start, &held->source, &held->deadline);
-  count_work (self, start);
-  return result;
-}
-
-static gboolean
-negotiate (GstRlxFilter *self)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  g_autoptr (GstCaps) caps = NULL;
-  if (!priv->output.pad)
-    return TRUE;
-  gst_pad_check_reconfigure (priv->source_pad);
-  {
-    WITH_JOB (self);
-    caps =
-        klass->get_caps ? klass->get_caps (job) : gst_pad_get_pad_template_caps (priv->source_pad);
-  }
-  return gst_rlx_output_negotiate (&priv->output, caps);
-}
-
-static void
-follow_downstream (GstRlxFilter *self)
-{
-  if (private_of (self)->has_segment && gst_pad_needs_reconfigure (private_of (self)->source_pad))
-    negotiate (self);
-}
-
-static GstFlowReturn
-send (GstRlxFilter *self, const RlxResult *result)
-{
-  GstRlxOutput *output = &private_of (self)->output;
-  const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
-  follow_downstream (self);
-  if (result->kind == RLX_RESULT_PAUSE) {
-    gst_rlx_output_push_event (
-        output, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
-                                      gst_structure_new_empty ("rstranscribe/final-transcript")));
-    return GST_FLOW_OK;
-  }
-  gpointer wrapped =
-      klass->wrap ? klass->wrap (self, result) : gst_rlx_text_buffer_new (result->text);
-  if (GST_IS_BUFFER (wrapped) && result->start >= 0) {
-    GST_BUFFER_PTS (wrapped) = result->start;
-    GST_BUFFER_DURATION (wrapped) = result->end - result->start;
-  }
-  GST_RLX_LOG (LOG, self, "sending %" GST_PTR_FORMAT, wrapped);
-  if (GST_IS_MESSAGE (wrapped)) {
-    gst_element_post_message (GST_ELEMENT (self), wrapped);
-    return GST_FLOW_OK;
-  }
-  GstFlowReturn flow = gst_rlx_output_push (output, wrapped, result->source);
-  if (flow == GST_FLOW_FLUSHING) {
-    WITH_JOB (self);
-    rlx_job_put_back (job, result);
-  }
-  return flow;
-}
-
-/* Pushes what is ready and sets the timer for the rest, or reports why the job failed. A branch
- * that is not linked, or has ended, is no reason to let text pile up. */
-static GstFlowReturn
-deliver (GstRlxFilter *self, const GError *failure, gint64 now)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  GstFlowReturn flow = GST_FLOW_OK;
-  g_autoptr (GError) error = NULL;
-  RlxHeld held = { 0 };
-  if (failure)
-    return gst_rlx_element_fail (self, failure);
-
-  for (RlxResult *result = NULL; (result = pop (self, &held, &error));) {
-    GstFlowReturn pushed = send (self, result);
-    rlx_result_free (result);
-    if (pushed == GST_FLOW_FLUSHING)
-      return pushed;
-    flow = MIN (flow, pushed);
-  }
-  if (error)
-    return gst_rlx_element_fail (self, error);
-
-  follow_downstream (self);
-  gst_rlx_output_catch_up (&priv->output, held, priv->position);
-  gboolean is_overdue = held.deadline >= 0 && held.deadline <= now;
-  if (priv->kind != INPUT_NONE && !priv->is_audio)
-    gst_rlx_timer_start (&priv->timer, priv->kind == INPUT_TIMED,
-                         is_overdue ? now + ASK_AGAIN : held.deadline);
-  return flow;
-}
-
-static GstFlowReturn
-advance (GstRlxFilter *self, gint64 now, gint64 heard)
-{
-  g_autoptr (GError) error = NULL;
-  {
-    WITH_JOB (self);
-    rlx_job_advance (job, now, heard, &error);
-  }
-  return deliver (self, error, now);
-}
-
-/* Where no chain function is there to return a flow, it is kept for the next. */
-static void
-keep_flow (GstRlxFilter *self, GstFlowReturn flow)
-{
-  private_of (self)->timer_flow = flow == GST_FLOW_ERROR ? flow : GST_FLOW_OK;
-  if (flow == GST_FLOW_NOT_NEGOTIATED)
-    GST_ELEMENT_FLOW_ERROR (self, flow);
-}
-
-static void
-wake (GstElement *element, G_GNUC_UNUSED gpointer data)
-{
-  GstRlxFilter *self = GST_RLX_FILTER (element);
-  GstRlxFilterPrivate *priv = private_of (self);
-  GST_RLX_LOCK_STREAM (priv->sink_pad);
-  GST_RLX_LOCK_STREAM (priv->source_pad);
-  gst_rlx_timer_stop (&priv->timer);
-  if (priv->kind == INPUT_NONE || priv->is_audio || GST_PAD_IS_FLUSHING (priv->sink_pad)
-      || GST_PAD_IS_EOS (priv->source_pad) || priv->timer_flow != GST_FLOW_OK)
-    return;
-
-  gboolean is_timed = priv->kind == INPUT_TIMED;
-  gint64 now = gst_rlx_timer_read (&priv->timer, is_timed),
-         idle = priv->timer.waited - priv->waited_at_input;
-  GST_RLX_LOG (DEBUG, self, "woke at %" GST_STIME_FORMAT, GST_STIME_ARGS (now));
-  gint64 heard = is_timed ? CLAMP (now, priv->position, priv->position + idle) : now;
-  keep_flow (self, now < 0 ? deliver (self, NULL, now) : advance (self, now, heard));
-}
-
-static GstFlowReturn
-drain (GstRlxFilter *self, gboolean more_follows)
-{
-  g_autoptr (GError) error = NULL;
-  gst_rlx_timer_stop (&private_of (self)->timer);
-  {
-    WITH_JOB (self);
-    rlx_job_finish (job, more_follows, &error);
-  }
-  return deliver (self, error, RLX_NO_TIME);
-}
-
-static void
-flush_job (GstRlxFilter *self)
-{
-  WITH_JOB (self);
-  private_of (self)->is_resumed = FALSE;
-  if (job)
-    rlx_job_flush (job);
-}
-
-static gboolean
-prepare (GstRlxFilter *self, GError **error)
-{
-  GST_RLX_LOCK_JOB (self);
-  private_of (self)->has_input = TRUE;
-  return gst_rlx_element_prepare (
-      self, private_of (self)->is_audio ? RLX_INPUT_SOUND : RLX_INPUT_TEXT, error);
-}
-
-/* Whether the job holds text, or context, that new input must not run into. */
-static gboolean
-has_old_text (GstRlxFilter *self)
-{
-  GST_RLX_LOCK_JOB (self);
-  return private_of (self)->kind != INPUT_NONE && !private_of (self)->is_resumed;
-}
-
-static void
-start_timeline (GstRlxFilterPrivate *priv)
-{
-  gst_rlx_timer_reset (&priv->timer);
-  gst_rlx_output_reset (&priv->output);
-  priv->kind = INPUT_NONE;
-  priv->position = RLX_NO_TIME;
-  priv->audio = (GstRlxAudioInput){ .is_s16 = priv->audio.is_s16 };
-  priv->timer_flow = GST_FLOW_OK;
-}
-
-static void
-end_stream (GstRlxFilter *self)
-{
-  if (has_old_text (self)) {
-    keep_flow (self, drain (self, FALSE));
-    flush_job (self);
-  }
-  start_timeline (private_of (self));
-}
-
-static void
-reach (GstRlxFilterPrivate *priv, gint64 position)
-{
-  priv->position = MAX (priv->position, position);
-  priv->waited_at_input = priv->timer.waited;
-}
-
-static gint64
-end_of (GstClockTime start, GstClockTime duration)
-{
-  return GST_CLOCK_TIME_IS_VALID (start)
-             ? gst_rlx_time (gst_rlx_time (start) + MAX (gst_rlx_time (duration), 0))
-             : RLX_NO_TIME;
-}
-
-/* A demuxer sends nothing more until its other streams have gone on, and those may wait for this.
- */
-static gboolean
-must_release_at_once (GstRlxFilterPrivate *priv)
-{
-  return priv->output.is_sparse && !priv->holds_sparse_cues
-         && !gst_rlx_timer_is_live (&priv->timer);
-}
-
-static gboolean
-feed_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size, GError **error)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  RlxSource source = gst_rlx_timer_is_live (&priv->timer)    ? RLX_SOURCE_LIVE
-                     : gst_rlx_timer_can_seek (&priv->timer) ? RLX_SOURCE_FILE
-                                                             : RLX_SOURCE_PIPE;
-  gint64 now = priv->kind == INPUT_TIMED ? RLX_NO_TIME : gst_rlx_timer_read (&priv->timer, FALSE);
-  gboolean releases = priv->kind == INPUT_TIMED && must_release_at_once (priv);
-  WITH_JOB (self);
-  priv->is_resumed = FALSE;
-  rlx_job_describe_input (job, source, priv->format);
-  /* The text goes in even if the job was cancelled, so that a saved state has it. */
-  if (now >= 0)
-    rlx_job_advance (job, now, now, NULL);
-  if (priv->kind == INPUT_RUNNING)
-    return rlx_job_push_text (job, data, size, error);
-
-  gint64 end = end_of (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
-  reach (priv, end);
-  if (!rlx_job_push_unit (job, data, size, gst_rlx_time (GST_BUFFER_PTS (buffer)),
-                          GST_BUFFER_DURATION_IS_VALID (buffer) ? end : RLX_NO_TIME,
-                          gst_rlx_output_add_source (&priv->output, buffer), error))
-    return FALSE;
-  gst_rlx_element_update_latency (self);
-  return releases ? rlx_job_advance (job, RLX_FOREVER, end, error) : TRUE;
-}
-
-static GstFlowReturn
-take_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size)
-{
-  g_autoptr (GError) error = NULL;
-  gst_rlx_timer_stop (&private_of (self)->timer);
-  feed_text (self, buffer, data, size, &error);
-  /* Text that cannot be decoded is an error, after whatever came before it. */
-  if (g_error_matches (error, RLX_ERROR, RLX_ERROR_INPUT))
-    drain (self, FALSE);
-  return deliver (self, error, RLX_NO_TIME);
-}
-
-static GstFlowReturn
-take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GError) error = NULL;
-  g_autoptr (RlxSound) sound = gst_rlx_audio_input_read (
-      &priv->audio, data, size, buffer ? GST_BUFFER_PTS (buffer) : GST_CLOCK_TIME_NONE);
-  gint64 limit = gst_rlx_time (MAX (gst_rlx_element_get_latency (self), LEAST_BACKLOG_LIMIT));
-  if (gst_rlx_timer_is_live (&priv->timer)
-      && gst_rlx_audio_input_must_skip (&priv->audio, GST_ELEMENT (self), &priv->segment, sound,
-                                        limit)) {
-    reach (priv, sound->end);
-    return drain (self, TRUE);
-  }
-
-  reach (priv, sound->end);
-  gint64 start = work_clock (self);
-  {
-    WITH_JOB (self);
-    if (buffer && GST_BUFFER_IS_DISCONT (buffer))
-      rlx_job_advance (job, sound->start, sound->start, &error);
-    if (!error)
-      rlx_job_push_sound (job, sound->samples, sound->count, sound->start, &error);
-  }
-  count_work (self, start);
-  return deliver (self, error, RLX_NO_TIME);
-}
-
-static InputKind
-kind_of (GstRlxFilter *self, const GstBuffer *buffer)
-{
-  const GstRlxFilterPrivate *priv = private_of (self);
-  Framing framing = FRAMING_AUTO;
-  if (priv->is_audio)
-    return INPUT_SOUND;
-  g_object_get (self, "framing", &framing, NULL);
-  gboolean has_time = GST_BUFFER_PTS_IS_VALID (buffer);
-  /* A tag cannot be stripped from half a buffer, so markup is always whole. */
-  gboolean is_whole = priv->format == RLX_TEXT_MARKUP || framing == FRAMING_BUFFER
-                      || (framing == FRAMING_AUTO && priv->format == RLX_TEXT_UTF8 && has_time);
-  return !is_whole ? INPUT_RUNNING : has_time ? INPUT_TIMED : INPUT_UNITS;
-}
-
-static gboolean
-can_save (GstRlxFilter *self)
-{
-  WITH_JOB (self);
-  return rlx_job_can_save (job);
-}
-
-static GstFlowReturn
-take_slices (GstRlxFilter *self, GstBuffer *buffer, const GstMapInfo *map)
-{
-  InputKind kind = private_of (self)->kind;
-  gsize slice = kind == INPUT_SOUND || kind == INPUT_RUNNING ? SLICE_BYTES : G_MAXSIZE, done = 0;
-  GstFlowReturn flow = GST_FLOW_OK;
-  do {
-    gsize size = MIN (slice, map->size - done);
-    const guint8 *data = size ? map->data + done : NULL;
-    flow = kind == INPUT_SOUND ? take_sound (self, done ? NULL : buffer, data, size)
-                               : take_text (self, buffer, data, size);
-    done += size;
-    /* At a stop the rest still goes in, so that a saved state has it. */
-  } while (done < map->size
-           && (flow >= GST_FLOW_NOT_LINKED || (flow == GST_FLOW_FLUSHING && can_save (self))));
-  return flow;
-}
-
-static GstFlowReturn
-take_buffer (GstRlxFilter *self, GstBuffer *buffer)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GError) error = NULL;
-  GstFlowReturn flow = priv->timer_flow;
-  if (flow != GST_FLOW_OK)
-    return flow;
-  if (!prepare (self, &error))
-    return gst_rlx_element_fail (self, error);
-
-  InputKind kind = kind_of (self, buffer);
-  if ((kind != priv->kind || (kind != INPUT_SOUND && GST_BUFFER_IS_DISCONT (buffer)))
-      && has_old_text (self))
-    flow = drain (self, kind == priv->kind);
-  if (flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED)
-    return flow;
-  priv->kind = kind;
-
-  GstMapInfo map = GST_MAP_INFO_INIT;
-  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
-    GST_ELEMENT_ERROR (self, STREAM, DECODE, ("a buffer's memory cannot be read"), (NULL));
-    return GST_FLOW_ERROR;
-  }
-  flow = take_slices (self, buffer, &map);
-  gst_buffer_unmap (buffer, &map);
-  return flow;
-}
-
-static gboolean
-take_gap (GstRlxFilter *self, GstEvent *event)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  GstClockTime start = 0, duration = 0;
-  if (priv->kind == INPUT_RUNNING || priv->kind == INPUT_UNITS)
-    return gst_rlx_output_push_event (&priv->output, event);
-
-  gst_event_parse_gap (event, &start, &duration);
-  gst_event_unref (event);
-  gst_rlx_timer_stop (&priv->timer);
-  if (priv->position < 0)
-    priv->output.position = priv->position = gst_rlx_time (start);
-  if (duration == 0 && priv->kind == INPUT_NONE)
-    gst_rlx_output_push_event (&priv->output, gst_event_new_gap (start, 0));
-  reach (priv, end_of (start, duration));
-  gint64 end = end_of (start, duration);
-  keep_flow (self, advance (self, end, priv->is_audio ? end : priv->position));
-  return TRUE;
-}
-
-/* If the job cannot take this input, the first buffer says why. */
-static gboolean
-send_caps (GstRlxFilter *self)
-{
-  prepare (self, NULL);
-  return negotiate (self);
-}
-
-RlxTextFormat
-gst_rlx_text_format (const GstStructure *caps)
-{
-  if (!g_strcmp0 (gst_structure_get_string (caps, "format"), "pango-markup"))
-    return RLX_TEXT_MARKUP;
-  return gst_structure_has_name (caps, "text/x-raw") ? RLX_TEXT_UTF8 : RLX_TEXT_BYTES;
-}
-
-static gboolean
-take_caps (GstRlxFilter *self, GstEvent *event)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  GstCaps *caps = NULL;
-  gst_event_parse_caps (event, &caps);
-  const GstStructure *kind = gst_caps_get_structure (caps, 0);
-  gboolean is_audio = gst_structure_has_name (kind, "audio/x-raw");
-  if (is_audio != priv->is_audio)
-    end_stream (self);
-  priv->is_audio = is_audio;
-  priv->audio.is_s16 = g_strcmp0 (gst_structure_get_string (kind, "format"), "S16LE") == 0;
-  priv->format = gst_rlx_text_format (kind);
-  gst_event_unref (event);
-  return send_caps (self);
-}
-
-/* The input's byte offsets mean nothing in the output, and a file sink would seek to them. */
-static gboolean
-take_segment (GstRlxFilter *self, GstEvent *event)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  end_stream (self);
-  gst_event_copy_segment (event, &priv->segment);
-  if (priv->segment.format != GST_FORMAT_TIME) {
-    guint32 number = gst_event_get_seqnum (event);
-    gst_event_unref (event);
-    gst_segment_init (&priv->segment, GST_FORMAT_TIME);
-    event = gst_event_new_segment (&priv->segment);
-    gst_event_set_seqnum (event, number);
-  }
-  priv->has_segment = TRUE;
-  /* A file source sends no caps. */
-  send_caps (self);
-  return gst_rlx_output_push_event (&priv->output, event);
-}
-
-static gboolean
-ends_utterance (GstEvent *event)
-{
-  return gst_event_has_name (event, "rstranscribe/final-transcript")
-         || gst_event_has_name (event, "rstranscribe/speaker-change");
-}
-
-/* An empty pipe sends no segment, but a loaded state's words need one. */
-static void
-take_end (GstRlxFilter *self)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  g_autoptr (GstEvent) start =
-      gst_pad_get_sticky_event (priv->source_pad, GST_EVENT_STREAM_START, 0);
-  if (!priv->has_segment && start && can_save (self))
-    take_segment (self, gst_event_new_segment (&priv->segment));
-  if (priv->has_segment)
-    keep_flow (self, drain (self, FALSE));
-}
-
-static gboolean
-take_event (GstRlxFilter *self, GstEvent *event)
-{
-  GstRlxFilterPrivate *priv = private_of (self);
-  GstStreamFlags flags = 0;
-
-  switch (GST_EVENT_TYPE (event)) {
-  case GST_EVENT_CAPS:
-    return take_caps (self, event);
-  case GST_EVENT_SEGMENT:
-    return take_segment (self, event);
-  case GST_EVENT_GAP:
-    return take_gap (self, event);
-  case GST_EVENT_STREAM_START:
-    end_stream (self);
-    gst_event_parse_stream_flags (event, &flags);
-    priv->output.is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
-    break;
-  case GST_EVENT_SEGMENT_DONE:
-  case GST_EVENT_STREAM_GROUP_DONE:
-  case GST_EVENT_EOS:
-    take_end (self);
-    break;
-  default:
-    if (priv->has_segment && ends_utterance (event))
-      keep_flow (self, drain (self, TRUE));
-    return gst_rlx_output_add_event (&priv->output, event);
-  }
-  return gst_rlx_output_push_event (&priv->output, event);
-}
-
-/* Takes a buffer, or an event that has its place among them. */
-static GstFlowReturn
-work (gpointer filter, gpointer item)
-{
-  GST_RLX_LOCK_STREAM (private_of (filter)->source_pad);
-  gboolean has_job = FALSE;
-  {
-    WITH_JOB (filter);
-    has_job = job != NULL;
-  }
-  if (has_job && GST_IS_EVENT (item))
-    return take_event (filter, item) ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED;
-  /* Whatever kept the job from loading has been posted. */
-  GstFlowReturn flow = has_job ? take_buffer (filter, item)
-                       : GST_PAD_IS_FLUSHING (private_of (filter)->source_pad) ? GST_FLOW_FLUSHING
-                                                                               : GST_FLOW_ERROR;
-  gst_mini_object_unref (item);
-  return flow;
 }
 
 /* A live source cannot wait for a model to load or run, so its input goes to the worker. */
 static GstFlowReturn
 dispatch (GstRlxFilter *self, gpointer item)
 {
-  GstRlxFilterPrivate *priv = private_of (self);
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (self);
   gboolean is_buffer = GST_IS_BUFFER (item);
   gboolean is_behind = gst_rlx_element_is_loading (self) || !gst_rlx_worker_is_idle (&priv->worker);
   gboolean may_queue = is_behind || (is_buffer && GST_RLX_FILTER_GET_CLASS (self)->runs_behind);
   gboolean is_live = is_buffer && may_queue && gst_rlx_timer_is_live (&priv->timer);
   if (!is_behind && !is_live)
-    return work (self, item);
+    return gst_rlx_driver_take (self, item);
   GstFlowReturn flow = gst_rlx_worker_add (
       &priv->worker, item, is_buffer ? !is_live : GST_EVENT_TYPE (item) == GST_EVENT_EOS);
   return is_buffer ? flow : GST_FLOW_OK;
@@ -634,7 +61,7 @@ chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
     return dispatch (self, buffer);
   GstFlowReturn flow = dispatch (self, gst_buffer_ref (buffer));
   if (flow == GST_FLOW_OK)
-    return gst_pad_push (private_of (self)->source_pad, buffer);
+    return gst_pad_push (gst_rlx_filter_private (self)->source_pad, buffer);
   gst_buffer_unref (buffer);
   return flow;
 }
@@ -651,13 +78,11 @@ keep_sticky_event (G_GNUC_UNUSED GstPad *pad, GstEvent **event, gpointer source_
 static gboolean
 stop_flushing (GstRlxFilter *self, GstEvent *event)
 {
-  GstRlxFilterPrivate *priv = private_of (self);
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (self);
   gst_rlx_worker_flush (&priv->worker);
   gst_rlx_worker_wait (&priv->worker);
   GST_RLX_LOCK_STREAM (priv->source_pad);
-  flush_job (self);
-  start_timeline (priv);
-  priv->has_segment = FALSE;
+  gst_rlx_driver_flush (self);
   gst_rlx_element_set_flushing (self, FALSE);
   gboolean is_sent = gst_pad_push_event (priv->source_pad, event);
   gst_pad_sticky_events_foreach (priv->sink_pad, keep_sticky_event, priv->source_pad);
@@ -669,13 +94,13 @@ static gboolean
 sink_event (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
 {
   GstRlxFilter *self = GST_RLX_FILTER (parent);
-  GstPad *source_pad = private_of (self)->source_pad;
+  GstPad *source_pad = gst_rlx_filter_private (self)->source_pad;
   GST_RLX_LOG (DEBUG, self, "received %" GST_PTR_FORMAT, event);
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
     return stop_flushing (self, event);
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START) {
     gst_rlx_element_set_flushing (self, TRUE);
-    gst_rlx_worker_flush (&private_of (self)->worker);
+    gst_rlx_worker_flush (&gst_rlx_filter_private (self)->worker);
   }
   if (!GST_EVENT_IS_SERIALIZED (event))
     return gst_pad_push_event (source_pad, event);
@@ -702,25 +127,36 @@ source_query (GstPad *pad, GstObject *parent, GstQuery *query)
     gst_query_parse_latency (query, &is_live, &least, &most);
     gst_query_set_latency (query, is_live, least + own,
                            GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
-    g_atomic_int_set (&private_of (parent)->timer.is_live, GST_RLX_UNKNOWN);
+    g_atomic_int_set (&gst_rlx_filter_private (parent)->timer.is_live, GST_RLX_UNKNOWN);
   }
   return TRUE;
+}
+
+/* The worker must be idle before the job is freed, as the streaming thread is. */
+static gboolean
+activate (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPadMode mode, gboolean is_active)
+{
+  if (!is_active) {
+    gst_rlx_worker_flush (&gst_rlx_filter_private (parent)->worker);
+    gst_rlx_worker_wait (&gst_rlx_filter_private (parent)->worker);
+  } else {
+    gst_rlx_worker_resume (&gst_rlx_filter_private (parent)->worker);
+  }
+  return mode == GST_PAD_MODE_PUSH;
 }
 
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
-  GstRlxFilterPrivate *priv = private_of (element);
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (element);
   g_atomic_int_set (&priv->timer.is_playing,
                     GST_STATE_TRANSITION_NEXT (transition) == GST_STATE_PLAYING);
   /* Deadlines count from the new base time. */
   if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING)
-    gst_element_call_async (element, wake, NULL, NULL);
+    gst_element_call_async (element, gst_rlx_driver_wake, NULL, NULL);
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
     priv->holds_sparse_cues = !GST_RLX_FILTER_GET_CLASS (element)->releases_cues
                               || gst_rlx_element_was_set (element, "latency");
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    gst_rlx_worker_flush (&priv->worker);
 
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_rlx_filter_parent_class)->change_state (element, transition);
@@ -728,9 +164,9 @@ change_state (GstElement *element, GstStateChange transition)
     gst_rlx_worker_stop (&priv->worker);
     GST_RLX_LOCK_STREAM (priv->source_pad);
     GST_RLX_LOCK_JOB (element);
-    start_timeline (priv);
+    gst_rlx_driver_flush (GST_RLX_FILTER (element));
     priv->format = RLX_TEXT_BYTES;
-    priv->has_segment = priv->is_resumed = priv->has_input = priv->is_audio = FALSE;
+    priv->has_input = priv->is_audio = FALSE;
   }
   return result;
 }
@@ -746,11 +182,12 @@ new_pad (GObject *object, const char *name)
 static void
 constructed (GObject *object)
 {
-  GstRlxFilterPrivate *priv = private_of (object);
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (object);
   G_OBJECT_CLASS (gst_rlx_filter_parent_class)->constructed (object);
   priv->timer.sink_pad = priv->sink_pad = new_pad (object, "sink");
   priv->source_pad = new_pad (object, "src");
   gst_pad_set_chain_function (priv->sink_pad, chain);
+  gst_pad_set_activatemode_function (priv->sink_pad, activate);
   gst_pad_set_event_function (priv->sink_pad, sink_event);
   GST_PAD_SET_ACCEPT_INTERSECT (priv->sink_pad);
   if (GST_RLX_FILTER_GET_CLASS (object)->passes_through) {
@@ -768,23 +205,23 @@ constructed (GObject *object)
 static void
 finalize (GObject *object)
 {
-  g_mutex_clear (&private_of (object)->worker.lock);
-  g_cond_clear (&private_of (object)->worker.changed);
-  gst_object_unref (private_of (object)->sink_pad);
-  gst_object_unref (private_of (object)->source_pad);
+  g_mutex_clear (&gst_rlx_filter_private (object)->worker.lock);
+  g_cond_clear (&gst_rlx_filter_private (object)->worker.changed);
+  gst_object_unref (gst_rlx_filter_private (object)->sink_pad);
+  gst_object_unref (gst_rlx_filter_private (object)->source_pad);
   G_OBJECT_CLASS (gst_rlx_filter_parent_class)->finalize (object);
 }
 
 static void
 gst_rlx_filter_init (GstRlxFilter *self)
 {
-  GstRlxFilterPrivate *priv = private_of (self);
-  priv->worker = (GstRlxWorker){ .work = work, .element = self };
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (self);
+  priv->worker = (GstRlxWorker){ .work = gst_rlx_driver_take, .element = self };
   g_mutex_init (&priv->worker.lock);
   g_cond_init (&priv->worker.changed);
-  priv->timer = (GstRlxTimer){ .segment = &priv->segment, .wake = wake };
+  priv->timer = (GstRlxTimer){ .segment = &priv->segment, .wake = gst_rlx_driver_wake };
   gst_segment_init (&priv->segment, GST_FORMAT_TIME);
-  start_timeline (priv);
+  gst_rlx_driver_flush (self);
 }
 
 static void
@@ -810,9 +247,9 @@ gst_rlx_filter_class_set_up (gpointer klass, const char *name, GType job_type,
                              const char *sink_caps, const char *source_caps)
 {
   static const GEnumValue framings[] = {
-    { FRAMING_AUTO, "Timed text/x-raw is buffers, and anything else a stream", "auto" },
-    { FRAMING_BUFFER, "Each buffer is a word, a cue or another whole", "buffer" },
-    { FRAMING_STREAM, "Words and lines straddle buffers", "stream" },
+    { GST_RLX_FRAMING_AUTO, "Timed text/x-raw is buffers, and anything else a stream", "auto" },
+    { GST_RLX_FRAMING_BUFFER, "Each buffer is a word, a cue or another whole", "buffer" },
+    { GST_RLX_FRAMING_STREAM, "Words and lines straddle buffers", "stream" },
     { 0 },
   };
   static GType framing_type;
@@ -827,5 +264,5 @@ gst_rlx_filter_class_set_up (gpointer klass, const char *name, GType job_type,
     gst_rlx_element_class_add_setting (
         klass,
         g_param_spec_enum ("framing", "Framing", "Whether an input buffer ends where a word ends",
-                           framing_type, FRAMING_AUTO, GST_RLX_SETTING | RLX_PARAM_LIVE));
+                           framing_type, GST_RLX_FRAMING_AUTO, GST_RLX_SETTING | RLX_PARAM_LIVE));
 }

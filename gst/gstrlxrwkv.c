@@ -14,7 +14,6 @@
  *   reset ()                      drops both
  */
 #include "gstrlx.h"
-#include "gstrlxstatefile.h"
 
 typedef enum {
   TASK_AUTO,
@@ -24,7 +23,6 @@ typedef enum {
 
 struct _GstRlxRwkv {
   GstRlxFilter parent;
-  GstRlxStateFile *state_file;
   GBytes *first_state; /* loaded before the start; under the job lock */
 };
 
@@ -77,26 +75,10 @@ static gboolean
 open_job (GstRlxElement *element, RlxJob *job, GError **error)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
-  g_autofree char *path = NULL;
-  guint interval = 0;
-  g_object_get (self, "state-file", &path, "save-interval", &interval, NULL);
-  if (path && *path) {
-    self->state_file = gst_rlx_state_file_open (element, job, path, interval, error);
-    if (!self->state_file)
-      return FALSE;
-  } else if (interval) {
-    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("save-interval needs a state-file"), (NULL));
-  }
   if (self->first_state && !resume (self, job, self->first_state, error))
     return FALSE;
   g_clear_pointer (&self->first_state, g_bytes_unref);
   return TRUE;
-}
-
-static void
-close_job (GstRlxElement *element)
-{
-  g_clear_pointer (&GST_RLX_RWKV (element)->state_file, gst_rlx_state_file_close);
 }
 
 static GBytes *
@@ -117,7 +99,10 @@ static void
 keep_for_the_start (GstRlxRwkv *self, GBytes *state, GError **error)
 {
   g_autoptr (RlxJob) trial = choose_job (GST_RLX_ELEMENT (self), RLX_INPUT_TEXT, error);
-  if (!trial || !rlx_job_start (trial, error))
+  if (!trial)
+    return;
+  g_object_set (trial, "state-file", NULL, "save-interval", 0, NULL);
+  if (!rlx_job_start (trial, error))
     return;
   if (!rlx_job_load (trial, state, error))
     return;
@@ -174,7 +159,6 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_RLX_ELEMENT_CLASS (klass)->choose_job = choose_job;
   GST_RLX_ELEMENT_CLASS (klass)->open = open_job;
-  GST_RLX_ELEMENT_CLASS (klass)->close = close_job;
   GST_RLX_FILTER_CLASS (klass)->releases_cues = TRUE;
   gst_rlx_filter_class_set_up (klass, "rlxrwkv", rlx_punctuator_get_type (), GST_RLX_TEXT_CAPS,
                                GST_RLX_UTF8_CAPS);
@@ -182,16 +166,6 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   gst_rlx_element_class_add_setting (
       klass, g_param_spec_enum ("task", "Task", "What to do with the text",
                                 g_enum_register_static ("GstRlxTask", tasks), 0, GST_RLX_SETTING));
-  gst_rlx_element_class_add_setting (
-      klass, g_param_spec_string ("state-file", "State file",
-                                  "A file of the model's context and held text: read at the start "
-                                  "if it exists, and written at the stop",
-                                  NULL, GST_RLX_SETTING));
-  gst_rlx_element_class_add_setting (
-      klass, g_param_spec_uint ("save-interval", "Save interval",
-                                "Also write state-file this often if it has changed, in "
-                                "milliseconds, so that a kill loses no more; 0 for never",
-                                0, G_MAXUINT, 0, GST_RLX_SETTING));
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Punctuator", "Filter/Text",
       "Restores a transcript's punctuation and capitals, or rewrites captions as a prompt asks",

@@ -49,6 +49,7 @@ gboolean
 rlx_job_push_utf8 (RlxJob *job, const char *text, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job) && text, FALSE);
+  RLX_LOCK_JOB (job);
   if (!rlx_require_utf8 (text, error))
     return FALSE;
   return RLX_JOB_GET_CLASS (job)->push_text (job, text, error);
@@ -58,6 +59,7 @@ gboolean
 rlx_job_push_utf8_unit (RlxJob *job, const RlxText *unit, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job) && unit && unit->text, FALSE);
+  RLX_LOCK_JOB (job);
   if (!rlx_require_utf8 (unit->text, error))
     return FALSE;
   return RLX_JOB_GET_CLASS (job)->push_unit (job, unit, error);
@@ -67,6 +69,7 @@ gboolean
 rlx_job_push_text (RlxJob *job, const guint8 *bytes, gsize length, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  RLX_LOCK_JOB (job);
   g_autoptr (GString) text = g_string_new (NULL);
   if (!require_input (job, FALSE, error))
     return FALSE;
@@ -118,6 +121,7 @@ rlx_job_push_unit (RlxJob *job, const guint8 *bytes, gsize length, gint64 start,
                    guint64 source, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job) && (bytes || !length), FALSE);
+  RLX_LOCK_JOB (job);
   if (!require_input (job, FALSE, error))
     return FALSE;
   g_autofree char *text = decode_unit (job, bytes, length, error);

@@ -3,7 +3,6 @@
 
 #include "base/common.h"
 #include "files/decoder.h"
-#include "files/state.h"
 
 G_DEFINE_ABSTRACT_TYPE (RlxJob, rlx_job, G_TYPE_OBJECT)
 
@@ -52,6 +51,8 @@ rlx_job_start (RlxJob *job, GError **error)
   if (!rlx_decoder_set_encoding (job->decoder, job->encoding, error))
     return FALSE;
   job->is_started = RLX_JOB_GET_CLASS (job)->start (job, error);
+  if (job->is_started)
+    job->is_started = rlx_job_open_state_file (job, error);
   return job->is_started;
 }
 
@@ -91,6 +92,7 @@ gboolean
 rlx_job_advance (RlxJob *job, gint64 now, gint64 heard, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  RLX_LOCK_JOB (job);
   const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
   if (rlx_job_reads_sound (job))
     return rlx_job_miss_sound (job, heard, error);
@@ -101,6 +103,7 @@ gboolean
 rlx_job_finish (RlxJob *job, gboolean more_follows, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  RLX_LOCK_JOB (job);
   rlx_mender_break (&job->mender);
   if (!more_follows && !rlx_job_end_text (job, error))
     return FALSE;
@@ -111,6 +114,7 @@ RlxResult *
 rlx_job_pop (RlxJob *job, GError **error)
 {
   g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
+  RLX_LOCK_JOB (job);
   return RLX_JOB_GET_CLASS (job)->pop (job, error);
 }
 
@@ -128,6 +132,7 @@ void
 rlx_job_put_back (RlxJob *job, const RlxResult *result)
 {
   g_return_if_fail (RLX_IS_STARTED (job) && result);
+  RLX_LOCK_JOB (job);
   if (rlx_job_can_save (job) && result->kind == RLX_RESULT_TEXT)
     RLX_JOB_GET_CLASS (job)->put_back (
         job, &(RlxText){ result->text, result->start, result->end, result->source });
@@ -157,6 +162,7 @@ void
 rlx_job_reset (RlxJob *job)
 {
   g_return_if_fail (RLX_IS_STARTED (job));
+  RLX_LOCK_JOB (job);
   rlx_mender_break (&job->mender);
   RLX_JOB_GET_CLASS (job)->reset (job);
 }
@@ -165,71 +171,10 @@ void
 rlx_job_flush (RlxJob *job)
 {
   g_return_if_fail (RLX_IS_STARTED (job));
+  RLX_LOCK_JOB (job);
   rlx_decoder_jump (job->decoder);
   job->mender = (RlxMender){ 0 };
   rlx_job_reset (job);
-}
-
-gboolean
-rlx_job_can_save (RlxJob *job)
-{
-  g_return_val_if_fail (RLX_IS_JOB (job), FALSE);
-  return RLX_JOB_GET_CLASS (job)->save != NULL;
-}
-
-static gboolean
-require_saving (RlxJob *job, GError **error)
-{
-  if (!rlx_job_can_save (job))
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "an %s has no state to save or load",
-                     G_OBJECT_TYPE_NAME (job));
-  return TRUE;
-}
-
-GBytes *
-rlx_job_save_with (RlxJob *job, const RlxDecoder *decoder, GError **error)
-{
-  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
-  g_auto (GVariantDict) state = G_VARIANT_DICT_INIT (NULL);
-  if (!require_saving (job, error))
-    return NULL;
-  if (!RLX_JOB_GET_CLASS (job)->save (job, &state, error))
-    return NULL;
-  if (decoder)
-    rlx_decoder_save (decoder, &state);
-  return rlx_state_pack (g_variant_dict_end (&state),
-                         rlx_checkpoint_fingerprint (job->model->checkpoint));
-}
-
-GBytes *
-rlx_job_save (RlxJob *job, GError **error)
-{
-  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
-  return rlx_job_save_with (job, job->decoder, error);
-}
-
-gboolean
-rlx_job_load_with (RlxJob *job, RlxDecoder *decoder, GBytes *bytes, GError **error)
-{
-  g_return_val_if_fail (RLX_IS_STARTED (job) && bytes, FALSE);
-  if (!require_saving (job, error))
-    return FALSE;
-  g_autoptr (GVariant) state =
-      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (job->model->checkpoint), error);
-  if (!state)
-    return FALSE;
-  if (!RLX_JOB_GET_CLASS (job)->load (job, state, error))
-    return FALSE;
-  if (decoder)
-    rlx_decoder_load (decoder, state);
-  return TRUE;
-}
-
-gboolean
-rlx_job_load (RlxJob *job, GBytes *state, GError **error)
-{
-  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
-  return rlx_job_load_with (job, job->decoder, state, error);
 }
 
 void
@@ -260,6 +205,13 @@ constructed (GObject *object)
 }
 
 static void
+dispose (GObject *object)
+{
+  rlx_job_close_state_file ((RlxJob *) object);
+  G_OBJECT_CLASS (rlx_job_parent_class)->dispose (object);
+}
+
+static void
 finalize (GObject *object)
 {
   RlxJob *job = (RlxJob *) object;
@@ -269,6 +221,7 @@ finalize (GObject *object)
   rlx_decoder_free (job->unit_decoder);
   g_clear_pointer (&job->stream, rlx_stream_free);
   g_clear_pointer (&job->model, rlx_model_unref);
+  g_rec_mutex_clear (&job->lock);
   g_mutex_clear (&job->stream_lock);
   G_OBJECT_CLASS (rlx_job_parent_class)->finalize (object);
 }
@@ -276,6 +229,7 @@ finalize (GObject *object)
 static void
 rlx_job_init (RlxJob *job)
 {
+  g_rec_mutex_init (&job->lock);
   g_mutex_init (&job->stream_lock);
   job->set_names = g_hash_table_new (g_str_hash, g_str_equal);
   job->decoder = rlx_decoder_new ();
@@ -286,6 +240,7 @@ static void
 rlx_job_class_init (RlxJobClass *klass)
 {
   G_OBJECT_CLASS (klass)->constructed = constructed;
+  G_OBJECT_CLASS (klass)->dispose = dispose;
   G_OBJECT_CLASS (klass)->finalize = finalize;
   rlx_job_class_install_common (klass);
   notice_signal = g_signal_new ("notice", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL,

@@ -1,8 +1,9 @@
-/* What a kind of job builds on. job.c has the verbs, settings.c the properties, and input.c what
- * comes before a job sees its text or sound. */
+/* What a kind of job builds on. job.c has the verbs, settings.c the properties, saving.c the
+ * state, and input.c what comes before a job sees its text or sound. */
 #pragma once
 
 #include "audio/mender.h"
+#include "files/state-file.h"
 #include "rlx-job.h"
 #include "runtime/model.h"
 #include "text/runs.h"
@@ -11,9 +12,9 @@ struct RlxJob {
   GObject parent;
 
   /* Settings */
-  char *model_name, *device, *encoding;
+  char *model_name, *device, *encoding, *state_path;
   RlxPrecision precision;
-  guint threads;
+  guint threads, save_interval;
   GHashTable *set_names; /* of the properties that were set */
 
   gboolean is_started;
@@ -26,6 +27,11 @@ struct RlxJob {
   RlxDecoder *decoder, *unit_decoder;
   RlxMender mender;
   gboolean has_warned; /* of this stream's input */
+
+  RlxStateFile *state_file;
+  GThread *saver;
+  GAsyncQueue *stops; /* for that thread */
+  GRecMutex lock;     /* keeps that thread from what it saves while that changes */
 };
 
 /* Each function means what the public one of its name does. Text is valid UTF-8 by now. */
@@ -52,6 +58,8 @@ typedef struct {
 
 #define RLX_IS_JOB(job) G_TYPE_CHECK_INSTANCE_TYPE (job, rlx_job_get_type ())
 #define RLX_IS_STARTED(job) (RLX_IS_JOB (job) && ((RlxJob *) (job))->is_started)
+#define RLX_LOCK_JOB(job)                                                                          \
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) job_locker = g_rec_mutex_locker_new (&(job)->lock)
 #define RLX_JOB_GET_CLASS(job) ((RlxJobClass *) G_OBJECT_GET_CLASS (job))
 
 /* Opens a model on the job's device, and gives the job a stream. A job that was given its model
@@ -86,6 +94,7 @@ typedef struct {
 
 void rlx_job_class_install (gpointer klass, const RlxSetting *settings, guint count);
 void rlx_job_class_install_common (gpointer klass);
+void rlx_job_class_install_saving (gpointer klass);
 RlxSetting rlx_model_setting (const char *kind, const char *default_model);
 RlxSetting rlx_encoding_setting (void);
 RlxSetting rlx_separator_setting (gsize offset);
@@ -103,3 +112,9 @@ void rlx_job_free_settings (RlxJob *job);
 gboolean rlx_job_end_text (RlxJob *job, GError **error);
 /* No sound came up to this time. */
 gboolean rlx_job_miss_sound (RlxJob *job, gint64 time, GError **error);
+
+/* Saving */
+
+gboolean rlx_job_open_state_file (RlxJob *job, GError **error);
+/* It is not written. */
+void rlx_job_close_state_file (RlxJob *job);

@@ -26,6 +26,7 @@ job_sources = files(
   'punctuate/writer.c',
   'released.c',
   'result.c',
+  'saving.c',
   'settings.c',
   'sounds.c',
   'transcribe/transcriber.c',

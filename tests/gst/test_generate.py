@@ -201,13 +201,13 @@ def test_a_prompt_files_last_line_end_counts_except_after_a_colon(llama, tmp_pat
     [
         ("prompt=hello", "has no {}"),
         ("prompt=" + "{}" * 65, "more than 64 times"),
-        ("prompt={} prompt-file=a", "both prompt and prompt-file"),
+        ("prompt=Say:{} prompt-file=a", "both prompt and prompt-file"),
         ("prompt-file=/nonexistent", "/nonexistent"),
         ("unit=sentence", "before this element"),
         ("context=16 instruction=abcdefghijkl", "leaves no room in a context of 16"),
         ("task=punctuate", "generates text; choose one that punctuates"),
         ("model=punctuate-en instruction=a", "punctuates text; choose one that generates"),
-        ("model=punctuate-en prompt={}", "punctuates text; choose one that generates"),
+        ("model=punctuate-en prompt=Say:{}", "punctuates text; choose one that generates"),
     ],
 )
 def test_bad_settings_are_errors_that_name_the_cause(llama, settings, message):

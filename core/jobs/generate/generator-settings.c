@@ -128,5 +128,6 @@ rlx_generator_install_settings (gpointer klass)
                          "oldest captions are dropped",
                          16, RLX_MAX_CONTEXT, RLX_DEFAULT_CONTEXT, RLX_SETTING) },
   };
+  rlx_job_class_install_saving (klass);
   rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));
 }

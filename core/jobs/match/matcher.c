@@ -257,16 +257,15 @@ start (RlxJob *job, GError **error)
   RlxInput kind = listed->len && examples[0]->sound ? RLX_INPUT_SOUND : RLX_INPUT_TEXT;
   if (!rlx_job_was_set (job, "input"))
     embedder->input = kind;
+  embedder->options.normalize = RLX_NORMALIZE_ON;
+  if (!((RlxJobClass *) rlx_matcher_parent_class)->start (job, error))
+    return FALSE;
   if (listed->len && kind != embedder->input)
     return rlx_fail (error, RLX_ERROR_SETTING, "the input is %s, but the example of \"%s\" is %s",
                      kind == RLX_INPUT_TEXT ? "sound" : "text", examples[0]->label,
                      kind == RLX_INPUT_TEXT
                          ? "text; put rlxtranscribe before rlxmatch, or give sounds"
                          : "a sound");
-
-  embedder->options.normalize = RLX_NORMALIZE_ON;
-  if (!((RlxJobClass *) rlx_matcher_parent_class)->start (job, error))
-    return FALSE;
   if (embedder->form.is_pooled == rlx_model_reads_audio (job->model))
     return rlx_fail (error, RLX_ERROR_SETTING,
                      "matching needs pooling \"none\" for sound, and any other for text");

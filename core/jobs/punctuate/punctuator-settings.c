@@ -59,5 +59,6 @@ rlx_punctuator_install_settings (gpointer klass)
                            "have. It is read again when it changes",
                            NULL, RLX_LIVE_SETTING) },
   };
+  rlx_job_class_install_saving (klass);
   rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));
 }
