@@ -48,6 +48,20 @@ fetch (uint first_key, uint end)
   }
 }
 
+// See spans_sequences. Adding 1 to a half's exponent carries into its sign only if it is not finite.
+void
+move_nans_to_keys ()
+{
+  const uint EXPONENTS = 0x7c007c00, ONES = 0x04000400, SIGNS = 0x80008000, NANS = 0x7e007e00;
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uvec4 carries = (next[2 * i + 1] & EXPONENTS) + ONES;
+    if (((carries.x | carries.y | carries.z | carries.w) & SIGNS) != 0) {
+      next[2 * i] = uvec4 (NANS);
+      next[2 * i + 1] = uvec4 (0);
+    }
+  }
+}
+
 void
 fill_lines ()
 {
@@ -123,6 +137,7 @@ main ()
        row = min (first_row + query, last_row);
   uvec2 visible = visible_rows (row);
   uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
+  bool is_shared = spans_sequences (first_row, last_row);
 
   [[unroll]] for (uint i = 0; i < (QUERIES * OCTETS + THREADS - 1) / THREADS; i++) {
     uint cell = thread + i * THREADS;
@@ -143,6 +158,8 @@ main ()
 
   for (uint first_key = begin; first_key < end; first_key += KEYS) {
     barrier ();
+    [[dont_flatten]] if (is_shared)
+      move_nans_to_keys ();
     fill_lines ();
     barrier ();
     fetch (first_key + KEYS, end);

@@ -31,6 +31,19 @@ fetch (uint first_key, uint end)
   }
 }
 
+// See spans_sequences.
+void
+move_nans_to_keys ()
+{
+  const uint EXPONENT = 0x7f800000, NAN = 0x7fc00000;
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    if (any (equal (floatBitsToUint (next_values[i]) & EXPONENT, uvec4 (EXPONENT)))) {
+      next_keys[i] = uintBitsToFloat (floatBitsToUint (next_keys[i]) | NAN);
+      next_values[i] = vec4 (0);
+    }
+  }
+}
+
 void
 fill_tiles ()
 {
@@ -74,6 +87,7 @@ main ()
        row = min (first_row + query, last_row);
   uvec2 visible = visible_rows (row);
   uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
+  bool is_shared = spans_sequences (first_row, last_row);
 
   float top = NO_SCORE, total = 0;
   vec4 mixed[OWN_QUADS];
@@ -82,6 +96,8 @@ main ()
 
   fetch (begin, end);
   for (uint first_key = begin; first_key < end; first_key += KEYS) {
+    [[dont_flatten]] if (is_shared)
+      move_nans_to_keys ();
     fill_tiles ();
     barrier ();
     fetch (first_key + KEYS, end);

@@ -22,6 +22,15 @@ visible_rows (uint row)
                 min (row + op.ahead, sequence.start + sequence.size));
 }
 
+// A workgroup whose queries are in several sequences multiplies the other sequences' values by a
+// weight of 0, which would not hide a NaN or an infinity. So it replaces such a value by 0, and its
+// key by NaN. Masking discards that key's score, and a query that does see the key still gets NaN.
+bool
+spans_sequences (uint first_row, uint last_row)
+{
+  return tokens[first_row].sequence.start != tokens[last_row].sequence.start;
+}
+
 float
 distance_bias (uint row, uint key)
 {

@@ -30,6 +30,7 @@ foreach source : [
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/punctuate/punctuator',
+  'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',
   'core/text/markup',
