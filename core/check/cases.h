@@ -13,6 +13,11 @@ typedef struct {
   guint no_commit;
 } RlxCheckStep;
 
+typedef enum {
+  RLX_CHECK_QUANTIZED = 1, /* also run in the formats that quantise; others would run as f16 */
+  RLX_CHECK_POISON = 2,    /* also run with NaN in one stream, which must not change the others */
+} RlxCheckFlags;
+
 typedef struct RlxCheckCase RlxCheckCase;
 
 struct RlxCheckCase {
@@ -20,8 +25,8 @@ struct RlxCheckCase {
   void (*build) (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check);
   const RlxCheckStep *steps; /* until one with no tokens */
   guint width;
-  guint size;        /* a product's outputs, a head's size, a table's bits or a kind of pooling */
-  gboolean has_int8; /* whether int8 runs other kernels than f16 */
+  guint size; /* a product's outputs, a head's size, a table's bits or a kind of pooling */
+  RlxCheckFlags flags;
 };
 
 /* Until one with no name. */

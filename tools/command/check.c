@@ -35,8 +35,8 @@ print_result (const RlxCheckResult *result, gpointer data)
     report->device = g_strdup (result->device);
     g_print ("%s\n", result->device);
   }
-  g_print ("  %-6s %-22s %s  %-43s error %.1e\n", result->passed ? "ok" : "FAILED", result->kernels,
-           result->precision, result->name, result->error);
+  g_print ("  %-6s %-22s %-4s  %-54s error %.1e\n", result->passed ? "ok" : "FAILED",
+           result->kernels, result->precision, result->name, result->error);
 }
 
 gboolean
@@ -50,11 +50,9 @@ rlx_command_check (char ***arguments, GError **error)
     { "json", 0, 0, G_OPTION_ARG_NONE, &report.json, "Print a line of JSON for each check", NULL },
     { 0 },
   };
-  RlxUsage usage = {
-    .summary =
-        "Runs every variant of every kernel on random weights, and compares it with plain C.",
-    .options = options
-  };
+  RlxUsage usage = { .summary = "Runs every variant of every kernel on random weights, and "
+                                "compares it with a scalar reference.",
+                     .options = options };
   gboolean ran = rlx_parse_arguments (&usage, arguments, error)
                  && rlx_check (device, print_result, &report, error);
   g_free (report.device);

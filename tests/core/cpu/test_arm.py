@@ -7,7 +7,7 @@ import pytest
 from support import BUILD, ROOT, json_lines, punctuate, run
 
 FOLDER = BUILD / "aarch64"
-CORES = {"cortex-a53": {"neon"}, "cortex-a76": {"neon-dotprod", "neon"}}
+CORES = {"cortex-a53": "neon", "cortex-a76": "neon-dotprod"}
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +24,15 @@ def emulate():
     return start
 
 
-@pytest.mark.parametrize("core", CORES)
-def test_every_kernel_that_the_core_has_agrees_with_plain_c(emulate, core):
-    results = json_lines(emulate(core, "tools/rlx", "check", "--device", "cpu", "--json"))
-    assert {result["kernels"] for result in results} == CORES[core]
+def test_every_kernel_agrees_with_the_reference(emulate):
+    results = json_lines(emulate("cortex-a76", "tools/rlx", "check", "--device", "cpu", "--json"))
+    assert {result["kernels"] for result in results} == {"neon-dotprod", "neon", "plain"}
     assert all(result["passed"] for result in results)
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_each_core_gets_the_fastest_kernels_that_it_has(emulate, core):
+    assert json_lines(emulate(core, "tools/rlx", "devices", "--json"))[0]["kernels"] == CORES[core]
 
 
 @pytest.mark.parametrize("core", CORES)

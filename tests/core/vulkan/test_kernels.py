@@ -4,15 +4,20 @@ from support import BUILD, ROOT, json_lines, rlx, run
 from support.fake_gpu import VALIDATION, assert_validated_in_silence
 
 
-@pytest.mark.parametrize("disabled", ["", "all"])
-def test_every_cpu_kernel_agrees_with_plain_c(disabled):
-    results = json_lines(
-        rlx("check", "--device", "cpu", "--json", env={"RLX_DISABLE": disabled}).stdout
-    )
-    assert len(results) > 40 and all(result["passed"] for result in results)
+def test_every_cpu_kernel_agrees_with_the_reference():
+    results = json_lines(rlx("check", "--device", "cpu", "--json").stdout)
+    fastest = json_lines(rlx("devices", "--json").stdout)[0]["kernels"]
+    assert {result["kernels"] for result in results} >= {fastest, "plain"}
+    assert sum("beside NaN" in result["case"] for result in results) > 15
+    assert all(result["passed"] for result in results)
 
 
-def test_every_shader_agrees_with_plain_c_and_is_valid(gpus, gpu):
+def test_with_all_fast_paths_off_the_cpu_has_plain_kernels():
+    devices = json_lines(rlx("devices", "--json", env={"RLX_DISABLE": "all"}).stdout)
+    assert devices[0]["kernels"] == "plain"
+
+
+def test_every_shader_agrees_with_the_reference_and_is_valid(gpus, gpu):
     done = rlx("check", "--device", gpu, "--json", env=VALIDATION)
     lines = [line for line in done.stdout.decode().splitlines() if line.startswith("{")]
     results = json_lines("\n".join(lines))
