@@ -1,7 +1,7 @@
-// Norms and turns each head of Q and K in place, and stores K and V in the cache; see RlxRope
+// Norms and rotates each head of Q and K in place, and stores K and V in the cache; see RlxRope
 //
 // The target is [token][Q, K, V][head][DEPTH]. A workgroup owns as many heads of one token as it
-// can, with LANES threads each. A thread has two quads, which hold four pairs if they turn.
+// can, with LANES threads each. A thread has two quads, which hold four pairs if they rotate.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"

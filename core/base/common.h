@@ -35,7 +35,7 @@ gboolean rlx_are_finite (const float *values, gsize count);
 /* Scales a vector to length 1, unless it is 0. */
 void rlx_normalize_vector (float *values, guint count);
 
-/* Four sums apart, so that the compiler may use vectors. */
+/* It keeps four separate sums, so that the compiler may use vectors. */
 static inline float
 rlx_dot (const float *a, const float *b, gsize size)
 {

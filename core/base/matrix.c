@@ -30,7 +30,7 @@ rlx_float_to_half (float value)
     return sign | 0x7e00;
   if (size >= 65520.0F)
     return sign | 0x7c00;
-  /* Beside 0.5, a float's last place is worth 2^-24, as a subnormal half's is. */
+  /* Adding 0.5 rounds to a multiple of 2^-24, which is the spacing of subnormal halves. */
   if (size < 0x1p-14F)
     return sign | ((RlxFloatBits){ .value = size + 0.5F }.bits & 0x7ff);
   return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;

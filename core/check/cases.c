@@ -134,8 +134,8 @@ build_fused (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   RlxTensor x = normed (plan, random, random_rows (plan, random, check->width));
   RlxLinear several = { 0 };
   for (guint i = 0; i <= RLX_ACTIVATION_SILU; i++) {
-    several.products[i] = (i % 2 ? rlx_read_product : rlx_read_biased_product) (
-        random, "", check->size + 4 * i, x.width - 8 * i);
+    several.products[i] =
+        rlx_read_linear (random, "", check->size + 4 * i, x.width - 8 * i, i % 2 == 0);
     several.products[i].activation = i;
     several.products[i].input_column = 4 * i;
   }

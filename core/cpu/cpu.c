@@ -10,7 +10,7 @@
 
 /* Small models gain little from more. */
 #define MOST_CHOSEN_THREADS 8
-/* More gain nothing, as their tensors leave the caches. */
+/* Larger batches are no faster, as their tensors no longer fit in the caches. */
 #define BATCH_TOKENS 384
 
 typedef struct {
@@ -123,7 +123,7 @@ load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError
     unload (&program->parent);
     return NULL;
   }
-  /* Every step streams through all of them, which small pages would slow. */
+  /* Every step reads all of the weights, which is faster from huge pages. */
   if (size)
     madvise (program->weights.bytes, size, MADV_HUGEPAGE);
   for (gsize i = 0, offset = 0; size && i < plan->ops->len; offset += packed_size (plan, i++))
@@ -148,9 +148,9 @@ run_part (Program *program, const RlxStep *step, float *result, GError **error)
   if (!reserve (program, &program->scratch,
                 sizeof (float)
                     * rlx_plan_scratch_size (plan, step->token_count, step->sequence_count),
-                error)
-      || !reserve (program, &program->quantized, program->quantized_size * step->token_count,
-                   error))
+                error))
+    return FALSE;
+  if (!reserve (program, &program->quantized, program->quantized_size * step->token_count, error))
     return FALSE;
 
   RlxCpuCall call = {
@@ -210,8 +210,9 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   Program *program = (Program *) parent;
   const RlxStorage *result = rlx_plan_storage (parent->plan, rlx_plan_result (parent->plan));
   if (!reserve (program, &program->result,
-                sizeof (float) * result->stride * rlx_step_rows (step, result), error)
-      || !reserve_slots (program, step->slot_count, error))
+                sizeof (float) * result->stride * rlx_step_rows (step, result), error))
+    return NULL;
+  if (!reserve_slots (program, step->slot_count, error))
     return NULL;
 
   RlxSequence sequences[BATCH_TOKENS];

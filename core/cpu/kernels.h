@@ -1,5 +1,5 @@
-/* The inner loops. kernels/ is compiled once for each instruction set; its plain C build is the
- * specification of the others, and of the shaders. */
+/* The inner loops. kernels/ is compiled once for each instruction set, and once as plain C.
+ * check/reference/ is their specification. */
 #pragma once
 
 #include "plan/features.h"
@@ -47,7 +47,7 @@ typedef struct {
   RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
   /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
   float (*quantize) (const float *x, void *quantized, gsize count);
-  /* Spoils the sums. */
+  /* Overwrites the sums. */
   void (*end_row) (const RlxEnding *ending, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);
   /* Without the residual. */

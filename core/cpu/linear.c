@@ -161,7 +161,7 @@ find_input (Share *share)
   }
 }
 
-/* Rows lie too far apart for the hardware to see this coming. */
+/* Rows lie too far apart for the hardware's own prefetcher. */
 static void
 prefetch_rows (const Share *share, RlxTensor x, guint column)
 {

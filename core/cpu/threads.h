@@ -1,5 +1,5 @@
-/* A loop whose turns are shared among threads. One caller at a time. GThreadPool takes too long to
- * wake for ops that last microseconds. */
+/* A loop whose iterations are shared among threads. One caller at a time. GThreadPool takes too
+ * long to wake for ops that last microseconds. */
 #pragma once
 
 #include <glib.h>

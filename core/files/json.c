@@ -27,17 +27,18 @@ rlx_map_file (const char *folder, const char *name, gsize limit, GError **error)
     rlx_fail (error, RLX_ERROR_NOT_FOUND, "no %s", what);
     return NULL;
   }
-  return rlx_check_size (what, status.st_size, limit, error)
-             ? g_mapped_file_new (path, FALSE, error)
-             : NULL;
+  if (!rlx_check_size (what, status.st_size, limit, error))
+    return NULL;
+  return g_mapped_file_new (path, FALSE, error);
 }
 
 gboolean
 rlx_check_size (const char *what, guint64 size, gsize limit, GError **error)
 {
-  return size <= limit
-         || rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s is larger than the limit of %zu MiB", what,
-                      limit >> 20);
+  if (size > limit)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s is larger than the limit of %zu MiB", what,
+                     limit >> 20);
+  return TRUE;
 }
 
 static gboolean
@@ -70,8 +71,9 @@ rlx_json_parse (const char *text, gsize length, const char *what, gssize *wrong_
                 GError **error)
 {
   *wrong_place = -1;
-  if (!rlx_check_size (what, length, RLX_MAX_JSON_BYTES, error)
-      || !check_shape (text, length, what, error))
+  if (!rlx_check_size (what, length, RLX_MAX_JSON_BYTES, error))
+    return NULL;
+  if (!check_shape (text, length, what, error))
     return NULL;
   /* Before 1.7.18, cJSON may read one byte past a text that is cut off. */
   g_autofree char *ended = g_strndup (length ? text : "", length);
@@ -101,8 +103,9 @@ rlx_json_read (const char *folder, const char *name, GError **error)
 cJSON *
 rlx_json_read_optional (const char *folder, const char *name, GError **error)
 {
-  return rlx_file_exists (folder, name) ? rlx_json_read (folder, name, error)
-                                        : cJSON_CreateObject ();
+  if (!rlx_file_exists (folder, name))
+    return cJSON_CreateObject ();
+  return rlx_json_read (folder, name, error);
 }
 
 const cJSON *

@@ -73,6 +73,7 @@ hub_cache (void)
 char *
 rlx_hub_repository (const char *id, GError **error)
 {
+  g_return_val_if_fail (id != NULL, NULL);
   if (!is_hub_id (id)) {
     rlx_fail (error, RLX_ERROR_SETTING, "\"%s\" is not a hub id such as %s", id,
               RLX_DEFAULT_TEXT_EMBEDDING_MODEL);
@@ -98,6 +99,7 @@ find_snapshot (const char *repository)
 char *
 rlx_model_locate (const char *name, GError **error)
 {
+  g_return_val_if_fail (name != NULL, NULL);
   char *folder = is_folder (name) ? g_strdup (name) : find_built_in (name);
   if (folder)
     return folder;

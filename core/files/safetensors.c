@@ -77,8 +77,9 @@ add_tensors (RlxSafetensors *weights, const Shard *file, const cJSON *header, gu
                      "%s is cut off: it has %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " bytes",
                      file->path, size, needed);
   /* Each gets memory of its own, so tensors that share bytes could fill it from a small file. */
-  return total <= size
-         || rlx_fail (error, RLX_ERROR_DAMAGED, "%s has tensors that overlap", file->path);
+  if (total > size)
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has tensors that overlap", file->path);
+  return TRUE;
 }
 
 static gboolean
@@ -129,7 +130,9 @@ add_shard (RlxSafetensors *weights, const char *folder, const char *name, GError
   Shard shard = { g_build_filename (folder, name, NULL),
                   rlx_map_file (folder, name, G_MAXSIZE, error) };
   g_array_append_val (weights->shards, shard);
-  return shard.mapping && read_header (weights, &shard, error);
+  if (!shard.mapping)
+    return FALSE;
+  return read_header (weights, &shard, error);
 }
 
 static int
@@ -168,8 +171,9 @@ add_indexed_shards (RlxSafetensors *weights, const char *folder, GError **error)
     if (!add_shard (weights, folder, name, error))
       return FALSE;
   }
-  return weights->shards->len
-         || rlx_fail (error, RLX_ERROR_DAMAGED, RLX_SHARD_INDEX " in %s names no weights", folder);
+  if (!weights->shards->len)
+    return rlx_fail (error, RLX_ERROR_DAMAGED, RLX_SHARD_INDEX " in %s names no weights", folder);
+  return TRUE;
 }
 
 RlxSafetensors *
@@ -181,10 +185,9 @@ rlx_safetensors_open (const char *folder, GError **error)
   weights->tensors = g_tree_new_full (compare_names, NULL, g_free, g_free);
   gboolean is_sharded =
       !rlx_file_exists (folder, RLX_WEIGHTS_FILE) && rlx_file_exists (folder, RLX_SHARD_INDEX);
-  return (is_sharded ? add_indexed_shards (weights, folder, error)
-                     : add_shard (weights, folder, RLX_WEIGHTS_FILE, error))
-             ? g_steal_pointer (&weights)
-             : NULL;
+  gboolean done = is_sharded ? add_indexed_shards (weights, folder, error)
+                             : add_shard (weights, folder, RLX_WEIGHTS_FILE, error);
+  return done ? g_steal_pointer (&weights) : NULL;
 }
 
 void

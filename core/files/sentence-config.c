@@ -107,16 +107,20 @@ gboolean
 rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, RlxPooling fallback,
                           GError **error)
 {
-  g_autoptr (cJSON) encoder = NULL;
-  g_autoptr (cJSON) tokenizer = NULL;
-  g_autoptr (cJSON) prompts = NULL;
   *config = (RlxSentenceConfig){ .pooling = fallback,
                                  .pools_prompt = TRUE,
                                  .dense_folders = g_ptr_array_new_with_free_func (g_free) };
-  if (!read_modules (config, folder, error)
-      || !(encoder = rlx_json_read_optional (folder, "sentence_bert_config.json", error))
-      || !(tokenizer = rlx_json_read_optional (folder, "tokenizer_config.json", error))
-      || !(prompts = rlx_json_read_optional (folder, "config_sentence_transformers.json", error)))
+  if (!read_modules (config, folder, error))
+    return FALSE;
+  g_autoptr (cJSON) encoder = rlx_json_read_optional (folder, "sentence_bert_config.json", error);
+  if (!encoder)
+    return FALSE;
+  g_autoptr (cJSON) tokenizer = rlx_json_read_optional (folder, "tokenizer_config.json", error);
+  if (!tokenizer)
+    return FALSE;
+  g_autoptr (cJSON) prompts =
+      rlx_json_read_optional (folder, "config_sentence_transformers.json", error);
+  if (!prompts)
     return FALSE;
 
   guint64 limit = G_MAXUINT;

@@ -30,8 +30,9 @@ RlxCtc *
 rlx_ctc_load (const char *folder, guint size, GError **error)
 {
   g_autoptr (cJSON) vocabulary = rlx_json_read (folder, "vocab.json", error);
-  g_autoptr (cJSON) config =
-      vocabulary ? rlx_json_read_optional (folder, "tokenizer_config.json", error) : NULL;
+  if (!vocabulary)
+    return NULL;
+  g_autoptr (cJSON) config = rlx_json_read_optional (folder, "tokenizer_config.json", error);
   if (!config)
     return NULL;
   const char *delimiter = rlx_json_string (config, "word_delimiter_token", "|");
@@ -89,7 +90,8 @@ rlx_ctc_decode (const RlxCtc *ctc, const float *logits, guint first_frame, guint
     guint id = frame < frames ? likeliest (ctc, logits + (gsize) frame * ctc->size) : G_MAXUINT;
     const char *letter = frame < frames ? ctc->letters[id] : "";
     if (letter && *letter) {
-      word.first_frame = text->len ? word.first_frame : frame;
+      if (!text->len)
+        word.first_frame = frame;
       word.end_frame = frame + 1;
       g_string_append (text, id == previous ? "" : letter);
     } else if (letter && text->len) {

@@ -35,9 +35,8 @@ rlx_build_dense_module (RlxPlan *plan, RlxCheckpoint *checkpoint)
     rlx_checkpoint_refuse (checkpoint, "only a Dense module after the pooling is supported");
   rlx_refuse_settings (checkpoint, (const char *[]){ "use_residual", NULL });
 
-  RlxProduct product = (rlx_json_boolean (config, "bias", TRUE)
-                            ? rlx_read_biased_product
-                            : rlx_read_product) (checkpoint, "linear", outputs, x.width);
+  RlxProduct product = rlx_read_linear (checkpoint, "linear", outputs, x.width,
+                                        rlx_json_boolean (config, "bias", TRUE));
   product.activation = read_activation (checkpoint);
   rlx_add_product (plan, x, product, RLX_NO_TENSOR);
 }

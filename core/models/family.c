@@ -109,6 +109,15 @@ rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint ou
   return product;
 }
 
+RlxProduct
+rlx_read_linear (RlxCheckpoint *checkpoint, const char *module, guint outputs, guint inputs,
+                 gboolean has_bias)
+{
+  if (has_bias)
+    return rlx_read_biased_product (checkpoint, module, outputs, inputs);
+  return rlx_read_product (checkpoint, module, outputs, inputs);
+}
+
 RlxActivation
 rlx_read_activation (RlxCheckpoint *checkpoint, const char *key, const char *fallback)
 {
@@ -231,8 +240,8 @@ rlx_usual_pooling (RlxCheckpoint *checkpoint)
              : RLX_POOL_MEAN;
 }
 
-/* Outliers can ruin a model in int8, and go with its lineage, which its family and width stand for.
- */
+/* Outlier activations can ruin a model in int8. A fine-tuned model inherits them from its base
+ * model, which the family and width identify well enough. */
 gboolean
 rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options)
 {

@@ -73,6 +73,9 @@ RlxProduct rlx_read_product (RlxCheckpoint *checkpoint, const char *module, guin
                              guint inputs);
 RlxProduct rlx_read_biased_product (RlxCheckpoint *checkpoint, const char *module, guint outputs,
                                     guint inputs);
+/* For a module whose bias depends on a setting. */
+RlxProduct rlx_read_linear (RlxCheckpoint *checkpoint, const char *module, guint outputs,
+                            guint inputs, gboolean has_bias);
 RlxActivation rlx_read_activation (RlxCheckpoint *checkpoint, const char *key,
                                    const char *fallback);
 /* With its bias, if it has one. */

@@ -134,8 +134,7 @@ norm (RlxPlan *plan, const Llama *llama, const char *module, RlxTensor x, RlxTen
 static RlxProduct
 projection (const Llama *llama, const char *module, guint outputs, guint inputs)
 {
-  return (llama->has_bias ? rlx_read_biased_product : rlx_read_product) (llama->checkpoint, module,
-                                                                         outputs, inputs);
+  return rlx_read_linear (llama->checkpoint, module, outputs, inputs, llama->has_bias);
 }
 
 /* x + a block's last product, which Gemma norms first */

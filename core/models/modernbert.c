@@ -41,8 +41,10 @@ read_config (RlxCheckpoint *checkpoint, guint positions)
 static RlxTensor
 norm (RlxPlan *plan, const ModernBert *bert, const char *module, RlxTensor x)
 {
-  RlxNorm weights = (bert->has_norm_bias ? rlx_read_norm : rlx_read_unbiased_norm) (
-      bert->checkpoint, module, bert->width, bert->epsilon);
+  RlxNorm weights =
+      bert->has_norm_bias
+          ? rlx_read_norm (bert->checkpoint, module, bert->width, bert->epsilon)
+          : rlx_read_unbiased_norm (bert->checkpoint, module, bert->width, bert->epsilon);
   return rlx_plan_norm (plan, x, &weights);
 }
 

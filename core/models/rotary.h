@@ -13,6 +13,6 @@ typedef struct {
 /* What "layer_types" says of a layer, or without it the fallback. */
 gboolean rlx_read_is_sliding (RlxCheckpoint *checkpoint, guint layer, gboolean fallback);
 
-/* The table of an RlxRope that turns whole heads. */
+/* The table of an RlxRope that rotates whole heads. */
 const float *rlx_read_rotary_table (RlxCheckpoint *checkpoint, gboolean is_sliding,
                                     const RlxRotaryKeys *keys, guint head_size, guint positions);

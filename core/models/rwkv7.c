@@ -85,10 +85,9 @@ vector (const Rwkv7 *rwkv, const char *name)
 static RlxNorm
 read_norm (const Rwkv7 *rwkv, const char *module)
 {
-  gboolean has_bias =
-      rlx_json_boolean (rlx_checkpoint_config (rwkv->checkpoint), "norm_bias", TRUE);
-  return (has_bias ? rlx_read_norm : rlx_read_unbiased_norm) (rwkv->checkpoint, module, rwkv->width,
-                                                              rwkv->epsilon);
+  if (rlx_json_boolean (rlx_checkpoint_config (rwkv->checkpoint), "norm_bias", TRUE))
+    return rlx_read_norm (rwkv->checkpoint, module, rwkv->width, rwkv->epsilon);
+  return rlx_read_unbiased_norm (rwkv->checkpoint, module, rwkv->width, rwkv->epsilon);
 }
 
 static RlxTensor
@@ -129,8 +128,8 @@ time_mix (RlxPlan *plan, Rwkv7 *rwkv, RlxTensor x)
   for (guint i = 0, column = 3 * width; i < branch_count; column += rwkv->ranks[i++]) {
     down.products[3 + i] = shifted_product (rwkv, branches[i].down, branches[i].mix, rwkv->ranks[i],
                                             branches[i].inner);
-    up.products[i] = (branches[i].has_bias ? rlx_read_biased_product : rlx_read_product) (
-        checkpoint, branches[i].up, width, rwkv->ranks[i]);
+    up.products[i] =
+        rlx_read_linear (checkpoint, branches[i].up, width, rwkv->ranks[i], branches[i].has_bias);
     up.products[i].input_column = column;
     up.products[i].activation = branches[i].outer;
   }

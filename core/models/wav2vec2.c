@@ -90,7 +90,9 @@ feature_layer (RlxPlan *plan, const Wav2Vec2 *model, guint index, RlxTensor x)
 
   RlxNorm weights = rlx_read_norm (model->checkpoint, "layer_norm", x.width, CONVOLUTION_EPSILON);
   weights.activation = model->front_activation;
-  return (model->norms_over_time ? rlx_plan_time_norm : rlx_plan_norm) (plan, x, &weights);
+  if (model->norms_over_time)
+    return rlx_plan_time_norm (plan, x, &weights);
+  return rlx_plan_norm (plan, x, &weights);
 }
 
 /* Weight norm: each tap's weights are a direction, whose length is stored apart. */
@@ -185,7 +187,8 @@ rlx_build_wav2vec2 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *
                        &(RlxLinear){ .products = { projection } });
   rlx_checkpoint_enter (checkpoint, "%sencoder.", model.root);
   x = add_positions (plan, &model, x);
-  x = model.norms_first ? x : norm (plan, &model, "layer_norm", x);
+  if (!model.norms_first)
+    x = norm (plan, &model, "layer_norm", x);
   for (guint layer = 0; layer < layers; layer++) {
     rlx_checkpoint_enter (checkpoint, "%sencoder.layers.%u.", model.root, layer);
     x = encoder_layer (plan, &model, x);

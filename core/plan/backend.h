@@ -15,8 +15,9 @@ typedef enum {
   RLX_SEQUENCE_ODD = 4,       /* read each token shift's second copy and write its first */
 } RlxSequenceFlags;
 
-/* How a pick op chooses. At a temperature of 0 it takes the first of the greatest logits. Otherwise
- * it draws, by the seed, from the fewest likeliest ones whose chances add up to top_p. */
+/* How a sample op chooses. At a temperature of 0 it is greedy, and takes the first of equal logits.
+ * Otherwise it is nucleus sampling: it draws, by the seed, from the smallest set of the likeliest
+ * tokens whose probabilities add up to top_p. */
 typedef struct {
   float temperature;
   float top_p;
@@ -58,7 +59,7 @@ typedef struct {
 struct RlxBackend {
   char *name;
   const RlxFormat *best_format; /* for any model */
-  gboolean prefers_int8;        /* for one that keeps its answers in it */
+  gboolean prefers_int8;        /* for models that stay accurate in int8 */
   guint batch_tokens;
   /* For any thread at any time. It looks at the cancelled flag between ops. */
   RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, const RlxLoading *loading,

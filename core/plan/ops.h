@@ -139,12 +139,12 @@ typedef struct {
   guint bank;
 } RlxAttention;
 
-/* In place on Q, K and V: norms each head of Q and K, and turns pairs of its first columns by the
+/* In place on Q, K and V: norms each head of Q and K, and rotates pairs of its first columns by the
  * angles of the token's position. If the plan has a context, it then stores K and V in a cache. */
 typedef struct {
   RlxHeads heads;               /* of a size that is a multiple of 8 */
   RlxNorm query_norm, key_norm; /* RMS, or with no weight none */
-  guint turned;                 /* columns, a multiple of 8 */
+  guint turned;                 /* the columns that rotate; a multiple of 8 */
   gboolean is_interleaved;      /* a pair is two neighbours, not one from each half */
   const float *table; /* [position][cosine, sine][pair], for all of the plan's positions */
 
@@ -152,8 +152,7 @@ typedef struct {
   guint bank;
 } RlxRope;
 
-/* A cache has room for positions and columns in multiples of this, in a layout of the back end's.
- */
+/* A KV cache's positions and columns are rounded up to this. Each back end has its own layout. */
 #define RLX_CACHE_BLOCK 16
 
 #define RLX_MAX_ATTENTION_HEAD 256

@@ -230,7 +230,8 @@ end_of (const RlxStorage *storage)
   return storage->offset + (gsize) storage->rows_a_token * storage->stride;
 }
 
-/* Storages are in order of birth, so an earlier one clashes if it is still alive. */
+/* Finds a storage that overlaps this one while both are in use. They are in the order of the ops
+ * that first write them, so only earlier ones need a look. */
 static const RlxStorage *
 find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
@@ -241,7 +242,7 @@ find_clash (const RlxStorage *first, const RlxStorage *storage)
   return NULL;
 }
 
-/* Normed rows that no later op reads need no room beside their narrower form. */
+/* If no later op reads the normed rows, the f16 input of the products can take their place. */
 static void
 merge_prepared (RlxPlan *plan, RlxLinear *linear)
 {

@@ -30,8 +30,7 @@ typedef struct {
   guint slot_size;         /* floats of state a stream, in each bank */
   guint bank_count;        /* one for each KV cache, so that none outgrows a binding; otherwise 1 */
 
-  /* Set this first, for attention that goes on from step to step. Such a plan has no other state.
-   */
+  /* For a plan with KV caches, set this before adding any op. Such a plan has no other state. */
   guint context; /* positions in a KV cache */
 
   /* Of a sequence's input. */

@@ -300,7 +300,8 @@ add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
   stream->phase = RUNNING;
   g_ptr_array_add (runner->batch, stream);
   step->slot_count = MAX (step->slot_count, stream->slot + 1);
-  step->profile = work->profile ? work->profile : step->profile;
+  if (work->profile)
+    step->profile = work->profile;
 
   for (guint i = 0; i < work->sequence_count; i++) {
     RlxSequence sequence = { step->token_count,
@@ -409,7 +410,8 @@ run_oldest (RlxRunner *runner)
     deliver_rows (runner, loaded->program->plan, rows);
   g_mutex_lock (&runner->lock);
 
-  /* One stream that does not fit must not fail the others. Short of a loss, nothing has changed. */
+  /* One stream that does not fit must not fail the others, so each is tried again alone. That is
+   * safe, as a step that fails changes no state unless the device is lost. */
   gboolean retries = error && runner->batch->len > 1 && !rlx_runner_is_lost (runner);
   for (guint i = 0; i < runner->batch->len; i++)
     if (retries)
@@ -466,8 +468,10 @@ rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
 {
   const RlxPlan *plan = stream->loaded->program->plan;
   g_autofree float *slot = g_new0 (float, plan->slot_size);
-  if (!(stream->flags & RLX_SEQUENCE_RESET) && !copy_slot (stream, slot, TRUE, error))
-    return FALSE;
+  if (!(stream->flags & RLX_SEQUENCE_RESET)) {
+    if (!copy_slot (stream, slot, TRUE, error))
+      return FALSE;
+  }
   rlx_plan_pack_state (plan, slot, (stream->flags & RLX_SEQUENCE_ODD) != 0, state);
   return TRUE;
 }
@@ -487,6 +491,7 @@ rlx_stream_write_state (RlxStream *stream, const float *state, GError **error)
 void
 rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 {
+  g_return_if_fail (stream != NULL);
   RlxRunner *runner = stream->runner;
   RLX_LOCK (&runner->lock);
   stream->cancelled = cancelled;
@@ -496,6 +501,8 @@ rlx_stream_set_cancelled (RlxStream *stream, gboolean cancelled)
 void
 rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
 {
+  g_return_if_fail (stream != NULL);
+  g_return_if_fail (stats != NULL);
   RLX_LOCK (&stream->runner->lock);
   const RlxLoadedPlan *loaded = stream->loaded;
   *stats = (RlxStats){

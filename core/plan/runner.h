@@ -55,8 +55,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxStream, rlx_stream_free)
  * rlx_stream_get_stats () and rlx_stream_set_cancelled () meanwhile. */
 void rlx_stream_rebind (RlxStream *stream, RlxLoadedPlan *other);
 
-/* Does now what would delay the first live steps of this stream, and of all beside it. Whatever
- * fails is left for a step to report. */
+/* Compiles shaders and allocates memory ahead of the first live steps of this stream, and of those
+ * that may share its batches. If that fails, a later step reports it. */
 void rlx_stream_warm_up (RlxStream *stream);
 /* The next work starts from an empty state. */
 void rlx_stream_reset (RlxStream *stream);

@@ -116,16 +116,19 @@ time_steps (Bench *bench, guint least_steps, gint64 microseconds, GError **error
 static gboolean
 measure (Bench *bench, RlxStats *stats, GError **error)
 {
-  /* A sequence with state is a stream of its own. Without, they are one stream's batch. */
+  /* If the plan has state, each sequence needs its own stream. Otherwise one stream takes all. */
   for (guint i = 0; i < bench->sequences; i++) {
     bench->lengths[i] = bench->tokens;
     if (i == 0 || bench->model->plan->slot_size)
       g_ptr_array_add (bench->streams, rlx_stream_new (bench->model->loaded));
   }
   /* The first step compiles and records. */
-  if (!time_step (bench, error) || !time_steps (bench, 0, WARM_UP_MICROSECONDS, error)
-      || !time_steps (bench, LEAST_TIMED_STEPS,
-                      bench->profile ? PROFILED_MICROSECONDS : TIMED_MICROSECONDS, error))
+  if (!time_step (bench, error))
+    return FALSE;
+  if (!time_steps (bench, 0, WARM_UP_MICROSECONDS, error))
+    return FALSE;
+  if (!time_steps (bench, LEAST_TIMED_STEPS,
+                   bench->profile ? PROFILED_MICROSECONDS : TIMED_MICROSECONDS, error))
     return FALSE;
 
   RlxStats front_end = { 0 };
@@ -145,7 +148,8 @@ run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArr
   gsize sample_count = rlx_model_reads_audio (model)
                            ? (gsize) MIN (tokens, RLX_MAX_STEP_TOKENS) * RLX_SAMPLE_RATE
                            : 0;
-  tokens = sample_count ? rlx_front_end_tokens (&model->front_end, sample_count) : tokens;
+  if (sample_count)
+    tokens = rlx_front_end_tokens (&model->front_end, sample_count);
   if (!sequences || !tokens || (guint64) sequences * tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_SETTING, "a step holds from 1 to %d tokens",
                      RLX_MAX_STEP_TOKENS);
@@ -160,26 +164,29 @@ run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArr
   g_autofree guint *lengths = g_new (guint, sequences);
   g_autofree guint *extents = g_new0 (guint, sequences);
   g_autofree float *results = g_try_new (float, sequences *rows *rlx_plan_result (plan).width);
-  Bench bench = { model,
-                  random,
-                  streams,
-                  sequences,
-                  tokens,
-                  samples,
-                  input,
-                  lengths,
-                  extents,
-                  results,
-                  rows * rlx_plan_result (plan).width,
+  if (!results)
+    return rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for the results of %u sequences",
+                     sequences);
+  Bench bench = { .model = model,
+                  .random = random,
+                  .streams = streams,
+                  .sequences = sequences,
+                  .tokens = tokens,
+                  .samples = samples,
+                  .input = input,
+                  .lengths = lengths,
+                  .extents = extents,
+                  .results = results,
+                  .results_a_sequence = rows * rlx_plan_result (plan).width,
                   .profile = profile };
-  return results ? measure (&bench, stats, error)
-                 : rlx_fail (error, RLX_ERROR_DEVICE,
-                             "out of memory for the results of %u sequences", sequences);
+  return measure (&bench, stats, error);
 }
 
 gboolean
 rlx_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GError **error)
 {
+  g_return_val_if_fail (model != NULL, FALSE);
+  g_return_val_if_fail (stats != NULL, FALSE);
   return run_bench (model, sequences, tokens, stats, NULL, error);
 }
 
@@ -192,6 +199,7 @@ by_time (gconstpointer a, gconstpointer b)
 GArray *
 rlx_profile (RlxModel *model, guint sequences, guint tokens, GError **error)
 {
+  g_return_val_if_fail (model != NULL, NULL);
   g_autoptr (GArray) profile = g_array_new (FALSE, FALSE, sizeof (RlxDispatchTime));
   RlxStats stats = { 0 };
   if (!run_bench (model, sequences, tokens, &stats, profile, error))

@@ -13,11 +13,15 @@
 static const char *
 find_merit (RlxGpuInfo gpu)
 {
-  return !gpu.rank                            ? NULL
-         : g_str_equal (gpu.kind, "discrete") ? "it is a discrete GPU"
-         : gpu.has_matrices                   ? "it has matrix units"
-         : gpu.units >= LEAST_UNITS ? "it has " G_STRINGIFY (LEAST_UNITS) " or more compute units"
-                                    : NULL;
+  if (!gpu.rank)
+    return NULL;
+  if (g_str_equal (gpu.kind, "discrete"))
+    return "it is a discrete GPU";
+  if (gpu.has_matrices)
+    return "it has matrix units";
+  if (gpu.units >= LEAST_UNITS)
+    return "it has " G_STRINGIFY (LEAST_UNITS) " or more compute units";
+  return NULL;
 }
 
 /* The first GPU of the highest rank. */
@@ -89,7 +93,9 @@ find_named_gpu (RlxDevice *device, const char *name, GError **error)
         error, RLX_ERROR_DEVICE,
         "device \"%s\" is not there: the last is vulkan:%u; \"rlx devices\" lists them", name,
         count - 1);
-  return !any || find_best_gpu (device->instance, FALSE, &device->index);
+  if (any)
+    find_best_gpu (device->instance, FALSE, &device->index);
+  return TRUE;
 }
 
 gboolean
@@ -99,7 +105,9 @@ rlx_device_find (RlxDevice *device, const char *name, GError **error)
   if (g_str_equal (name, "auto"))
     return find_fastest (device, error);
   device->reason = g_strdup ("it was asked for");
-  return g_str_equal (name, "cpu") || find_named_gpu (device, name, error);
+  if (g_str_equal (name, "cpu"))
+    return TRUE;
+  return find_named_gpu (device, name, error);
 }
 
 void
@@ -123,6 +131,7 @@ free_device_info (gpointer data)
 GPtrArray *
 rlx_list_devices (GError **error)
 {
+  g_return_val_if_fail (error == NULL || *error == NULL, NULL);
   RlxFeatures allowed = 0;
   if (!rlx_features_allowed (&allowed, error))
     return NULL;

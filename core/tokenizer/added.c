@@ -52,8 +52,9 @@ rlx_added_tokens_read (RlxAddedTokens *added, const char *content, const cJSON *
   /* Text-only models share the file of their family, whose image token they have no row for. */
   if (is_special && cJSON_GetNumberValue (id) >= added->id_limit)
     return TRUE;
-  if (!rlx_check_piece (strlen (content), error)
-      || !rlx_read_id (id, added->id_limit, &rule.id, error))
+  if (!rlx_check_piece (strlen (content), error))
+    return FALSE;
+  if (!rlx_read_id (id, added->id_limit, &rule.id, error))
     return FALSE;
   /* Where the two disagree, the tokenizers package believes the vocabulary. */
   rlx_vocabulary_find (vocabulary, content, strlen (content), &rule.id);
@@ -67,9 +68,10 @@ rlx_added_tokens_read (RlxAddedTokens *added, const char *content, const cJSON *
     sought = rlx_normalize (normalizer, sought, (RlxNormalizing){ 0 }, &storage);
   added->sought_bytes += sought.length;
   if (!rlx_check_size ("the text of its added tokens", added->sought_bytes, RLX_MAX_JSON_BYTES,
-                       error)
-      || !rlx_add_piece (is_normalized ? added->normalized : added->raw, sought.bytes,
-                         sought.length, added->rules->len, error))
+                       error))
+    return FALSE;
+  if (!rlx_add_piece (is_normalized ? added->normalized : added->raw, sought.bytes, sought.length,
+                      added->rules->len, error))
     return FALSE;
   rlx_vocabulary_add (added->contents, content, raw.length, rule.id);
   if (is_normalized)

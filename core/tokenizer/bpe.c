@@ -243,9 +243,21 @@ read_settings (Bpe *bpe, const cJSON *model, GError **error)
   }
   const char *unknown = rlx_json_string (model, "unk_token", NULL);
   bpe->unknown = NONE;
-  return !unknown
-         || rlx_vocabulary_find (bpe->cutter.vocabulary, unknown, strlen (unknown), &bpe->unknown)
-         || rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");
+  if (unknown
+      && !rlx_vocabulary_find (bpe->cutter.vocabulary, unknown, strlen (unknown), &bpe->unknown))
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");
+  return TRUE;
+}
+
+static gboolean
+read_model (Bpe *bpe, const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocabulary,
+            GError **error)
+{
+  if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error))
+    return FALSE;
+  if (!read_settings (bpe, rlx_json_get (file->root, "model"), error))
+    return FALSE;
+  return rlx_tokenizer_file_read_merges (file, add_merge, bpe, error);
 }
 
 RlxCutter *
@@ -255,9 +267,7 @@ rlx_bpe_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocab
   Bpe *bpe = g_new0 (Bpe, 1);
   bpe->cutter = (RlxCutter){ cut, free_bpe, vocabulary };
   bpe->merges = g_array_new (FALSE, FALSE, sizeof (Merge));
-  if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error)
-      || !read_settings (bpe, rlx_json_get (file->root, "model"), error)
-      || !rlx_tokenizer_file_read_merges (file, add_merge, bpe, error)) {
+  if (!read_model (bpe, file, id_limit, vocabulary, error)) {
     free_bpe (&bpe->cutter);
     return NULL;
   }

@@ -41,10 +41,9 @@ read_step (gpointer data, const char *type, const cJSON *step, GError **error)
     detokenizer->continuation = g_strdup (rlx_json_string (step, "prefix", "##"));
     detokenizer->closes_up = rlx_json_boolean (step, "cleanup", TRUE);
     return rlx_check_piece (strlen (detokenizer->continuation), error);
-  } else {
-    /* Once the pieces are fused, Strip touches only the ends of a text. */
-    return (g_str_equal (type, "Strip") && reader->is_fused)
-           || rlx_refuse_part ("decoder", type, error);
+  } else if (!g_str_equal (type, "Strip") || !reader->is_fused) {
+    /* Strip is harmless once the pieces are fused, as it then touches only the ends of a text. */
+    return rlx_refuse_part ("decoder", type, error);
   }
   return TRUE;
 }

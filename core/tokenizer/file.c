@@ -59,7 +59,7 @@ take_escape (RlxCursor *cursor, GString *string)
   return g_unichar_validate (c);
 }
 
-/* Appends it. */
+/* Appends the string without its quotes and escapes. */
 static gboolean
 take_string (RlxCursor *cursor, GString *string)
 {
@@ -204,8 +204,9 @@ rlx_tokenizer_file_open (RlxTokenizerFile *file, const char *folder, GError **er
       g_strdup_printf ("tokenizer.json in %s, without its vocabulary and merges,", folder);
   gssize place = 0;
   file->root = rlx_json_parse (text->str, text->len, rest, &place, error);
-  return file->root
-         || (place >= 0 && fail_as_not_json (folder, place_in_file (file, start, place), error));
+  if (place >= 0)
+    return fail_as_not_json (folder, place_in_file (file, start, place), error);
+  return file->root != NULL;
 }
 
 void
@@ -224,6 +225,16 @@ fail_in_list (const RlxTokenizerFile *file, const char *name, RlxCursor cursor, 
                    cursor.at - g_mapped_file_get_contents (file->mapping));
 }
 
+/* It is ["piece", score], or else "piece": id. */
+static gboolean
+take_piece (RlxCursor *cursor, gboolean is_scored, GString *piece, double *number)
+{
+  if (!is_scored)
+    return take_string (cursor, piece) && take (cursor, ':') && take_number (cursor, number);
+  return take (cursor, '[') && take_string (cursor, piece) && take (cursor, ',')
+         && take_number (cursor, number) && take (cursor, ']');
+}
+
 gboolean
 rlx_tokenizer_file_read_pieces (const RlxTokenizerFile *file, guint id_limit,
                                 RlxVocabulary *vocabulary, GArray *scores, GError **error)
@@ -235,13 +246,12 @@ rlx_tokenizer_file_read_pieces (const RlxTokenizerFile *file, guint id_limit,
   for (gboolean first = TRUE; !take (&cursor, scores ? ']' : '}'); first = FALSE) {
     double number = 0;
     guint32 id = 0;
-    if (!(first || take (&cursor, ',')) || (scores && !take (&cursor, '['))
-        || !take_string (&cursor, g_string_truncate (piece, 0))
-        || !take (&cursor, scores ? ',' : ':') || !take_number (&cursor, &number)
-        || (scores && !take (&cursor, ']')))
+    gboolean is_parted = first || take (&cursor, ',');
+    if (!is_parted || !take_piece (&cursor, scores != NULL, g_string_truncate (piece, 0), &number))
       return fail_in_list (file, "vocab", cursor, error);
-    if (!rlx_check_id (scores ? scores->len : number, id_limit, &id, error)
-        || !rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
+    if (!rlx_check_id (scores ? scores->len : number, id_limit, &id, error))
+      return FALSE;
+    if (!rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
       return FALSE;
     if (scores)
       g_array_append_val (scores, number);
@@ -315,9 +325,10 @@ rlx_read_steps (const cJSON *part, const char *list_key, RlxStepFunc read, gpoin
 gboolean
 rlx_check_piece (gsize length, GError **error)
 {
-  return length <= LONGEST_PIECE
-         || rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                      "it has a piece or pattern longer than the limit of %d bytes", LONGEST_PIECE);
+  if (length > LONGEST_PIECE)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "it has a piece or pattern longer than the limit of %d bytes", LONGEST_PIECE);
+  return TRUE;
 }
 
 gboolean

@@ -16,9 +16,10 @@ typedef struct {
 static gboolean
 check_count (gsize count, GError **error)
 {
-  return count <= MOST_TOKENS
-         || rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                      "its post_processor adds more than the limit of %d tokens", MOST_TOKENS);
+  if (count > MOST_TOKENS)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "its post_processor adds more than the limit of %d tokens", MOST_TOKENS);
+  return TRUE;
 }
 
 static gboolean
@@ -58,8 +59,9 @@ read_template (Reader *reader, const cJSON *processor, GError **error)
       if (!add_id (reader, id, texts > 0, error))
         return FALSE;
   }
-  return texts == 1
-         || rlx_fail (error, RLX_ERROR_UNSUPPORTED, "its template holds the text %u times", texts);
+  if (texts != 1)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "its template holds the text %u times", texts);
+  return TRUE;
 }
 
 static gboolean
@@ -69,11 +71,15 @@ read_step (gpointer data, const char *type, const cJSON *processor, GError **err
   reader->leading = 0;
   if (g_str_equal (type, "TemplateProcessing"))
     return read_template (reader, processor, error);
-  if (g_str_equal (type, "BertProcessing") || g_str_equal (type, "RobertaProcessing"))
-    return add_id (reader, cJSON_GetArrayItem (rlx_json_get (processor, "cls"), 1), FALSE, error)
-           && add_id (reader, cJSON_GetArrayItem (rlx_json_get (processor, "sep"), 1), TRUE, error);
+  if (g_str_equal (type, "BertProcessing") || g_str_equal (type, "RobertaProcessing")) {
+    if (!add_id (reader, cJSON_GetArrayItem (rlx_json_get (processor, "cls"), 1), FALSE, error))
+      return FALSE;
+    return add_id (reader, cJSON_GetArrayItem (rlx_json_get (processor, "sep"), 1), TRUE, error);
+  }
   /* ByteLevel only moves offsets. */
-  return g_str_equal (type, "ByteLevel") || rlx_refuse_part ("post_processor", type, error);
+  if (g_str_equal (type, "ByteLevel"))
+    return TRUE;
+  return rlx_refuse_part ("post_processor", type, error);
 }
 
 gboolean

@@ -57,21 +57,33 @@ read_added (RlxTokenizer *tokenizer, const cJSON *list, GError **error)
 }
 
 static gboolean
+read_parts (RlxTokenizer *tokenizer, const RlxTokenizerFile *file, guint id_limit, GError **error)
+{
+  const cJSON *root = file->root;
+  if (!read_model (tokenizer, file, id_limit, error))
+    return FALSE;
+  tokenizer->normalizer = rlx_normalizer_read (rlx_json_get (root, "normalizer"), error);
+  if (!tokenizer->normalizer)
+    return FALSE;
+  tokenizer->splitter = rlx_splitter_read (rlx_json_get (root, "pre_tokenizer"), error);
+  if (!tokenizer->splitter)
+    return FALSE;
+  if (!read_added (tokenizer, rlx_json_get (root, "added_tokens"), error))
+    return FALSE;
+  if (!rlx_frame_read (&tokenizer->frame, rlx_json_get (root, "post_processor"), id_limit, error))
+    return FALSE;
+  return rlx_detokenizer_read (&tokenizer->detokenizer, rlx_json_get (root, "decoder"), error);
+}
+
+static gboolean
 load_json (RlxTokenizer *tokenizer, const char *folder, guint id_limit, GError **error)
 {
   g_auto (RlxTokenizerFile) file = { 0 };
   if (!rlx_tokenizer_file_open (&file, folder, error))
     return FALSE;
-  const cJSON *root = file.root;
-  return (read_model (tokenizer, &file, id_limit, error)
-          && (tokenizer->normalizer =
-                  rlx_normalizer_read (rlx_json_get (root, "normalizer"), error))
-          && (tokenizer->splitter = rlx_splitter_read (rlx_json_get (root, "pre_tokenizer"), error))
-          && read_added (tokenizer, rlx_json_get (root, "added_tokens"), error)
-          && rlx_frame_read (&tokenizer->frame, rlx_json_get (root, "post_processor"), id_limit,
-                             error)
-          && rlx_detokenizer_read (&tokenizer->detokenizer, rlx_json_get (root, "decoder"), error))
-         || blame ("tokenizer.json", folder, error);
+  if (!read_parts (tokenizer, &file, id_limit, error))
+    return blame ("tokenizer.json", folder, error);
+  return TRUE;
 }
 
 /* A folder may add "\n\n" to stop generation at it, but the model only knows the file's piece. */
@@ -134,10 +146,12 @@ load_world (RlxTokenizer *tokenizer, const char *folder, guint id_limit, GError 
 {
   g_autoptr (GMappedFile) file =
       rlx_map_file (folder, RLX_WORLD_FILE, RLX_MAX_TOKENIZER_BYTES, error);
-  g_autoptr (cJSON) config =
-      file ? rlx_json_read_optional (folder, "tokenizer_config.json", error) : NULL;
-  g_autoptr (cJSON) listed =
-      config ? rlx_json_read_optional (folder, "added_tokens.json", error) : NULL;
+  if (!file)
+    return FALSE;
+  g_autoptr (cJSON) config = rlx_json_read_optional (folder, "tokenizer_config.json", error);
+  if (!config)
+    return FALSE;
+  g_autoptr (cJSON) listed = rlx_json_read_optional (folder, "added_tokens.json", error);
   if (!listed)
     return FALSE;
 
@@ -149,13 +163,16 @@ load_world (RlxTokenizer *tokenizer, const char *folder, guint id_limit, GError 
 
   /* As in transformers, added_tokens.json only counts where the newer description is missing. */
   const cJSON *described = rlx_json_get (config, "added_tokens_decoder");
-  if (cJSON_IsObject (described) && !read_described_tokens (tokenizer, described, error))
-    return blame ("tokenizer_config.json", folder, error);
-  if (!cJSON_IsObject (described) && !read_listed_tokens (tokenizer, listed, error))
+  if (cJSON_IsObject (described)) {
+    if (!read_described_tokens (tokenizer, described, error))
+      return blame ("tokenizer_config.json", folder, error);
+  } else if (!read_listed_tokens (tokenizer, listed, error)) {
     return blame ("added_tokens.json", folder, error);
+  }
   rlx_added_tokens_index (tokenizer->added);
-  return read_start_token (tokenizer, config, error)
-         || blame ("tokenizer_config.json", folder, error);
+  if (!read_start_token (tokenizer, config, error))
+    return blame ("tokenizer_config.json", folder, error);
+  return TRUE;
 }
 
 RlxTokenizer *
@@ -168,9 +185,9 @@ rlx_tokenizer_load (const char *folder, guint vocabulary_size, GError **error)
   tokenizer->frame.after = g_array_new (FALSE, TRUE, sizeof (guint32));
   gboolean is_world =
       !rlx_file_exists (folder, "tokenizer.json") && rlx_file_exists (folder, RLX_WORLD_FILE);
-  return (is_world ? load_world : load_json) (tokenizer, folder, vocabulary_size, error)
-             ? g_steal_pointer (&tokenizer)
-             : NULL;
+  gboolean done = is_world ? load_world (tokenizer, folder, vocabulary_size, error)
+                           : load_json (tokenizer, folder, vocabulary_size, error);
+  return done ? g_steal_pointer (&tokenizer) : NULL;
 }
 
 void

@@ -162,9 +162,10 @@ add_growing_step (RlxNormalizer *normalizer, Step step, double growth, GError **
 {
   add_step (normalizer, step);
   normalizer->growth *= MAX (growth, 1);
-  return normalizer->growth <= MOST_GROWTH
-         || rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                      "its normalizer can make a text over %d times as long", MOST_GROWTH);
+  if (normalizer->growth > MOST_GROWTH)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "its normalizer can make a text over %d times as long", MOST_GROWTH);
+  return TRUE;
 }
 
 static gboolean
@@ -197,15 +198,18 @@ static gboolean
 read_content (Step *step, const cJSON *description, const char *key, GError **error)
 {
   step->content = g_strdup (rlx_json_string (description, key, NULL));
-  return step->content || rlx_fail (error, RLX_ERROR_DAMAGED, "its normalizer lacks \"%s\"", key);
+  if (!step->content)
+    return rlx_fail (error, RLX_ERROR_DAMAGED, "its normalizer lacks \"%s\"", key);
+  return TRUE;
 }
 
 static gboolean
 read_replace (RlxNormalizer *normalizer, const cJSON *description, GError **error)
 {
   Step step = { .apply = replace };
-  if (!read_content (&step, description, "content", error)
-      || !rlx_pattern_read (&step.pattern, rlx_json_get (description, "pattern"), error)) {
+  if (!read_content (&step, description, "content", error))
+    return FALSE;
+  if (!rlx_pattern_read (&step.pattern, rlx_json_get (description, "pattern"), error)) {
     g_free (step.content);
     return FALSE;
   }
@@ -217,8 +221,9 @@ static gboolean
 read_prepend (RlxNormalizer *normalizer, const cJSON *description, GError **error)
 {
   Step step = { .apply = prepend };
-  return read_content (&step, description, "prepend", error)
-         && add_growing_step (normalizer, step, 1 + (double) strlen (step.content), error);
+  if (!read_content (&step, description, "prepend", error))
+    return FALSE;
+  return add_growing_step (normalizer, step, 1 + (double) strlen (step.content), error);
 }
 
 static gboolean
@@ -226,9 +231,10 @@ read_precompiled (RlxNormalizer *normalizer, const cJSON *description, GError **
 {
   RlxCharacterMap *map =
       rlx_character_map_read (rlx_json_string (description, "precompiled_charsmap", ""), error);
-  return map
-         && add_growing_step (normalizer, (Step){ map_characters, .map = map },
-                              (double) rlx_character_map_longest (map), error);
+  if (!map)
+    return FALSE;
+  return add_growing_step (normalizer, (Step){ map_characters, .map = map },
+                           (double) rlx_character_map_longest (map), error);
 }
 
 static gboolean

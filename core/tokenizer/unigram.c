@@ -80,7 +80,9 @@ check_settings (const cJSON *model, GError **error)
 {
   if (rlx_json_boolean (model, "byte_fallback", FALSE))
     return rlx_refuse_part ("Unigram setting", "byte_fallback", error);
-  return rlx_json_get (model, "unk_id") || rlx_refuse_part ("Unigram without", "unk_id", error);
+  if (!rlx_json_get (model, "unk_id"))
+    return rlx_refuse_part ("Unigram without", "unk_id", error);
+  return TRUE;
 }
 
 RlxCutter *
@@ -90,9 +92,11 @@ rlx_unigram_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *v
   const cJSON *model = rlx_json_get (file->root, "model");
   g_autoptr (GArray) scores = g_array_new (FALSE, FALSE, sizeof (double));
   Unigram self = { .cutter = { cut, free_unigram, vocabulary } };
-  if (!check_settings (model, error)
-      || !rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, scores, error)
-      || !rlx_read_id (rlx_json_get (model, "unk_id"), scores->len, &self.unknown, error))
+  if (!check_settings (model, error))
+    return NULL;
+  if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, scores, error))
+    return NULL;
+  if (!rlx_read_id (rlx_json_get (model, "unk_id"), scores->len, &self.unknown, error))
     return NULL;
 
   double lowest = G_MAXDOUBLE;

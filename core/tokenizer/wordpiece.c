@@ -62,8 +62,9 @@ rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary 
   const char *unknown = rlx_json_string (model, "unk_token", "[UNK]");
   WordPiece self = { .cutter = { cut, free_wordpiece, vocabulary }, .most_characters = 100 };
   const char *continuation = rlx_json_string (model, "continuing_subword_prefix", "##");
-  if (!rlx_check_piece (strlen (continuation), error)
-      || !rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error))
+  if (!rlx_check_piece (strlen (continuation), error))
+    return NULL;
+  if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, NULL, error))
     return NULL;
   if (!rlx_vocabulary_find (vocabulary, unknown, strlen (unknown), &self.unknown)) {
     rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");

@@ -28,6 +28,19 @@ free_world (RlxCutter *cutter)
   g_free (cutter);
 }
 
+/* How many follow the letter of an escape; 0 if it is not one that has any. */
+static int
+count_hex_digits (char letter, gboolean is_bytes)
+{
+  if (letter == 'x')
+    return 2;
+  if (is_bytes)
+    return 0;
+  if (letter == 'u')
+    return 4;
+  return letter == 'U' ? 8 : 0;
+}
+
 /* Appends what follows a backslash. Returns where that ends, or NULL if it is no escape. */
 static const char *
 read_escape (const char *at, gboolean is_bytes, GString *piece)
@@ -38,7 +51,7 @@ read_escape (const char *at, gboolean is_bytes, GString *piece)
     g_string_append_c (piece, meanings[letter - letters]);
     return at + 1;
   }
-  int digits = *at == 'x' ? 2 : is_bytes ? 0 : *at == 'u' ? 4 : *at == 'U' ? 8 : 0;
+  int digits = count_hex_digits (*at, is_bytes);
   gunichar value = 0;
   for (int i = 1; i <= digits; i++) {
     if (!g_ascii_isxdigit (at[i]))
@@ -96,8 +109,9 @@ read_pieces (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GErro
     if (!read_line (line->str, &written_id, g_string_truncate (piece, 0)))
       return rlx_fail (error, RLX_ERROR_DAMAGED,
                        "its line %zu is not an id, a quoted piece and its length", number);
-    if (!rlx_check_id ((double) written_id, id_limit, &id, error)
-        || !rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
+    if (!rlx_check_id ((double) written_id, id_limit, &id, error))
+      return FALSE;
+    if (!rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
       return FALSE;
   }
   rlx_vocabulary_index (vocabulary);

@@ -18,6 +18,14 @@ free_backend (RlxBackend *parent)
   g_free (backend);
 }
 
+static gboolean
+start (RlxVkBackend *backend, RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
+{
+  if (!rlx_vk_context_open (&backend->context, instance, options, error))
+    return FALSE;
+  return rlx_vk_pipelines_init (&backend->pipelines, &backend->context, error);
+}
+
 RlxBackend *
 rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
 {
@@ -36,9 +44,9 @@ rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError
     .unload = rlx_vk_program_unload,
     .free = free_backend,
   };
-  if (rlx_vk_context_open (&backend->context, instance, options, error)
-      && rlx_vk_pipelines_init (&backend->pipelines, &backend->context, error))
-    return &backend->parent;
-  free_backend (&backend->parent);
-  return NULL;
+  if (!start (backend, instance, options, error)) {
+    free_backend (&backend->parent);
+    return NULL;
+  }
+  return &backend->parent;
 }

@@ -33,8 +33,9 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
 
   VkCommandPoolCreateInfo pool = { RLX_VK_TYPE (COMMAND_POOL_CREATE_INFO),
                                    .queueFamilyIndex = gpu->queue_family };
-  return rlx_vk_queue_init (context->queue, vk, gpu, context->device, options->submit_work, error)
-         && RLX_VK_TRY (CreateCommandPool, context->device, &pool, NULL, &context->command_pool);
+  if (!rlx_vk_queue_init (context->queue, vk, gpu, context->device, options->submit_work, error))
+    return FALSE;
+  return RLX_VK_TRY (CreateCommandPool, context->device, &pool, NULL, &context->command_pool);
 }
 
 void
@@ -70,8 +71,9 @@ rlx_vk_commands_begin (const RlxVkContext *context, VkCommandBuffer *commands, G
                                            .commandPool = context->command_pool,
                                            .commandBufferCount = 1 };
   VkCommandBufferBeginInfo begin = { RLX_VK_TYPE (COMMAND_BUFFER_BEGIN_INFO) };
-  if (!RLX_VK_TRY (AllocateCommandBuffers, context->device, &allocate, commands)
-      || !RLX_VK_TRY (BeginCommandBuffer, *commands, &begin))
+  if (!RLX_VK_TRY (AllocateCommandBuffers, context->device, &allocate, commands))
+    return FALSE;
+  if (!RLX_VK_TRY (BeginCommandBuffer, *commands, &begin))
     return FALSE;
   barrier (context, *commands, DEVICE_STAGES, VK_ACCESS_MEMORY_WRITE_BIT, DEVICE_STAGES,
            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);

@@ -249,9 +249,11 @@ rlx_vk_instance_new (GError **error)
 {
   g_autoptr (RlxVkInstance) instance = g_atomic_rc_box_new0 (RlxVkInstance);
   instance->gpus = g_array_new (FALSE, FALSE, sizeof (RlxVkGpu));
-  return rlx_vk_api_open (&instance->vk, error) && list_gpus (instance, error)
-             ? g_steal_pointer (&instance)
-             : NULL;
+  if (!rlx_vk_api_open (&instance->vk, error))
+    return NULL;
+  if (!list_gpus (instance, error))
+    return NULL;
+  return g_steal_pointer (&instance);
 }
 
 RlxVkInstance *

@@ -84,7 +84,7 @@ measure (const RlxVkLowering *lowering, const RlxOp *op)
   return shape;
 }
 
-/* A cell of f16 has eight columns. */
+/* Shaders load f16 inputs eight at a time, so every offset and depth must be a multiple of 8. */
 static gboolean
 suits_halves (const RlxVkLowering *lowering, const RlxOp *op)
 {
@@ -102,8 +102,8 @@ rlx_vk_linear_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
   return !op->linear.normed.storage && suits_halves (lowering, op);
 }
 
-/* Where a workgroup has several rows, each of a row's would repeat this, which costs more than a
- * dispatch. */
+/* Norms, shifts and converts the input in a dispatch of its own. Each workgroup of the product
+ * could do that itself, but with several rows the repeated work costs more than a dispatch. */
 static void
 prepare_input (RlxVkLowering *lowering, const RlxFormat *input, RlxVkLinearPush *push)
 {

@@ -20,8 +20,9 @@ explain (VkResult result)
 gboolean
 rlx_vk_succeeded (VkResult result, const char *call, GError **error)
 {
-  return result >= 0
-         || rlx_fail (error, RLX_ERROR_DEVICE, "%s (%s gave %d)", explain (result), call, result);
+  if (result < 0)
+    return rlx_fail (error, RLX_ERROR_DEVICE, "%s (%s gave %d)", explain (result), call, result);
+  return TRUE;
 }
 
 gboolean

@@ -43,10 +43,12 @@ back_with_memory (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryU
     if (!rlx_vk_succeeded (allocate (context, buffer, flags), "vkAllocateMemory", error))
       return FALSE;
   }
-  return RLX_VK_TRY (BindBufferMemory, context->device, buffer->handle, buffer->memory, 0)
-         && (!(flags & MAPPED)
-             || RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0,
-                            &buffer->mapped));
+  if (!RLX_VK_TRY (BindBufferMemory, context->device, buffer->handle, buffer->memory, 0))
+    return FALSE;
+  if (!(flags & MAPPED))
+    return TRUE;
+  return RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0,
+                     &buffer->mapped);
 }
 
 gboolean
@@ -54,21 +56,27 @@ rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemor
                     gsize size, GError **error)
 {
   const RlxVkApi *vk = context->vk;
+  *buffer = (RlxVkBuffer){ 0 };
+  if (size > context->binding_size)
+    return rlx_fail (error, RLX_ERROR_DEVICE,
+                     "a buffer of %zu bytes is more than the %zu that this GPU can bind", size,
+                     context->binding_size);
+
   /* Vulkan has no empty buffers, and shaders read 16 bytes at a time. */
-  *buffer = (RlxVkBuffer){ .size = rlx_round_up (MAX (size, 1), 16) };
+  buffer->size = rlx_round_up (MAX (size, 1), 16);
   VkBufferCreateInfo info = { RLX_VK_TYPE (BUFFER_CREATE_INFO), .size = buffer->size,
                               .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
                                        | VK_BUFFER_USAGE_TRANSFER_SRC_BIT
                                        | VK_BUFFER_USAGE_TRANSFER_DST_BIT };
-  if (size > context->binding_size)
-    rlx_fail (error, RLX_ERROR_DEVICE,
-              "a buffer of %zu bytes is more than the %zu that this GPU can bind", size,
-              context->binding_size);
-  else if (RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle)
-           && back_with_memory (context, buffer, use, error))
-    return TRUE;
-  rlx_vk_buffer_clear (context, buffer);
-  return FALSE;
+  if (!RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle)) {
+    *buffer = (RlxVkBuffer){ 0 };
+    return FALSE;
+  }
+  if (!back_with_memory (context, buffer, use, error)) {
+    rlx_vk_buffer_clear (context, buffer);
+    return FALSE;
+  }
+  return TRUE;
 }
 
 void
@@ -81,17 +89,24 @@ rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
   *buffer = (RlxVkBuffer){ 0 };
 }
 
+static gboolean
+record_copy (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target,
+             VkBufferCopy region, VkCommandBuffer *commands, GError **error)
+{
+  if (!rlx_vk_commands_begin (context, commands, error))
+    return FALSE;
+  context->vk->CmdCopyBuffer (*commands, source->handle, target->handle, 1, &region);
+  return rlx_vk_commands_end (context, *commands, error);
+}
+
 gboolean
 rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
                     const RlxVkBuffer *target, VkBufferCopy region, GError **error)
 {
   VkCommandBuffer commands = VK_NULL_HANDLE;
-  gboolean done = rlx_vk_commands_begin (context, &commands, error);
-  if (done) {
-    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1, &region);
-    done = rlx_vk_commands_end (context, commands, error)
-           && rlx_vk_queue_run (context->queue, commands, error);
-  }
+  gboolean done = record_copy (context, source, target, region, &commands, error);
+  if (done)
+    done = rlx_vk_queue_run (context->queue, commands, error);
   rlx_vk_commands_free (context, commands);
   return done;
 }

@@ -289,6 +289,15 @@ lower_pool (RlxVkLowering *lowering)
                        op->output.width, op->pooling };
 }
 
+static gboolean
+can_read_half (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  if (op->kind == RLX_OP_LINEAR)
+    return rlx_vk_linear_reads_half (lowering, op);
+  return op->kind == RLX_OP_ATTENTION
+         && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT;
+}
+
 /* Cooperative matrices round their operands to f16 anyway, so a tensor that only they read may as
  * well be stored so. */
 static gboolean *
@@ -303,10 +312,7 @@ find_halves (const RlxVkLowering *lowering)
     if (op->kind == RLX_OP_LINEAR || op->kind == RLX_OP_ATTENTION || op->kind == RLX_OP_RWKV7)
       is_half[op->output.storage] =
           output->uses && output->uses == half_uses[op->output.storage] && output->stride % 8 == 0;
-    if (op->kind == RLX_OP_LINEAR
-            ? rlx_vk_linear_reads_half (lowering, op)
-            : op->kind == RLX_OP_ATTENTION
-                  && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT)
+    if (can_read_half (lowering, op))
       half_uses[op->input.storage] += op->input.column % 8 == 0;
   }
   return is_half;

@@ -145,9 +145,11 @@ rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context, G
   VkPipelineLayoutCreateInfo layout = { RLX_VK_TYPE (PIPELINE_LAYOUT_CREATE_INFO),
                                         .setLayoutCount = 1, .pSetLayouts = &pipelines->set_layout,
                                         .pushConstantRangeCount = 1, .pPushConstantRanges = &push };
-  return RLX_VK_TRY (CreateDescriptorSetLayout, context->device, &set, NULL, &pipelines->set_layout)
-         && RLX_VK_TRY (CreatePipelineLayout, context->device, &layout, NULL, &pipelines->layout)
-         && open_cache (pipelines, error);
+  if (!RLX_VK_TRY (CreateDescriptorSetLayout, context->device, &set, NULL, &pipelines->set_layout))
+    return FALSE;
+  if (!RLX_VK_TRY (CreatePipelineLayout, context->device, &layout, NULL, &pipelines->layout))
+    return FALSE;
+  return open_cache (pipelines, error);
 }
 
 static void

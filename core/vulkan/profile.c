@@ -16,9 +16,11 @@ rlx_vk_profile_begin (const RlxVkContext *context, VkCommandBuffer commands, con
                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                  .queryCount = passes->len + 1 };
   VkQueryPool pool = VK_NULL_HANDLE;
-  if ((!context->gpu->timestamp_bits
-       && !rlx_fail (error, RLX_ERROR_DEVICE, "this GPU has no timestamps to profile with"))
-      || !RLX_VK_TRY (CreateQueryPool, context->device, &info, NULL, &pool))
+  if (!context->gpu->timestamp_bits) {
+    rlx_fail (error, RLX_ERROR_DEVICE, "this GPU has no timestamps to profile with");
+    return NULL;
+  }
+  if (!RLX_VK_TRY (CreateQueryPool, context->device, &info, NULL, &pool))
     return NULL;
 
   RlxVkProfile *profile =

@@ -28,8 +28,8 @@ typedef struct {
   RlxVkWeights weights;
   RlxVkBuffer *buffers;
   VkDescriptorPool set_pool;
-  /* Two for each arena, and then for each later bank: the target is the scratch memory, then the
-   * result. */
+  /* A pair for each arena of weights, and then for each bank of state after the first. A pair's
+   * first set writes to the scratch memory, and its second to the result. */
   VkDescriptorSet *sets;
   gboolean sets_are_current;
   GArray *recordings; /* Recorded */
@@ -122,7 +122,7 @@ rlx_vk_program_unload (RlxProgram *parent)
   g_free (program);
 }
 
-/* So that a driver that compiles nothing fails while another device can still be chosen. */
+/* Compiles one shader now, so that a broken driver fails while the CPU can still be chosen. */
 static gboolean
 try_compiler (const Program *program, GError **error)
 {
@@ -131,6 +131,17 @@ try_compiler (const Program *program, GError **error)
   return rlx_vk_pipelines_get (program->pipelines, &g_array_index (passes, RlxVkPass, 0).variant,
                                error)
          != VK_NULL_HANDLE;
+}
+
+static gboolean
+set_up (Program *program, const RlxLoading *loading, GError **error)
+{
+  if (!rlx_vk_weights_load (&program->weights, program->context, program->parent.plan, loading,
+                            error))
+    return FALSE;
+  if (!allocate_sets (program, error))
+    return FALSE;
+  return try_compiler (program, error);
 }
 
 RlxProgram *
@@ -145,8 +156,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *
   program->pipelines = &backend->pipelines;
   program->recordings = g_array_new (FALSE, FALSE, sizeof (Recorded));
   g_array_set_clear_func (program->recordings, clear_recorded);
-  if (!rlx_vk_weights_load (&program->weights, program->context, plan, loading, error)
-      || !allocate_sets (program, error) || !try_compiler (program, error)) {
+  if (!set_up (program, loading, error)) {
     rlx_vk_program_unload (&program->parent);
     return NULL;
   }
@@ -168,11 +178,12 @@ grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **er
     return TRUE;
   if (!rlx_vk_buffer_init (program->context, &larger, use, size, error))
     return FALSE;
-  if (index >= STATE && buffer->handle
-      && !rlx_vk_buffer_copy (program->context, buffer, &larger,
-                              (VkBufferCopy){ .size = buffer->size }, error)) {
-    rlx_vk_buffer_clear (program->context, &larger);
-    return FALSE;
+  if (index >= STATE && buffer->handle) {
+    if (!rlx_vk_buffer_copy (program->context, buffer, &larger,
+                             (VkBufferCopy){ .size = buffer->size }, error)) {
+      rlx_vk_buffer_clear (program->context, &larger);
+      return FALSE;
+    }
   }
   forget_recordings (program);
   program->parent.memory += larger.size - buffer->size;
@@ -187,15 +198,18 @@ power_of_two_from (guint count)
   return count <= 1 ? 1 : 1U << g_bit_storage (count - 1);
 }
 
-/* From 3 to 16 rows share their kernels, and so one class. Past 256 there are four classes an
- * octave, as scratch memory grows with them. */
+/* Rounds a step's rows up, so that few recordings serve all steps. Steps of 3 to 16 rows use the
+ * same kernels. Past 256 there are four sizes for each doubling, to waste less scratch memory. */
 static guint
 size_class (guint count)
 {
-  return count <= 2     ? count
-         : count <= 16  ? 16
-         : count <= 256 ? power_of_two_from (count)
-                        : rlx_round_up (count, power_of_two_from (count) / 8);
+  if (count <= 2)
+    return count;
+  if (count <= 16)
+    return 16;
+  if (count <= 256)
+    return power_of_two_from (count);
+  return rlx_round_up (count, power_of_two_from (count) / 8);
 }
 
 /* Slots double in number, as far as one binding allows. */
@@ -216,18 +230,23 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
   const RlxPlan *plan = program->parent.plan;
   const RlxStorage *result = rlx_plan_storage (plan, rlx_plan_result (plan));
   gsize tokens = size.rows[RLX_ROWS_TOKENS], sequences = size.rows[RLX_ROWS_SEQUENCES];
-  return grow (program, STEP, RLX_VK_MEMORY_INPUT,
-               sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error)
-         && grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error)
-         && grow (program, FEATURES, RLX_VK_MEMORY_INPUT,
-                  rlx_plan_reads_ids (plan) ? sequences * sizeof (RlxVkSampling)
-                                            : tokens * plan->input_size * sizeof (float),
-                  error)
-         && grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
-                  rlx_plan_scratch_size (plan, tokens, sequences) * sizeof (float), error)
-         && grow (program, RESULT, RLX_VK_MEMORY_HOST,
-                  sizeof (float) * size.rows[result->rows] * result->stride, error)
-         && reserve_slots (program, slots, error);
+  if (!grow (program, STEP, RLX_VK_MEMORY_INPUT,
+             sizeof (RlxVkStepHeader) + sequences * sizeof (RlxVkSequence), error))
+    return FALSE;
+  if (!grow (program, TOKENS, RLX_VK_MEMORY_INPUT, tokens * sizeof (RlxVkToken), error))
+    return FALSE;
+  if (!grow (program, FEATURES, RLX_VK_MEMORY_INPUT,
+             rlx_plan_reads_ids (plan) ? sequences * sizeof (RlxVkSampling)
+                                       : tokens * plan->input_size * sizeof (float),
+             error))
+    return FALSE;
+  if (!grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
+             rlx_plan_scratch_size (plan, tokens, sequences) * sizeof (float), error))
+    return FALSE;
+  if (!grow (program, RESULT, RLX_VK_MEMORY_HOST,
+             sizeof (float) * size.rows[result->rows] * result->stride, error))
+    return FALSE;
+  return reserve_slots (program, slots, error);
 }
 
 static const Recorded *
@@ -290,7 +309,8 @@ rlx_vk_program_make_room (RlxProgram *parent, guint streams)
     reserve ((Program *) parent, (RlxVkSizeClass){ { rows, rows } }, streams, NULL);
 }
 
-/* This memory may lie across a bus: it is written in order, and never read. */
+/* This memory may be on the GPU, where reads and scattered writes are slow. So it is only written,
+ * and in order. */
 static void
 write_step (Program *program, const RlxStep *step)
 {
@@ -331,17 +351,18 @@ rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
   Program *program = (Program *) parent;
   RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = size_class (step->token_count),
                             [RLX_ROWS_SEQUENCES] = size_class (step->sequence_count) } };
-  const Recorded *recorded = rlx_vk_queue_require_alive (program->context->queue, error)
-                                     && reserve (program, size, step->slot_count, error)
-                                 ? find_or_record (program, size, step->profile != NULL, error)
-                                 : NULL;
+  if (!rlx_vk_queue_require_alive (program->context->queue, error))
+    return NULL;
+  if (!reserve (program, size, step->slot_count, error))
+    return NULL;
+  const Recorded *recorded = find_or_record (program, size, step->profile != NULL, error);
   if (!recorded)
     return NULL;
   write_step (program, step);
   parent->dispatches = recorded->dispatches;
-  return rlx_vk_recording_run (recorded->recording, step->profile, error)
-             ? program->buffers[RESULT].mapped
-             : NULL;
+  if (!rlx_vk_recording_run (recorded->recording, step->profile, error))
+    return NULL;
+  return program->buffers[RESULT].mapped;
 }
 
 gboolean
@@ -352,8 +373,9 @@ rlx_vk_program_copy_slot (RlxProgram *parent, guint slot, float *host, gboolean 
   const RlxVkBuffer *state = &program->buffers[STATE];
   gsize size = parent->plan->slot_size * sizeof (float);
   RlxVkBuffer staging;
-  if (!reserve_slots (program, slot + 1, error)
-      || !rlx_vk_buffer_init (program->context, &staging, RLX_VK_MEMORY_HOST, size, error))
+  if (!reserve_slots (program, slot + 1, error))
+    return FALSE;
+  if (!rlx_vk_buffer_init (program->context, &staging, RLX_VK_MEMORY_HOST, size, error))
     return FALSE;
 
   if (!to_host)

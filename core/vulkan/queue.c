@@ -15,6 +15,16 @@
 #define SMALL_WORK (1 << 28)
 #define LEAST_WORK (1 << 22)
 
+static guint64
+guess_submit_work (const RlxVkGpu *gpu)
+{
+  if (gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+    return G_MAXINT64;
+  if (gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
+    return SMALL_WORK;
+  return gpu->matrix.m ? MATRIX_WORK : DISCRETE_WORK;
+}
+
 gboolean
 rlx_vk_queue_init (RlxVkQueue *queue, const RlxVkApi *vk, const RlxVkGpu *gpu, VkDevice device,
                    guint64 submit_work, GError **error)
@@ -24,11 +34,7 @@ rlx_vk_queue_init (RlxVkQueue *queue, const RlxVkApi *vk, const RlxVkGpu *gpu, V
     .vk = vk,
     .device = device,
     .is_software = type == VK_PHYSICAL_DEVICE_TYPE_CPU,
-    .submit_work = submit_work                                    ? submit_work
-                   : type == VK_PHYSICAL_DEVICE_TYPE_CPU          ? G_MAXINT64
-                   : type != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? SMALL_WORK
-                   : gpu->matrix.m                                ? MATRIX_WORK
-                                                                  : DISCRETE_WORK,
+    .submit_work = submit_work ? submit_work : guess_submit_work (gpu),
     .adapts = !submit_work && type != VK_PHYSICAL_DEVICE_TYPE_CPU,
   };
   vk->GetDeviceQueue (device, gpu->queue_family, 0, &queue->handle);
@@ -59,9 +65,10 @@ wait_for_end (RlxVkQueue *queue, GError **error)
     return TRUE;
   queue->is_lost = TRUE;
   queue->is_hung = result != VK_ERROR_DEVICE_LOST;
-  return result == VK_TIMEOUT ? rlx_fail (
-             error, RLX_ERROR_DEVICE, "the GPU hung: a submit did not end in %u seconds", seconds)
-                              : rlx_vk_succeeded (result, "vkWaitForFences", error);
+  if (result == VK_TIMEOUT)
+    return rlx_fail (error, RLX_ERROR_DEVICE, "the GPU hung: a submit did not end in %u seconds",
+                     seconds);
+  return rlx_vk_succeeded (result, "vkWaitForFences", error);
 }
 
 gboolean
@@ -70,21 +77,25 @@ rlx_vk_queue_run (RlxVkQueue *queue, VkCommandBuffer commands, GError **error)
   const RlxVkApi *vk = queue->vk;
   VkSubmitInfo submit = { RLX_VK_TYPE (SUBMIT_INFO), .commandBufferCount = 1,
                           .pCommandBuffers = &commands };
-  if (!rlx_vk_queue_require_alive (queue, error)
-      || !RLX_VK_TRY (ResetFences, queue->device, 1, &queue->fence))
+  if (!rlx_vk_queue_require_alive (queue, error))
+    return FALSE;
+  if (!RLX_VK_TRY (ResetFences, queue->device, 1, &queue->fence))
     return FALSE;
   VkResult result = vk->QueueSubmit (queue->handle, 1, &submit, queue->fence);
   if (result == VK_ERROR_DEVICE_LOST)
     queue->is_lost = TRUE;
-  return rlx_vk_succeeded (result, "vkQueueSubmit", error) && wait_for_end (queue, error);
+  if (!rlx_vk_succeeded (result, "vkQueueSubmit", error))
+    return FALSE;
+  return wait_for_end (queue, error);
 }
 
 gboolean
 rlx_vk_queue_require_alive (const RlxVkQueue *queue, GError **error)
 {
-  return !queue->is_lost
-         || rlx_fail (error, RLX_ERROR_DEVICE, "the GPU %s earlier; stop, and start again",
-                      queue->is_hung ? "hung" : "was lost");
+  if (queue->is_lost)
+    return rlx_fail (error, RLX_ERROR_DEVICE, "the GPU %s earlier; stop, and start again",
+                     queue->is_hung ? "hung" : "was lost");
+  return TRUE;
 }
 
 gboolean

@@ -13,7 +13,7 @@ typedef struct {
   VkFence fence;
   gboolean is_software;
   guint64 submit_work; /* the multiplications that one submit should hold at most */
-  gboolean adapts;     /* that to the time that submits take */
+  gboolean adapts;     /* whether submit_work follows the time that submits take */
 
   /* Any thread may read these. No submit follows a loss. A hung device is lost too, and may still
    * use its objects, so none is destroyed. */

@@ -5,9 +5,9 @@
 struct RlxVkRecording {
   const RlxVkContext *context;
   GArray *submits;       /* VkCommandBuffer */
-  guint64 most_work;     /* that a submit was to hold */
-  guint64 last_work;     /* that the last one holds */
-  VkDescriptorSet bound; /* in the last one */
+  guint64 most_work;     /* the queue's limit for a submit when this was recorded */
+  guint64 last_work;     /* the work in the last submit so far */
+  VkDescriptorSet bound; /* in the last submit */
   RlxVkProfile *profile; /* NULL unless its dispatches are timed */
 };
 
@@ -20,9 +20,10 @@ last_submit (const RlxVkRecording *recording)
 static gboolean
 begin_submit (RlxVkRecording *recording, GError **error)
 {
-  if (recording->submits->len
-      && !rlx_vk_commands_end (recording->context, *last_submit (recording), error))
-    return FALSE;
+  if (recording->submits->len) {
+    if (!rlx_vk_commands_end (recording->context, *last_submit (recording), error))
+      return FALSE;
+  }
   g_array_set_size (recording->submits, recording->submits->len + 1);
   recording->last_work = 0;
   recording->bound = VK_NULL_HANDLE;
@@ -42,10 +43,12 @@ add_slice (RlxVkRecording *recording, const RlxVkRecordingParameters *parameters
   const RlxVkPass *pass = &g_array_index (parameters->passes, RlxVkPass, index);
   VkPipelineLayout layout = parameters->pipelines->layout;
   VkPipeline pipeline = rlx_vk_pipelines_get (parameters->pipelines, &pass->variant, error);
-  if (!pipeline
-      || (recording->last_work && recording->last_work + work > recording->most_work
-          && !begin_submit (recording, error)))
+  if (!pipeline)
     return FALSE;
+  if (recording->last_work && recording->last_work + work > recording->most_work) {
+    if (!begin_submit (recording, error))
+      return FALSE;
+  }
 
   VkCommandBuffer commands = *last_submit (recording);
   if (recording->bound)
@@ -71,7 +74,8 @@ add_pass (RlxVkRecording *recording, const RlxVkRecordingParameters *parameters,
   const RlxVkPass *pass = &g_array_index (parameters->passes, RlxVkPass, index);
   const guint *groups = pass->groups;
   guint side = groups[1] > groups[0];
-  side = groups[2] > groups[side] ? 2 : side;
+  if (groups[2] > groups[side])
+    side = 2;
   guint64 layer_work = pass->work / groups[side] + 1;
   guint length = CLAMP (recording->most_work / layer_work, 1, groups[side]);
 
@@ -94,17 +98,20 @@ rlx_vk_recording_new (const RlxVkRecordingParameters *parameters, GError **error
   *recording = (RlxVkRecording){ .context = context,
                                  .submits = g_array_new (FALSE, TRUE, sizeof (VkCommandBuffer)),
                                  .most_work = context->queue->submit_work };
-  if (!begin_submit (recording, error)
-      || (parameters->is_timed
-          && !(recording->profile = rlx_vk_profile_begin (context, *last_submit (recording),
-                                                          parameters->passes, error))))
+  if (!begin_submit (recording, error))
     return NULL;
+  if (parameters->is_timed) {
+    recording->profile =
+        rlx_vk_profile_begin (context, *last_submit (recording), parameters->passes, error);
+    if (!recording->profile)
+      return NULL;
+  }
   for (guint i = 0; i < parameters->passes->len; i++)
     if (!add_pass (recording, parameters, i, error))
       return NULL;
-  return rlx_vk_commands_end (context, *last_submit (recording), error)
-             ? g_steal_pointer (&recording)
-             : NULL;
+  if (!rlx_vk_commands_end (context, *last_submit (recording), error))
+    return NULL;
+  return g_steal_pointer (&recording);
 }
 
 void
@@ -129,8 +136,11 @@ rlx_vk_recording_is_stale (const RlxVkRecording *recording)
 gboolean
 rlx_vk_recording_run (RlxVkRecording *recording, GArray *profile, GError **error)
 {
-  return rlx_vk_queue_run_paced (recording->context->queue,
-                                 &g_array_index (recording->submits, VkCommandBuffer, 0),
-                                 recording->submits->len, error)
-         && (!recording->profile || rlx_vk_profile_read (recording->profile, profile, error));
+  if (!rlx_vk_queue_run_paced (recording->context->queue,
+                               &g_array_index (recording->submits, VkCommandBuffer, 0),
+                               recording->submits->len, error))
+    return FALSE;
+  if (!recording->profile)
+    return TRUE;
+  return rlx_vk_profile_read (recording->profile, profile, error);
 }

@@ -13,14 +13,17 @@
 /* Fewer would leave most of the device idle. */
 #define MATRIX_ATTENTION_TOKENS 128
 
-/* The last three are for cooperative matrices. */
+/* What one workgroup multiplies: rows x columns outputs, 16-byte cells of the depth at a time. With
+ * cooperative matrices, "members" of its subgroups form a team that splits the depth, and "across"
+ * teams lie side by side. */
 typedef struct {
   guint rows, columns, cells;
   guint subgroups, across, members;
 } Tile;
 
-/* A size of tile, and how long one takes a unit of the device, as measured on an H100. A tile that
- * has a unit to itself must hide its own waits, so it takes more threads and depth at a time. */
+/* A size of tile, and the relative time that it takes a compute unit, as measured on an H100. With
+ * no other workgroup on the unit to hide its memory latency, it uses the "alone" shape, which has
+ * more threads and depth. */
 typedef struct {
   Tile shared, alone;
   guint cost;
@@ -157,7 +160,7 @@ fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
          && 16 * (tile->rows + tile->columns) * (tile->cells + 1) <= context->shared_bytes;
 }
 
-/* A unit's time goes on loading its tiles, so the best size gives the busiest unit the least. */
+/* Chooses the size for which the busiest compute unit ends first. */
 static Tile
 choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
@@ -170,7 +173,8 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
     if (!fit_tile (context, shape->weights, &tile))
       continue;
     gsize rounds = rlx_divide_up (tile_count (shape, tile), context->gpu->units);
-    /* The largest spends much of a short product on its ending, which more threads share. */
+    /* On a short product the largest tile spends much of its time in the epilogue, which more
+     * threads make faster. */
     gboolean is_short = size->shared.cells == 4 && cells < 96;
     if (fit_tile (context, shape->weights, &alone)
         && (is_short || (rounds == 1 && cells >= 3 * alone.cells)))
@@ -198,8 +202,8 @@ rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shap
                         matrix_for (context, shape->weights), tile.subgroups);
 }
 
-/* Few heads go fastest with the most threads each. Long sequences pay two barriers a token for more
- * than one part. */
+/* Several threads, its parts, can share a row of the state. More parts help when there are too few
+ * heads to fill the device, but cost two barriers a token, which adds up in long sequences. */
 RlxVkVariant
 rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, guint heads,
                      gboolean has_long_sequences)

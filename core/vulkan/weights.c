@@ -5,7 +5,7 @@
 /* Keeps a product's workgroups, of at least 4 columns each, within 65,535 a dimension. */
 #define MOST_PRODUCT_ROWS (1 << 17)
 
-/* Pieces end between quads of outputs, also of gated ones. */
+/* Shaders store four outputs at a time, and a gated product has two rows for each. */
 #define PIECE_ROWS 8
 
 typedef struct {

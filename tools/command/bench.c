@@ -97,11 +97,16 @@ time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json
 
   for (char **text = shapes; *text; text++) {
     RlxStats stats;
-    if (!parse_shape (*text, shape, error) || !rlx_bench (model, shape[0], shape[1], &stats, error))
+    if (!parse_shape (*text, shape, error))
       return FALSE;
-    g_autoptr (GArray) profile = profiles ? rlx_profile (model, shape[0], shape[1], error) : NULL;
-    if (profiles && !profile)
+    if (!rlx_bench (model, shape[0], shape[1], &stats, error))
       return FALSE;
+    g_autoptr (GArray) profile = NULL;
+    if (profiles) {
+      profile = rlx_profile (model, shape[0], shape[1], error);
+      if (!profile)
+        return FALSE;
+    }
     if (json) {
       print_as_json (*text, &stats, profile);
       continue;
@@ -149,8 +154,9 @@ rlx_command_bench (char ***arguments, GError **error)
     "sound.",
     entries,
   };
-  if (!rlx_parse_arguments (&usage, arguments, error)
-      || !parse_precision (precision, &options.precision, error))
+  if (!rlx_parse_arguments (&usage, arguments, error))
+    return FALSE;
+  if (!parse_precision (precision, &options.precision, error))
     return FALSE;
   if (threads < 0 || threads > RLX_MAX_THREADS) {
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--threads takes 0 to %d",

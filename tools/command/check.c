@@ -53,15 +53,20 @@ rlx_command_check (char ***arguments, GError **error)
   RlxUsage usage = { .summary = "Runs every variant of every kernel on random weights, and "
                                 "compares it with a scalar reference.",
                      .options = options };
-  gboolean ran = rlx_parse_arguments (&usage, arguments, error)
-                 && rlx_check (device, print_result, &report, error);
+  if (!rlx_parse_arguments (&usage, arguments, error))
+    return FALSE;
+  gboolean ran = rlx_check (device, print_result, &report, error);
   g_free (report.device);
-  if (ran && report.failed)
+  if (!ran)
+    return FALSE;
+  if (report.failed) {
     g_set_error (
         error, RLX_ERROR, RLX_ERROR_DEVICE,
         "%u of %u checks failed; RLX_DISABLE turns off a fast path that a driver gets wrong",
         report.failed, report.passed + report.failed);
-  else if (ran && !report.json)
+    return FALSE;
+  }
+  if (!report.json)
     g_print ("All %u checks agree with the reference.\n", report.passed);
-  return ran && !report.failed;
+  return TRUE;
 }

@@ -24,8 +24,9 @@ rlx_command_devices (char ***arguments, GError **error)
     .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.",
     .options = options
   };
-  g_autoptr (GPtrArray) devices =
-      rlx_parse_arguments (&usage, arguments, error) ? rlx_list_devices (error) : NULL;
+  if (!rlx_parse_arguments (&usage, arguments, error))
+    return FALSE;
+  g_autoptr (GPtrArray) devices = rlx_list_devices (error);
   if (!devices)
     return FALSE;
 

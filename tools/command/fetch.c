@@ -12,6 +12,7 @@
 #include "hub.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (cJSON, cJSON_Delete)
 
 typedef struct {
   const char *id;
@@ -48,7 +49,9 @@ static gboolean
 make_parent (const char *path, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (path);
-  return g_mkdir_with_parents (folder, 0777) == 0 || fail_on_file (folder, error);
+  if (g_mkdir_with_parents (folder, 0777) != 0)
+    return fail_on_file (folder, error);
+  return TRUE;
 }
 
 static FILE *
@@ -98,6 +101,16 @@ is_intact (const char *path, const RlxHubFile *file)
 }
 
 static gboolean
+keep_blob (FILE *file, const char *partial, const char *blob, GError **error)
+{
+  if (fsync (fileno (file)) != 0)
+    return fail_on_file (blob, error);
+  if (g_rename (partial, blob) != 0)
+    return fail_on_file (blob, error);
+  return TRUE;
+}
+
+static gboolean
 download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, const char *blob,
                GError **error)
 {
@@ -110,8 +123,7 @@ download_blob (const Fetch *fetch, const char *name, const RlxHubFile *file, con
     if (!rlx_hub_download (fetch->hub, name, file, target, show_progress, error))
       return explain_file_error (partial, error);
     if (is_intact (partial, file))
-      return (fsync (fileno (target)) == 0 && g_rename (partial, blob) == 0)
-             || fail_on_file (blob, error);
+      return keep_blob (target, partial, blob, error);
     g_unlink (partial);
   }
   g_set_error (
@@ -129,7 +141,11 @@ link_blob (const char *link, const char *name, const RlxHubFile *file, GError **
   if (g_strcmp0 (existing, target) == 0)
     return TRUE;
   g_unlink (link);
-  return make_parent (link, error) && (symlink (target, link) == 0 || fail_on_file (link, error));
+  if (!make_parent (link, error))
+    return FALSE;
+  if (symlink (target, link) != 0)
+    return fail_on_file (link, error);
+  return TRUE;
 }
 
 static char *
@@ -159,8 +175,11 @@ store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError
     g_printerr ("%-36s cached\n", name);
     return TRUE;
   }
-  return (is_intact (blob, file) || download_blob (fetch, name, file, blob, error))
-         && link_blob (link, name, file, error);
+  if (!is_intact (blob, file)) {
+    if (!download_blob (fetch, name, file, blob, error))
+      return FALSE;
+  }
+  return link_blob (link, name, file, error);
 }
 
 static gboolean
@@ -217,38 +236,52 @@ fetch_weights (Fetch *fetch, GError **error)
     return TRUE;
   if (!fetch_file (fetch, index_name, FALSE, error))
     return FALSE;
-  cJSON *index = read_json (fetch, index_name);
+  g_autoptr (cJSON) index = read_json (fetch, index_name);
   const cJSON *map = cJSON_GetObjectItem (index, "weight_map");
+  /* With neither file, asking for the usual one as required gives the error. */
+  if (!map)
+    return fetch_file (fetch, whole, TRUE, error);
+
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  gboolean done = map || fetch_file (fetch, whole, TRUE, error);
-  for (const cJSON *entry = map ? map->child : NULL; done && entry; entry = entry->next)
-    if (cJSON_IsString (entry) && g_hash_table_add (seen, entry->valuestring))
-      done = require_plain_name (entry->valuestring, index_name, "files", error)
-             && fetch_file (fetch, entry->valuestring, TRUE, error);
-  cJSON_Delete (index);
-  return done;
+  for (const cJSON *entry = map->child; entry; entry = entry->next) {
+    if (!cJSON_IsString (entry) || !g_hash_table_add (seen, entry->valuestring))
+      continue;
+    if (!require_plain_name (entry->valuestring, index_name, "files", error))
+      return FALSE;
+    if (!fetch_file (fetch, entry->valuestring, TRUE, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+fetch_module (Fetch *fetch, const cJSON *module, GError **error)
+{
+  const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (module, "type"));
+  const char *folder = cJSON_GetStringValue (cJSON_GetObjectItem (module, "path"));
+  gboolean is_dense = type && g_str_has_suffix (type, ".Dense");
+  if (!type || !folder || !(is_dense || g_str_has_suffix (type, ".Pooling")))
+    return TRUE;
+  if (!require_plain_name (folder, "modules.json", "folders", error))
+    return FALSE;
+
+  g_autofree char *config = g_strconcat (folder, "/config.json", NULL);
+  g_autofree char *weights = g_strconcat (folder, "/model.safetensors", NULL);
+  if (!fetch_file (fetch, config, TRUE, error))
+    return FALSE;
+  if (!is_dense)
+    return TRUE;
+  return fetch_file (fetch, weights, TRUE, error);
 }
 
 static gboolean
 fetch_modules (Fetch *fetch, GError **error)
 {
-  cJSON *modules = read_json (fetch, "modules.json");
-  gboolean done = TRUE;
-  for (const cJSON *module = modules ? modules->child : NULL; done && module;
-       module = module->next) {
-    const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (module, "type"));
-    const char *folder = cJSON_GetStringValue (cJSON_GetObjectItem (module, "path"));
-    gboolean is_dense = type && g_str_has_suffix (type, ".Dense");
-    if (!type || !folder || !(is_dense || g_str_has_suffix (type, ".Pooling")))
-      continue;
-    g_autofree char *name = g_strconcat (folder, "/config.json", NULL);
-    g_autofree char *weights = g_strconcat (folder, "/model.safetensors", NULL);
-    done = require_plain_name (folder, "modules.json", "folders", error)
-           && fetch_file (fetch, name, TRUE, error)
-           && (!is_dense || fetch_file (fetch, weights, TRUE, error));
-  }
-  cJSON_Delete (modules);
-  return done;
+  g_autoptr (cJSON) modules = read_json (fetch, "modules.json");
+  for (const cJSON *module = modules ? modules->child : NULL; module; module = module->next)
+    if (!fetch_module (fetch, module, error))
+      return FALSE;
+  return TRUE;
 }
 
 static gboolean
@@ -279,15 +312,23 @@ fetch_model (Fetch *fetch, GError **error)
     { "vocab.json", is_wav2vec2, FALSE },
   };
   cJSON_Delete (config);
-  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
-    if (files[i].wanted && !fetch_file (fetch, files[i].name, files[i].required, error))
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++) {
+    if (!files[i].wanted)
+      continue;
+    if (!fetch_file (fetch, files[i].name, files[i].required, error))
       return FALSE;
+  }
 
   g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
-  return fetch_modules (fetch, error) && fetch_weights (fetch, error)
-         && make_parent (reference, error)
-         && (g_file_set_contents (reference, fetch->commit, -1, error)
-             || explain_file_error (reference, error));
+  if (!fetch_modules (fetch, error))
+    return FALSE;
+  if (!fetch_weights (fetch, error))
+    return FALSE;
+  if (!make_parent (reference, error))
+    return FALSE;
+  if (!g_file_set_contents (reference, fetch->commit, -1, error))
+    return explain_file_error (reference, error);
+  return TRUE;
 }
 
 gboolean

@@ -80,14 +80,12 @@ print_help (void (*print) (const char *format, ...))
   print ("%s", manual);
 }
 
-static gboolean
+static void
 flush_output (GError **error)
 {
-  if (fflush (stdout) == 0 && !ferror (stdout))
-    return TRUE;
-  g_set_error_literal (error, G_FILE_ERROR, G_FILE_ERROR_IO,
-                       "cannot write to standard output; make room where it goes");
-  return FALSE;
+  if (fflush (stdout) != 0 || ferror (stdout))
+    g_set_error_literal (error, G_FILE_ERROR, G_FILE_ERROR_IO,
+                         "cannot write to standard output; make room where it goes");
 }
 
 static int
@@ -97,7 +95,9 @@ run_command (gsize index, char **argv)
   g_auto (GStrv) arguments = g_strdupv (argv);
   g_autoptr (GError) error = NULL;
   g_set_prgname (name);
-  if (commands[index].run (&arguments, &error) && flush_output (&error))
+  if (commands[index].run (&arguments, &error))
+    flush_output (&error);
+  if (!error)
     return 0;
   if (error->domain == G_OPTION_ERROR) {
     g_printerr ("%s: %s; see \"%s --help\"\n", name, error->message, name);

@@ -10,7 +10,7 @@ typedef struct {
   float kept[RLX_MAX_RWKV7_HEAD], erase[RLX_MAX_RWKV7_HEAD], removed[RLX_MAX_RWKV7_HEAD];
   float written[RLX_MAX_RWKV7_HEAD], value[RLX_MAX_RWKV7_HEAD], read[RLX_MAX_RWKV7_HEAD];
   const float *receptance;
-  float inverse_square; /* of the erased direction's length, which stands twice in the update */
+  float inverse_square; /* 1 / |erase|^2, as the update uses that direction twice */
 } Channels;
 
 INLINE Floats

@@ -10,8 +10,8 @@ typedef union {
   gint32 bits;
 } FloatBits;
 
-/* These are one instruction, where a comparison of floats
- * makes GCC compute both outcomes. A NaN of the bound's sign becomes the bound. */
+/* These compare bits, which takes one instruction; for a comparison of floats, GCC computes both
+ * outcomes. A NaN of the bound's sign becomes the bound. */
 INLINE float
 at_least (float x, float negative)
 {
@@ -186,7 +186,8 @@ normalize (const RlxNorm *norm, const float *x, float *y, gsize width)
     activate (norm->activation, y, width);
 }
 
-/* A weight that would go subnormal in a product counts for nothing anyway. */
+/* The softmax's numerators. Exponents stop at -40, as subnormal products are slow, and a weight
+ * that small changes nothing. */
 static float
 exponentiate (float *x, gsize count, float scale)
 {
@@ -207,7 +208,7 @@ static float
 quantize (const float *x, void *bytes, gsize count)
 {
   Quantized *quantized = bytes;
-  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
+  /* Magnitudes are compared by their bits, so that a NaN is the greatest and reaches the scale. */
   gint32 top = 0;
 #pragma omp simd reduction(max : top)
   for (gsize i = 0; i < count; i++) {
