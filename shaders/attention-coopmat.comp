@@ -48,7 +48,8 @@ fetch (uint first_key, uint end)
   }
 }
 
-// See spans_sequences. Adding 1 to a half's exponent carries into its sign only if it is not finite.
+// See spans_sequences. Adding 1 to the exponent of a half carries into its sign only if that half
+// is not finite.
 void
 move_nans_to_keys ()
 {
@@ -85,8 +86,8 @@ combine (float own, bool sums)
   return all;
 }
 
-// Turns scores into weights, relative to the top score so far. Returns how much the earlier ones
-// fade.
+// Turns scores into weights, relative to the top score so far. Returns the factor that rescales
+// the earlier ones.
 float
 weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float total)
 {
@@ -102,14 +103,14 @@ weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float tot
   }
   float old_top = top;
   top = combine (max (max (tops.x, tops.y), max (tops.z, tops.w)), false);
-  float fade = exp2 (old_top - top);
-  total *= fade;
+  float rescale = exp2 (old_top - top);
+  total *= rescale;
   [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
     vec4 low = exp2 (own[2 * i] - top), high = exp2 (own[2 * i + 1] - top);
     weights[query * WEIGHT_STRIDE + part * OWN_OCTETS + i] = to_octet (low, high);
     total += sum4 (low + high);
   }
-  return fade;
+  return rescale;
 }
 
 // A matrix whose rows each repeat their query's value.
@@ -194,11 +195,11 @@ main ()
         coopMatStore (products[n], scores, first_query * SCORE_STRIDE + n * N / 4, SCORE_STRIDE,
                       BY_ROWS);
       subgroupBarrier ();
-      Sums fades = spread (weigh (row, visible, first_key, top, total));
+      Sums rescales = spread (weigh (row, visible, first_key, top, total));
       tops = spread (top);
-      totals = totals * fades;
+      totals = totals * rescales;
       [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
-        mixed[n] = mixed[n] * fades;
+        mixed[n] = mixed[n] * rescales;
     }
     [[unroll]] for (uint k = 0; k < KEYS / K; k++) {
       Left shares;

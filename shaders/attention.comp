@@ -107,10 +107,10 @@ main ()
     float old_top = top;
     [[unroll]] for (uint key = 0; key < KEYS; key++)
       top = max (top, scores[query][key]);
-    float fade = exp (old_top - top);
-    total *= fade;
+    float rescale = exp (old_top - top);
+    total *= rescale;
     [[unroll]] for (uint i = 0; i < OWN_QUADS; i++)
-      mixed[i] *= fade;
+      mixed[i] *= rescale;
     for (uint key = 0; key < KEYS; key++) {
       float weight = exp (scores[query][key] - top);
       total += weight;

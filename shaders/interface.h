@@ -177,7 +177,7 @@ RLX_STRUCT (RlxVkRopePush)
   RlxVkView target;
   RlxVkNorm query_norm, key_norm;
   guint32 query_heads, key_heads;
-  guint32 turned, is_interleaved, table;
+  guint32 rotary_dims, is_interleaved, table;
 };
 
 RLX_STRUCT (RlxVkGlaPush)
@@ -197,7 +197,7 @@ RLX_STRUCT (RlxVkRwkv7Push)
   guint32 state;
 };
 
-/* The pick shader takes these too. */
+/* The sample shader takes these too. */
 RLX_STRUCT (RlxVkPoolPush)
 {
   RlxVkView source, target;

@@ -127,13 +127,13 @@ store_strip (uint first)
   uvec2 origin = corner + share + uvec2 (first % ACROSS * N, first / ACROSS * M);
   team_barrier ();
   for (uint done = 0; done < SHARE; done += IN_FLIGHT) {
-    Ending endings[IN_FLIGHT];
+    Epilogue epilogues[IN_FLIGHT];
     uvec2 places[IN_FLIGHT];
     [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
       uint index = member * LANES + gl_SubgroupInvocationID + (done + i) * TEAM_LANES;
       places[i] = uvec2 (index % STRIP_QUADS, index / STRIP_QUADS);
-      endings[i] =
-          load_ending (product, origin.y + places[i].y, origin.x + 4 * places[i].x, SPAN == 2);
+      epilogues[i] =
+          load_epilogue (product, origin.y + places[i].y, origin.x + 4 * places[i].x, SPAN == 2);
     }
     [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
       if (M * STRIP_QUADS < TEAM_LANES && places[i].y >= M)
@@ -142,7 +142,7 @@ store_strip (uint first)
       [[unroll]] for (uint part = 0; part < MEMBERS; part++)
         total += get_sums (((team * MEMBERS + part) * M + places[i].y) * STRIP_STRIDE + places[i].x);
       store_sums (product, origin.y + places[i].y, origin.x + 4 * places[i].x, vec4 (total),
-                  endings[i]);
+                  epilogues[i]);
     }
   }
   team_barrier ();

@@ -75,11 +75,11 @@ main ()
   uint lane = thread % LANES, own_column = thread / LANES * OWNED;
   uvec2 place = corner + uvec2 (4 * thread % COLUMNS, 4 * thread / COLUMNS);
   fetch (product, corner.x + own_column, lane);
-  Ending ending = load_ending (product, place.y, place.x, IS_INT8);
+  Epilogue epilogue = load_epilogue (product, place.y, place.x, IS_INT8);
   if (HELD > 0) {
     load_mix (product);
     hold_row (corner.y, is_first);
-    ending.scale *= prepare (IS_INT8);
+    epilogue.scale *= prepare (IS_INT8);
     [[unroll]] for (uint i = 0; i < HELD; i++) {
       staged[thread + i * THREADS] = prepared[i];
       if (is_first && holds (i) && op.normed.offset != RLX_VK_NONE)
@@ -119,5 +119,5 @@ main ()
   }
   barrier ();
   if (thread < OUTPUTS / 4)
-    store_sums (product, place.y, place.x, total (4 * thread), ending);
+    store_sums (product, place.y, place.x, total (4 * thread), epilogue);
 }

@@ -108,6 +108,6 @@ main ()
   [[unroll]] for (uint r = 0; r < OWN_ROWS; r++) {
     uint row = corner.y + down + r * DOWN, column = corner.x + 4 * across;
     store_sums (product, row, column, IS_INT8 ? vec4 (whole_sums[r]) : sums[r],
-                load_ending (product, row, column, IS_INT8));
+                load_epilogue (product, row, column, IS_INT8));
   }
 }

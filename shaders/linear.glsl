@@ -66,36 +66,36 @@ input_scale (RlxVkProduct product, uint row)
 }
 
 // What turns a quad of sums into outputs. It is loaded early, as no sum is needed for it.
-struct Ending {
+struct Epilogue {
   vec4 scale, bias, residual;
 };
 
 // Quads past the edge repeat the last ones, and are not stored.
-Ending
-load_ending (RlxVkProduct product, uint row, uint column, bool is_int8)
+Epilogue
+load_epilogue (RlxVkProduct product, uint row, uint column, bool is_int8)
 {
   uint quad = min (column, product.columns - 1) / 4;
   row = min (row, row_count - 1);
-  Ending ending = Ending (vec4 (1), vec4 (0), vec4 (0));
+  Epilogue epilogue = Epilogue (vec4 (1), vec4 (0), vec4 (0));
   if (is_int8)
-    ending.scale = constant4 (product.scales, quad) * input_scale (product, row);
+    epilogue.scale = constant4 (product.scales, quad) * input_scale (product, row);
   if (!GATED && product.bias != RLX_VK_NONE)
-    ending.bias = constant4 (product.bias, quad);
+    epilogue.bias = constant4 (product.bias, quad);
   if (RESIDUAL)
-    ending.residual = source4[at4 (op.residual, row, product.target_column / 4 + quad)];
-  return ending;
+    epilogue.residual = source4[at4 (op.residual, row, product.target_column / 4 + quad)];
+  return epilogue;
 }
 
 void
-store_sums (RlxVkProduct product, uint row, uint column, vec4 sums, Ending ending)
+store_sums (RlxVkProduct product, uint row, uint column, vec4 sums, Epilogue epilogue)
 {
   if (row >= row_count || column >= product.columns)
     return;
   uint activation = activation_of (product);
-  vec4 y = sums * ending.scale + ending.bias;
+  vec4 y = sums * epilogue.scale + epilogue.bias;
   if (!GATED) {
     store4 (op.target, row, (product.target_column + column) / 4,
-            activate4 (activation, y) + ending.residual);
+            activate4 (activation, y) + epilogue.residual);
     return;
   }
   vec2 gated = vec2 (activate (activation, y.x), activate (activation, y.z)) * y.yw;

@@ -18,7 +18,7 @@ shader_includes = files(
 shader_targets = {}
 foreach name : [
   'attention', 'attention-cached', 'embed', 'features', 'gla', 'gla-gate', 'linear-rows',
-  'linear-tiles', 'norm', 'pick', 'pool', 'rope', 'rwkv7', 'time-norm',
+  'linear-tiles', 'norm', 'pool', 'rope', 'rwkv7', 'sample', 'time-norm',
 ]
   shader_targets += {name: [name, 'vulkan1.1', []]}
 endforeach

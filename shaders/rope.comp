@@ -19,15 +19,15 @@ shared float squares[THREADS];
 void
 main ()
 {
-  uint row = gl_WorkGroupID.x, lane = thread % LANES, turning_lanes = op.turned / 8;
+  uint row = gl_WorkGroupID.x, lane = thread % LANES, rotary_lanes = op.rotary_dims / 8;
   if (row >= token_count)
     return;
   RlxVkSequence sequence = tokens[row].sequence;
   uint position = sequence.position + row - sequence.start;
   uint head = gl_WorkGroupID.y * HEADS + thread / LANES, first_value = op.query_heads + op.key_heads;
   bool has_head = thread / LANES < HEADS && head < first_value + (CACHE_BITS > 0 ? op.key_heads : 0);
-  bool turns = lane < turning_lanes, by_halves = turns && op.is_interleaved == 0;
-  uvec2 quads = by_halves ? lane + uvec2 (0, turning_lanes) : 2 * lane + uvec2 (0, 1);
+  bool rotates = lane < rotary_lanes, by_halves = rotates && op.is_interleaved == 0;
+  uvec2 quads = by_halves ? lane + uvec2 (0, rotary_lanes) : 2 * lane + uvec2 (0, 1);
   uint start = at4 (op.target, row, head * (DEPTH / 4));
 
   vec4 low = vec4 (0), high = vec4 (0);
@@ -54,9 +54,9 @@ main ()
       low *= scale * (constant4 (norm.weight, quads.x) + norm.weight_offset);
       high *= scale * (constant4 (norm.weight, quads.y) + norm.weight_offset);
     }
-    if (turns) {
-      vec4 cosines = constant4 (op.table, 2 * position * turning_lanes + lane);
-      vec4 sines = constant4 (op.table, (2 * position + 1) * turning_lanes + lane);
+    if (rotates) {
+      vec4 cosines = constant4 (op.table, 2 * position * rotary_lanes + lane);
+      vec4 sines = constant4 (op.table, (2 * position + 1) * rotary_lanes + lane);
       vec4 a = by_halves ? low : vec4 (low.xz, high.xz), b = by_halves ? high : vec4 (low.yw, high.yw);
       vec4 first = a * cosines - b * sines, second = b * cosines + a * sines;
       low = by_halves ? first : vec4 (first.x, second.x, first.y, second.y);

@@ -215,9 +215,9 @@ build_rope (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   plan->most_tokens = POSITIONS;
   plan->context = check->size & CACHED ? POSITIONS - 3 : 0;
   for (guint layer = 0; layer < 2; layer++) {
-    RlxRope rope = { heads, .turned = check->size & PARTIAL ? 16 : heads.size,
+    RlxRope rope = { heads, .rotary_dims = check->size & PARTIAL ? 16 : heads.size,
                      .is_interleaved = (check->size & INTERLEAVED) != 0 };
-    rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.turned);
+    rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.rotary_dims);
     if (check->size & NORMED) {
       rope.query_norm = random_rms_norm (random, heads.size, check->size & ONE_PLUS_WEIGHT ? 1 : 0);
       rope.key_norm = random_rms_norm (random, heads.size, rope.query_norm.weight_offset);
@@ -279,15 +279,15 @@ build_gla (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   rlx_plan_gla (plan, rlx_tensor_columns (x, 0, 4 * keys), &gla);
 }
 
-/* No weight comes before it, so every precision has the same logits, and must pick the same. */
+/* No weight comes before it, so every precision has the same logits, and must choose the same. */
 static void
-build_pick (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+build_sample (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", 16 * check->width), NULL,
                                 RLX_ELEMENT_F32, 16, check->width, FALSE } };
   narrow_table (&embed.table, random, 16);
   RlxTensor logits = rlx_plan_pool (plan, rlx_plan_embed (plan, &embed), RLX_POOL_LAST);
-  rlx_plan_pick (plan, rlx_tensor_columns (logits, 0, check->size));
+  rlx_plan_sample (plan, rlx_tensor_columns (logits, 0, check->size));
 }
 
 /* A head that shares the table's weights. */
@@ -435,7 +435,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN, 0 },
   { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST, 0 },
   { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST, RLX_CHECK_POISON },
-  { "pick from 7", build_pick, ragged, 8, 7, RLX_CHECK_POISON },
-  { "pick from 5003", build_pick, ragged, 5004, 5003, 0 },
+  { "sample from 7", build_sample, ragged, 8, 7, RLX_CHECK_POISON },
+  { "sample from 5003", build_sample, ragged, 5004, 5003, 0 },
   { 0 },
 };

@@ -39,7 +39,7 @@ static void (*const op_functions[]) (const RlxCpuCall *call) = {
   [RLX_OP_RWKV7] = rlx_cpu_rwkv7,       [RLX_OP_POOL] = rlx_cpu_pool,
   [RLX_OP_FEATURES] = rlx_cpu_features, [RLX_OP_TIME_NORM] = rlx_cpu_time_norm,
   [RLX_OP_ROPE] = rlx_cpu_rope,         [RLX_OP_GLA] = rlx_cpu_gla,
-  [RLX_OP_PICK] = rlx_cpu_pick,
+  [RLX_OP_SAMPLE] = rlx_cpu_sample,
 };
 
 static gboolean

@@ -30,7 +30,7 @@ typedef struct {
   float row_scale;
   RlxActivation activation;
   gboolean is_gated; /* two sums make an output */
-} RlxEnding;
+} RlxEpilogue;
 
 /* One token of one head; see RlxRwkv7. The pointers are to its channels. */
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
   /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
   float (*quantize) (const float *x, void *quantized, gsize count);
   /* Overwrites the sums. */
-  void (*end_row) (const RlxEnding *ending, float *sums, float *y, gsize sum_count);
+  void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);
   /* Without the residual. */
   void (*normalize) (const RlxNorm *norm, const float *x, float *y, gsize width);

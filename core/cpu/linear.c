@@ -194,19 +194,19 @@ run_columns (Share *share, guint column)
   block.sums_stride = TASK_COLUMNS;
   kernels->multiply[linear->format->id](&block);
 
-  RlxEnding ending = { .scales = packed->scales ? packed->scales + column : NULL,
-                       .bias = product->bias ? product->bias + column : NULL,
-                       .activation = product->activation,
-                       .is_gated = product->factors.rows > 0 };
+  RlxEpilogue epilogue = { .scales = packed->scales ? packed->scales + column : NULL,
+                           .bias = product->bias ? product->bias + column : NULL,
+                           .activation = product->activation,
+                           .is_gated = product->factors.rows > 0 };
   float *y = rlx_cpu_row (call, call->op->output, share->first_row) + output;
   gsize stride = rlx_plan_storage (call->plan, call->op->output)->stride;
   for (guint i = 0, row = share->first_row; i < block.rows; i++, row++, y += stride) {
     if (linear->residual.storage)
-      ending.residual = rlx_cpu_row (call, linear->residual, row) + output;
+      epilogue.residual = rlx_cpu_row (call, linear->residual, row) + output;
     if (packed->scales)
-      ending.row_scale =
+      epilogue.row_scale =
           *quantized_scale (call, rlx_linear_shifts (linear) ? share->index : 0, row);
-    kernels->end_row (&ending, sums[i], y, count);
+    kernels->apply_epilogue (&epilogue, sums[i], y, count);
   }
 }
 

@@ -82,6 +82,6 @@ void rlx_cpu_linear (const RlxCpuCall *call);
 void rlx_cpu_attention (const RlxCpuCall *call);
 void rlx_cpu_rope (const RlxCpuCall *call);
 void rlx_cpu_gla (const RlxCpuCall *call);
-void rlx_cpu_pick (const RlxCpuCall *call);
+void rlx_cpu_sample (const RlxCpuCall *call);
 void rlx_cpu_rwkv7 (const RlxCpuCall *call);
 void rlx_cpu_pool (const RlxCpuCall *call);

@@ -1,9 +1,9 @@
 #include "cpu/ops.h"
 
 static void
-turn_head (const RlxRope *rope, const float *cosines, float *x)
+rotate_head (const RlxRope *rope, const float *cosines, float *x)
 {
-  gsize pairs = rope->turned / 2, step = rope->is_interleaved ? 2 : 1,
+  gsize pairs = rope->rotary_dims / 2, step = rope->is_interleaved ? 2 : 1,
         apart = rope->is_interleaved ? 1 : pairs;
   for (gsize i = 0; i < pairs; i++) {
     float a = x[i * step], b = x[i * step + apart], sine = cosines[pairs + i];
@@ -25,7 +25,7 @@ run_sequence (gconstpointer data, guint task)
       const RlxNorm *norm = head < rope->heads.queries ? &rope->query_norm : &rope->key_norm;
       if (norm->weight)
         call->kernels->normalize (norm, x, x, rope->heads.size);
-      turn_head (rope, rope->table + (sequence->position + i) * rope->turned, x);
+      rotate_head (rope, rope->table + (sequence->position + i) * rope->rotary_dims, x);
     }
   }
   if (call->plan->context)

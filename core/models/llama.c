@@ -155,7 +155,7 @@ attention_block (RlxPlan *plan, Llama *llama, gboolean slides, RlxTensor x)
   qkv.products[0] = projection (llama, "self_attn.q_proj", heads.queries * heads.size, x.width);
   qkv.products[1] = projection (llama, "self_attn.k_proj", heads.keys * heads.size, x.width);
   qkv.products[2] = projection (llama, "self_attn.v_proj", heads.keys * heads.size, x.width);
-  RlxRope rope = { heads, .turned = heads.size, .table = rotary_table (llama, slides) };
+  RlxRope rope = { heads, .rotary_dims = heads.size, .table = rotary_table (llama, slides) };
   if (llama->norms_heads) {
     rope.query_norm = read_norm (llama, "self_attn.q_norm", heads.size);
     rope.key_norm = read_norm (llama, "self_attn.k_norm", heads.size);

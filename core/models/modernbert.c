@@ -60,9 +60,9 @@ encoder_layer (RlxPlan *plan, const ModernBert *bert, guint layer, RlxTensor x)
   RlxTensor qkv = rlx_add_product (plan, normed,
                                    rlx_read_product (checkpoint, "attn.Wqkv", 3 * x.width, x.width),
                                    RLX_NO_TENSOR);
-  qkv = rlx_plan_rope (
-      plan, qkv,
-      &(RlxRope){ bert->heads, .turned = bert->heads.size, .table = bert->tables[is_sliding] });
+  qkv = rlx_plan_rope (plan, qkv,
+                       &(RlxRope){ bert->heads, .rotary_dims = bert->heads.size,
+                                   .table = bert->tables[is_sliding] });
   RlxTensor mixed =
       rlx_plan_attention (plan, qkv,
                           &(RlxAttention){ bert->heads, 1 / sqrtf ((float) bert->heads.size),

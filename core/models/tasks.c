@@ -47,7 +47,7 @@ static gboolean
 add_sampling (RlxModel *model, const RlxOptions *options, G_GNUC_UNUSED GError **error)
 {
   if (options->pooling != RLX_POOLING_NONE)
-    rlx_plan_pick (model->plan, rlx_plan_result (model->plan));
+    rlx_plan_sample (model->plan, rlx_plan_result (model->plan));
   return TRUE;
 }
 
@@ -94,7 +94,7 @@ add_end_tokens (RlxModel *model, const cJSON *config)
 static gboolean
 read_tokenizer_and_end_tokens (RlxModel *model, const RlxOptions *options, GError **error)
 {
-  if (options->random_weights || !rlx_plan_picks (model->plan))
+  if (options->random_weights || !rlx_plan_samples (model->plan))
     return TRUE;
   if (!read_tokenizer (model, options, error))
     return FALSE;

@@ -144,7 +144,7 @@ typedef struct {
 typedef struct {
   RlxHeads heads;               /* of a size that is a multiple of 8 */
   RlxNorm query_norm, key_norm; /* RMS, or with no weight none */
-  guint turned;                 /* the columns that rotate; a multiple of 8 */
+  guint rotary_dims;            /* the columns that rotate; a multiple of 8 */
   gboolean is_interleaved;      /* a pair is two neighbours, not one from each half */
   const float *table; /* [position][cosine, sine][pair], for all of the plan's positions */
 
@@ -208,7 +208,7 @@ typedef enum {
   RLX_OP_RWKV7,
   RLX_OP_GLA,
   RLX_OP_POOL,
-  RLX_OP_PICK, /* the index of one of each row's logits, as RlxSampling says; NaN if any is */
+  RLX_OP_SAMPLE, /* the index of one of each row's logits, as RlxSampling says; NaN if any is */
 } RlxOpKind;
 
 typedef struct {

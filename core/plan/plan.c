@@ -201,9 +201,9 @@ rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla)
 }
 
 RlxTensor
-rlx_plan_pick (RlxPlan *plan, RlxTensor logits)
+rlx_plan_sample (RlxPlan *plan, RlxTensor logits)
 {
-  return append (plan, &(RlxOp){ .kind = RLX_OP_PICK, .input = logits }, 1);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_SAMPLE, .input = logits }, 1);
 }
 
 RlxTensor
@@ -287,7 +287,7 @@ rlx_op_describe (const RlxOp *op, char *name, gsize size)
     [RLX_OP_RWKV7] = "rwkv7",
     [RLX_OP_GLA] = "gla",
     [RLX_OP_POOL] = "pool",
-    [RLX_OP_PICK] = "pick",
+    [RLX_OP_SAMPLE] = "sample",
   };
   if (op->kind == RLX_OP_LINEAR)
     g_snprintf (name, size, "linear %u to %u", op->linear.products[0].weights.columns,

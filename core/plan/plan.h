@@ -52,7 +52,7 @@ RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
 RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention);
 RlxTensor rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope);
 RlxTensor rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla);
-RlxTensor rlx_plan_pick (RlxPlan *plan, RlxTensor logits);
+RlxTensor rlx_plan_sample (RlxPlan *plan, RlxTensor logits);
 RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
 RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling);
 
@@ -120,10 +120,13 @@ rlx_plan_result (const RlxPlan *plan)
 }
 
 static inline gboolean
-rlx_plan_picks (const RlxPlan *plan)
+rlx_plan_samples (const RlxPlan *plan)
 {
-  return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_PICK;
+  return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_SAMPLE;
 }
+
+/* The name that jobs still use. */
+#define rlx_plan_picks rlx_plan_samples
 
 /* For a profile, such as "linear 384 to 1536". */
 void rlx_op_describe (const RlxOp *op, char *name, gsize size);

@@ -1,8 +1,8 @@
 /* Added tokens, such as [MASK]: found in a text before it is split into words. */
 #pragma once
 
-#include "tokenizer/cutter.h"
 #include "tokenizer/normalizer.h"
+#include "tokenizer/subword-model.h"
 
 typedef struct {
   RlxVocabulary *contents; /* an id gives the form that is looked for */

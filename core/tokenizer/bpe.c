@@ -6,7 +6,7 @@
 
 #include "base/common.h"
 #include "rlx.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 #define NONE G_MAXUINT32
 
@@ -15,7 +15,7 @@ typedef struct {
 } Merge;
 
 typedef struct {
-  RlxCutter cutter;
+  RlxSubwordModel subword_model;
   GArray *merges;   /* by rank */
   guint32 *by_pair; /* a hash table of ranks */
   guint slot_bits;
@@ -112,7 +112,7 @@ add_characters (Word *word)
   for (gsize at = 0, end = 0; at < word->text.length; at = end) {
     end = rlx_excerpt_next (word->text, at);
     guint32 id = NONE;
-    if (rlx_vocabulary_find (bpe->cutter.vocabulary, word->text.bytes + at, end - at, &id))
+    if (rlx_vocabulary_find (bpe->subword_model.vocabulary, word->text.bytes + at, end - at, &id))
       add_symbol (word, id, at);
     gboolean is_unknown = id == NONE && !add_bytes (word, at, end);
     if (is_unknown && bpe->unknown != NONE && !(after_unknown && bpe->fuses_unknown))
@@ -164,12 +164,12 @@ merge_all (Word *word)
 }
 
 static void
-cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
+cut (const RlxSubwordModel *subword_model, RlxExcerpt text, RlxEncoding *encoding)
 {
-  const Bpe *bpe = (const Bpe *) cutter;
+  const Bpe *bpe = (const Bpe *) subword_model;
   guint32 id = 0;
   if (bpe->prefers_whole_words
-      && rlx_vocabulary_find (cutter->vocabulary, text.bytes, text.length, &id)
+      && rlx_vocabulary_find (subword_model->vocabulary, text.bytes, text.length, &id)
       && rlx_encoding_allows (encoding, id, text, 0, text.length)) {
     rlx_encoding_add (encoding, id, text.origins[0]);
     return;
@@ -185,18 +185,18 @@ cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
 }
 
 static void
-free_bpe (RlxCutter *cutter)
+free_bpe (RlxSubwordModel *subword_model)
 {
-  g_array_unref (((Bpe *) cutter)->merges);
-  g_free (((Bpe *) cutter)->by_pair);
-  g_free (cutter);
+  g_array_unref (((Bpe *) subword_model)->merges);
+  g_free (((Bpe *) subword_model)->by_pair);
+  g_free (subword_model);
 }
 
 static gboolean
 add_merge (gpointer data, const GString *joined, gsize left_length, GError **error)
 {
   Bpe *bpe = data;
-  const RlxVocabulary *vocabulary = bpe->cutter.vocabulary;
+  const RlxVocabulary *vocabulary = bpe->subword_model.vocabulary;
   Merge merge = { 0 };
   if (bpe->merges->len == RLX_MAX_PIECES)
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "it has more than the limit of %d merges",
@@ -239,12 +239,13 @@ read_settings (Bpe *bpe, const cJSON *model, GError **error)
     int length = g_snprintf (piece, sizeof piece, "<0x%02X>", byte);
     bpe->byte_ids[byte] = NONE;
     if (rlx_json_boolean (model, "byte_fallback", FALSE))
-      rlx_vocabulary_find (bpe->cutter.vocabulary, piece, length, &bpe->byte_ids[byte]);
+      rlx_vocabulary_find (bpe->subword_model.vocabulary, piece, length, &bpe->byte_ids[byte]);
   }
   const char *unknown = rlx_json_string (model, "unk_token", NULL);
   bpe->unknown = NONE;
   if (unknown
-      && !rlx_vocabulary_find (bpe->cutter.vocabulary, unknown, strlen (unknown), &bpe->unknown))
+      && !rlx_vocabulary_find (bpe->subword_model.vocabulary, unknown, strlen (unknown),
+                               &bpe->unknown))
     return rlx_fail (error, RLX_ERROR_DAMAGED, "its vocabulary lacks its unk_token");
   return TRUE;
 }
@@ -260,17 +261,17 @@ read_model (Bpe *bpe, const RlxTokenizerFile *file, guint id_limit, RlxVocabular
   return rlx_tokenizer_file_read_merges (file, add_merge, bpe, error);
 }
 
-RlxCutter *
+RlxSubwordModel *
 rlx_bpe_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocabulary,
               GError **error)
 {
   Bpe *bpe = g_new0 (Bpe, 1);
-  bpe->cutter = (RlxCutter){ cut, free_bpe, vocabulary };
+  bpe->subword_model = (RlxSubwordModel){ cut, free_bpe, vocabulary };
   bpe->merges = g_array_new (FALSE, FALSE, sizeof (Merge));
   if (!read_model (bpe, file, id_limit, vocabulary, error)) {
-    free_bpe (&bpe->cutter);
+    free_bpe (&bpe->subword_model);
     return NULL;
   }
   index_merges (bpe);
-  return &bpe->cutter;
+  return &bpe->subword_model;
 }

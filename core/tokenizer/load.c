@@ -34,14 +34,14 @@ read_model (RlxTokenizer *tokenizer, const RlxTokenizerFile *file, guint id_limi
 {
   const char *type = model_type (file);
   if (g_str_equal (type, "WordPiece"))
-    tokenizer->cutter = rlx_wordpiece_read (file, id_limit, tokenizer->vocabulary, error);
+    tokenizer->subword_model = rlx_wordpiece_read (file, id_limit, tokenizer->vocabulary, error);
   else if (g_str_equal (type, "BPE"))
-    tokenizer->cutter = rlx_bpe_read (file, id_limit, tokenizer->vocabulary, error);
+    tokenizer->subword_model = rlx_bpe_read (file, id_limit, tokenizer->vocabulary, error);
   else if (g_str_equal (type, "Unigram"))
-    tokenizer->cutter = rlx_unigram_read (file, id_limit, tokenizer->vocabulary, error);
+    tokenizer->subword_model = rlx_unigram_read (file, id_limit, tokenizer->vocabulary, error);
   else
     rlx_refuse_part ("model", type, error);
-  return tokenizer->cutter != NULL;
+  return tokenizer->subword_model != NULL;
 }
 
 static gboolean
@@ -65,8 +65,8 @@ read_parts (RlxTokenizer *tokenizer, const RlxTokenizerFile *file, guint id_limi
   tokenizer->normalizer = rlx_normalizer_read (rlx_json_get (root, "normalizer"), error);
   if (!tokenizer->normalizer)
     return FALSE;
-  tokenizer->splitter = rlx_splitter_read (rlx_json_get (root, "pre_tokenizer"), error);
-  if (!tokenizer->splitter)
+  tokenizer->pre_tokenizer = rlx_pre_tokenizer_read (rlx_json_get (root, "pre_tokenizer"), error);
+  if (!tokenizer->pre_tokenizer)
     return FALSE;
   if (!read_added (tokenizer, rlx_json_get (root, "added_tokens"), error))
     return FALSE;
@@ -156,9 +156,9 @@ load_world (RlxTokenizer *tokenizer, const char *folder, guint id_limit, GError 
     return FALSE;
 
   tokenizer->normalizer = rlx_normalizer_read (NULL, NULL);
-  tokenizer->splitter = rlx_splitter_read (NULL, NULL);
-  tokenizer->cutter = rlx_world_read (file, id_limit, tokenizer->vocabulary, error);
-  if (!tokenizer->cutter)
+  tokenizer->pre_tokenizer = rlx_pre_tokenizer_read (NULL, NULL);
+  tokenizer->subword_model = rlx_world_read (file, id_limit, tokenizer->vocabulary, error);
+  if (!tokenizer->subword_model)
     return blame (RLX_WORLD_FILE, folder, error);
 
   /* As in transformers, added_tokens.json only counts where the newer description is missing. */
@@ -193,10 +193,10 @@ rlx_tokenizer_load (const char *folder, guint vocabulary_size, GError **error)
 void
 rlx_tokenizer_free (RlxTokenizer *tokenizer)
 {
-  if (tokenizer->cutter)
-    tokenizer->cutter->free (tokenizer->cutter);
+  if (tokenizer->subword_model)
+    tokenizer->subword_model->free (tokenizer->subword_model);
   g_clear_pointer (&tokenizer->normalizer, rlx_normalizer_free);
-  g_clear_pointer (&tokenizer->splitter, rlx_splitter_free);
+  g_clear_pointer (&tokenizer->pre_tokenizer, rlx_pre_tokenizer_free);
   rlx_added_tokens_free (tokenizer->added);
   rlx_vocabulary_free (tokenizer->vocabulary);
   rlx_detokenizer_clear (&tokenizer->detokenizer);

@@ -3,13 +3,13 @@
 
 #include "tokenizer/added.h"
 #include "tokenizer/detokenizer.h"
-#include "tokenizer/splitter.h"
+#include "tokenizer/pre-tokenizer.h"
 
 struct RlxTokenizer {
   RlxAddedTokens *added;
   RlxNormalizer *normalizer;
-  RlxSplitter *splitter;
-  RlxCutter *cutter;
+  RlxPreTokenizer *pre_tokenizer;
+  RlxSubwordModel *subword_model;
   RlxVocabulary *vocabulary;
   RlxFrame frame;
   RlxDetokenizer detokenizer;

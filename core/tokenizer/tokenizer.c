@@ -15,10 +15,10 @@ static void
 encode_word (gpointer data, RlxExcerpt word)
 {
   Job *job = data;
-  const RlxCutter *cutter = job->tokenizer->cutter;
+  const RlxSubwordModel *subword_model = job->tokenizer->subword_model;
   GArray *tokens = job->encoding.tokens;
   guint first = tokens->len;
-  cutter->cut (cutter, word, &job->encoding);
+  subword_model->cut (subword_model, word, &job->encoding);
   if (tokens->len > first)
     g_array_index (tokens, RlxToken, first).opens_word = TRUE;
 }
@@ -27,7 +27,7 @@ static void
 encode_normalized (gpointer data, RlxExcerpt text)
 {
   Job *job = data;
-  rlx_splitter_run (job->tokenizer->splitter, text, job->how.continues, encode_word, job);
+  rlx_pre_tokenizer_run (job->tokenizer->pre_tokenizer, text, job->how.continues, encode_word, job);
 }
 
 static void

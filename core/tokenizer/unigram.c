@@ -1,13 +1,13 @@
 /* Unigram finds the pieces whose scores have the greatest sum, by Viterbi's algorithm. */
 
 #include "base/common.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 /* How far an unknown character scores below the rarest piece. */
 #define UNKNOWN_PENALTY 10
 
 typedef struct {
-  RlxCutter cutter;
+  RlxSubwordModel subword_model;
   GArray *scores; /* double, by id */
   guint32 unknown;
   double unknown_score;
@@ -47,15 +47,15 @@ add_best_path (const Unigram *self, const Path *best, RlxExcerpt word, RlxEncodi
 }
 
 static void
-cut (const RlxCutter *cutter, RlxExcerpt word, RlxEncoding *encoding)
+cut (const RlxSubwordModel *subword_model, RlxExcerpt word, RlxEncoding *encoding)
 {
-  const Unigram *self = (const Unigram *) cutter;
+  const Unigram *self = (const Unigram *) subword_model;
   g_autofree Path *best = g_new0 (Path, word.length + 1);
   for (gsize at = 0; at < word.length; at = rlx_excerpt_next (word, at)) {
     gsize character_length = rlx_excerpt_next (word, at) - at;
     gboolean is_known = FALSE;
     RlxPrefixes pieces =
-        rlx_vocabulary_prefixes (cutter->vocabulary, "", word.bytes + at, word.length - at);
+        rlx_vocabulary_prefixes (subword_model->vocabulary, "", word.bytes + at, word.length - at);
     while (rlx_prefixes_next (&pieces))
       if (rlx_encoding_allows (encoding, pieces.id, word, at, at + pieces.length)) {
         offer (best + at, pieces.id, pieces.length,
@@ -69,10 +69,10 @@ cut (const RlxCutter *cutter, RlxExcerpt word, RlxEncoding *encoding)
 }
 
 static void
-free_unigram (RlxCutter *cutter)
+free_unigram (RlxSubwordModel *subword_model)
 {
-  g_array_unref (((Unigram *) cutter)->scores);
-  g_free (cutter);
+  g_array_unref (((Unigram *) subword_model)->scores);
+  g_free (subword_model);
 }
 
 static gboolean
@@ -85,13 +85,13 @@ check_settings (const cJSON *model, GError **error)
   return TRUE;
 }
 
-RlxCutter *
+RlxSubwordModel *
 rlx_unigram_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocabulary,
                   GError **error)
 {
   const cJSON *model = rlx_json_get (file->root, "model");
   g_autoptr (GArray) scores = g_array_new (FALSE, FALSE, sizeof (double));
-  Unigram self = { .cutter = { cut, free_unigram, vocabulary } };
+  Unigram self = { .subword_model = { cut, free_unigram, vocabulary } };
   if (!check_settings (model, error))
     return NULL;
   if (!rlx_tokenizer_file_read_pieces (file, id_limit, vocabulary, scores, error))

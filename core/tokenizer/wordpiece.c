@@ -5,10 +5,10 @@
 #include "base/common.h"
 #include "base/unicode.h"
 #include "rlx.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 typedef struct {
-  RlxCutter cutter;
+  RlxSubwordModel subword_model;
   char *continuation;
   guint32 unknown;
   guint64 most_characters;
@@ -18,8 +18,9 @@ static gboolean
 add_pieces (const WordPiece *self, RlxExcerpt word, RlxEncoding *encoding)
 {
   for (gsize at = 0, taken = 0; at < word.length; at += taken) {
-    RlxPrefixes pieces = rlx_vocabulary_prefixes (
-        self->cutter.vocabulary, at ? self->continuation : "", word.bytes + at, word.length - at);
+    RlxPrefixes pieces =
+        rlx_vocabulary_prefixes (self->subword_model.vocabulary, at ? self->continuation : "",
+                                 word.bytes + at, word.length - at);
     guint32 id = 0;
     for (taken = 0; rlx_prefixes_next (&pieces);)
       if (rlx_encoding_allows (encoding, pieces.id, word, at, at + pieces.length)) {
@@ -34,9 +35,9 @@ add_pieces (const WordPiece *self, RlxExcerpt word, RlxEncoding *encoding)
 }
 
 static void
-cut (const RlxCutter *cutter, RlxExcerpt word, RlxEncoding *encoding)
+cut (const RlxSubwordModel *subword_model, RlxExcerpt word, RlxEncoding *encoding)
 {
-  const WordPiece *self = (const WordPiece *) cutter;
+  const WordPiece *self = (const WordPiece *) subword_model;
   guint first_token = encoding->tokens->len;
   gsize characters = 0;
   for (gsize i = 0; i < word.length; i++)
@@ -48,19 +49,19 @@ cut (const RlxCutter *cutter, RlxExcerpt word, RlxEncoding *encoding)
 }
 
 static void
-free_wordpiece (RlxCutter *cutter)
+free_wordpiece (RlxSubwordModel *subword_model)
 {
-  g_free (((WordPiece *) cutter)->continuation);
-  g_free (cutter);
+  g_free (((WordPiece *) subword_model)->continuation);
+  g_free (subword_model);
 }
 
-RlxCutter *
+RlxSubwordModel *
 rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocabulary,
                     GError **error)
 {
   const cJSON *model = rlx_json_get (file->root, "model");
   const char *unknown = rlx_json_string (model, "unk_token", "[UNK]");
-  WordPiece self = { .cutter = { cut, free_wordpiece, vocabulary }, .most_characters = 100 };
+  WordPiece self = { .subword_model = { cut, free_wordpiece, vocabulary }, .most_characters = 100 };
   const char *continuation = rlx_json_string (model, "continuing_subword_prefix", "##");
   if (!rlx_check_piece (strlen (continuation), error))
     return NULL;

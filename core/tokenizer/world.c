@@ -5,14 +5,14 @@
 
 #include "base/common.h"
 #include "rlx.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 static void
-cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
+cut (const RlxSubwordModel *subword_model, RlxExcerpt text, RlxEncoding *encoding)
 {
   for (gsize at = 0, taken = 1; at < text.length; at += taken) {
     RlxPrefixes pieces =
-        rlx_vocabulary_prefixes (cutter->vocabulary, "", text.bytes + at, text.length - at);
+        rlx_vocabulary_prefixes (subword_model->vocabulary, "", text.bytes + at, text.length - at);
     guint32 id = 0;
     while (rlx_prefixes_next (&pieces)) {
       taken = pieces.length;
@@ -23,9 +23,9 @@ cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
 }
 
 static void
-free_world (RlxCutter *cutter)
+free_world (RlxSubwordModel *subword_model)
 {
-  g_free (cutter);
+  g_free (subword_model);
 }
 
 /* How many follow the letter of an escape; 0 if it is not one that has any. */
@@ -118,7 +118,7 @@ read_pieces (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GErro
   return TRUE;
 }
 
-RlxCutter *
+RlxSubwordModel *
 rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GError **error)
 {
   if (!read_pieces (file, id_limit, vocabulary, error))
@@ -128,6 +128,6 @@ rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GE
       rlx_fail (error, RLX_ERROR_DAMAGED, "it has no piece for the byte 0x%02x", byte);
       return NULL;
     }
-  RlxCutter cutter = { cut, free_world, vocabulary };
-  return g_memdup2 (&cutter, sizeof cutter);
+  RlxSubwordModel subword_model = { cut, free_world, vocabulary };
+  return g_memdup2 (&subword_model, sizeof subword_model);
 }

@@ -124,7 +124,7 @@ prepare_input (RlxVkLowering *lowering, const RlxFormat *input, RlxVkLinearPush 
 }
 
 static void
-set_ending (RlxVkVariant *variant, const RlxLinear *linear)
+set_epilogue (RlxVkVariant *variant, const RlxLinear *linear)
 {
   variant->constants[RLX_VK_SPEC_GATED] = linear->products[0].factors.rows > 0;
   variant->constants[RLX_VK_SPEC_RESIDUAL] = linear->residual.storage != 0;
@@ -152,7 +152,7 @@ rlx_vk_lower_linear (RlxVkLowering *lowering)
 
   RlxVkVariant variant = rlx_vk_choose_linear (context, &shape);
   variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
-  set_ending (&variant, linear);
+  set_epilogue (&variant, linear);
   if (!rlx_plan_storage (lowering->plan, linear->normed)->uses)
     push.normed.offset = RLX_VK_NONE;
   if (prepares_itself)

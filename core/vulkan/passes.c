@@ -186,7 +186,7 @@ lower_rope (RlxVkLowering *lowering)
     .key_norm = rlx_vk_norm_constants (lowering, &rope->key_norm),
     .query_heads = rope->heads.queries,
     .key_heads = rope->heads.keys,
-    .turned = rope->turned,
+    .rotary_dims = rope->rotary_dims,
     .is_interleaved = rope->is_interleaved,
     .table = constant (lowering, rope->table),
   };
@@ -232,10 +232,10 @@ lower_gla (RlxVkLowering *lowering)
 }
 
 static void
-lower_pick (RlxVkLowering *lowering)
+lower_sample (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_PICK);
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_SAMPLE);
   pass->variant.constants[RLX_VK_SPEC_THREADS] =
       1U << (g_bit_storage (MIN (lowering->weights->context->threads, 1024)) - 1);
   pass->push.pool = (RlxVkPoolPush){ rlx_vk_view (lowering, op->input),
@@ -332,7 +332,7 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
     [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
     [RLX_OP_ROPE] = lower_rope,
     [RLX_OP_GLA] = lower_gla,
-    [RLX_OP_PICK] = lower_pick,
+    [RLX_OP_SAMPLE] = lower_sample,
   };
   RlxVkLowering lowering = { .plan = plan,
                              .weights = weights,

@@ -13,10 +13,10 @@
 #include "shaders/linear-rows.spv.h"
 #include "shaders/linear-tiles.spv.h"
 #include "shaders/norm.spv.h"
-#include "shaders/pick.spv.h"
 #include "shaders/pool.spv.h"
 #include "shaders/rope.spv.h"
 #include "shaders/rwkv7.spv.h"
+#include "shaders/sample.spv.h"
 #include "shaders/time-norm.spv.h"
 #if RLX_HAS_COOPMAT
 #include "shaders/attention-coopmat.spv.h"
@@ -48,7 +48,7 @@ static const struct {
   [RLX_SHADER_ROPE] = CODE (rope_spv, "rope"),
   [RLX_SHADER_GLA] = CODE (gla_spv, "gla"),
   [RLX_SHADER_GLA_GATE] = CODE (gla_gate_spv, "gla-gate"),
-  [RLX_SHADER_PICK] = CODE (pick_spv, "pick"),
+  [RLX_SHADER_SAMPLE] = CODE (sample_spv, "sample"),
 #if RLX_HAS_COOPMAT
   [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv, "linear-coopmat"),
   [RLX_SHADER_LINEAR_COOPMAT_INT8] = CODE (linear_coopmat_int8_spv, "linear-coopmat-int8"),

@@ -329,7 +329,7 @@ write_step (Program *program, const RlxStep *step)
                                        sequence->slot * plan->slot_size, sequence->position,
                                        sequence->flags, sequence->extent } };
     sequences[i] = token.sequence;
-    if (rlx_plan_picks (plan))
+    if (rlx_plan_samples (plan))
       ((RlxVkSampling *) program->buffers[FEATURES].mapped)[i] =
           (RlxVkSampling){ sequence->sampling.temperature, sequence->sampling.top_p,
                            sequence->sampling.seed };

@@ -185,13 +185,13 @@ add_constants (Layout *layout, const RlxPlan *plan, guint index)
   case RLX_OP_ROPE:
     add_norm (layout, &op->rope.query_norm, op->rope.heads.size);
     add_norm (layout, &op->rope.key_norm, op->rope.heads.size);
-    add_vector (layout, op->rope.table, (gsize) plan->most_tokens * op->rope.turned);
+    add_vector (layout, op->rope.table, (gsize) plan->most_tokens * op->rope.rotary_dims);
     break;
   case RLX_OP_GLA:
     add_norm (layout, &op->gla.norm, width / op->gla.heads);
     break;
   case RLX_OP_FEATURES:
-  case RLX_OP_PICK:
+  case RLX_OP_SAMPLE:
   case RLX_OP_POOL:
     break;
   }

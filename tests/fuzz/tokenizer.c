@@ -4,7 +4,7 @@
 
 #include "base/unicode.h"
 #include "fuzz.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 #define ROWS 300
 

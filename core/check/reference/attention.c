@@ -7,8 +7,8 @@
 static void
 rotate (const RlxRope *rope, gsize position, double *x)
 {
-  gsize pairs = rope->turned / 2;
-  const float *cosines = rope->table + position * rope->turned, *sines = cosines + pairs;
+  gsize pairs = rope->rotary_dims / 2;
+  const float *cosines = rope->table + position * rope->rotary_dims, *sines = cosines + pairs;
   for (gsize pair = 0; pair < pairs; pair++) {
     gsize first = rope->is_interleaved ? 2 * pair : pair;
     gsize second = rope->is_interleaved ? first + 1 : first + pairs;

@@ -13,7 +13,7 @@ static void (*const op_functions[]) (const RlxRefCall *call) = {
   [RLX_OP_LINEAR] = rlx_ref_linear, [RLX_OP_ATTENTION] = rlx_ref_attention,
   [RLX_OP_ROPE] = rlx_ref_rope,     [RLX_OP_RWKV7] = rlx_ref_rwkv7,
   [RLX_OP_GLA] = rlx_ref_gla,       [RLX_OP_POOL] = rlx_ref_pool,
-  [RLX_OP_PICK] = rlx_ref_sample,
+  [RLX_OP_SAMPLE] = rlx_ref_sample,
 };
 
 gsize

@@ -36,7 +36,7 @@ const RlxKernels RLX_VARIANT = {
   .multiply[RLX_FORMAT_INT8] = multiply_int8,
 #endif
   .quantize = quantize,
-  .end_row = end_row,
+  .apply_epilogue = apply_epilogue,
   .activate = activate,
   .normalize = normalize,
   .exponentiate = exponentiate,

@@ -132,17 +132,17 @@ activate (RlxActivation activation, float *x, gsize count)
 }
 
 static void
-end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
+apply_epilogue (const RlxEpilogue *epilogue, float *sums, float *y, gsize count)
 {
-  const float *scales = ending->scales, *bias = ending->bias, *residual = ending->residual,
-              row_scale = ending->row_scale;
+  const float *scales = epilogue->scales, *bias = epilogue->bias, *residual = epilogue->residual,
+              row_scale = epilogue->row_scale;
   if (scales)
     EACH (i, count)
       sums[i] *= scales[i] * row_scale;
-  if (ending->is_gated) {
+  if (epilogue->is_gated) {
     EACH (i, count / 2)
       y[i] = sums[2 * i];
-    activate (ending->activation, y, count / 2);
+    activate (epilogue->activation, y, count / 2);
     EACH (i, count / 2)
       y[i] *= sums[2 * i + 1];
     return;
@@ -150,11 +150,11 @@ end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
   if (bias)
     EACH (i, count)
       sums[i] += bias[i];
-  if (IS_SIMD && scales && ending->activation == RLX_ACTIVATION_GELU)
+  if (IS_SIMD && scales && epilogue->activation == RLX_ACTIVATION_GELU)
     EACH (i, count)
       sums[i] = rough_gelu (sums[i]);
   else
-    activate_inline (ending->activation, sums, count);
+    activate_inline (epilogue->activation, sums, count);
   if (residual)
     EACH (i, count)
       y[i] = sums[i] + residual[i];

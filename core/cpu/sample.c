@@ -32,7 +32,7 @@ nucleus_floor (const float *logits, guint count, float top, const RlxSampling *s
 }
 
 static float
-pick (const float *logits, guint count, const RlxSampling *sampling)
+sample (const float *logits, guint count, const RlxSampling *sampling)
 {
   guint best = 0;
   if (!rlx_are_finite (logits, count))
@@ -58,10 +58,10 @@ pick (const float *logits, guint count, const RlxSampling *sampling)
 }
 
 void
-rlx_cpu_pick (const RlxCpuCall *call)
+rlx_cpu_sample (const RlxCpuCall *call)
 {
   const RlxOp *op = call->op;
   for (guint i = 0; i < call->step->sequence_count; i++)
-    *rlx_cpu_row (call, op->output, i) = pick (rlx_cpu_row (call, op->input, i), op->input.width,
-                                               &call->step->sequences[i].sampling);
+    *rlx_cpu_row (call, op->output, i) = sample (rlx_cpu_row (call, op->input, i), op->input.width,
+                                                 &call->step->sequences[i].sampling);
 }

@@ -20,7 +20,7 @@ rlx_encoding_add (RlxEncoding *encoding, guint32 id, gsize origin)
 }
 
 /* Whether a token may stand for these bytes of a text. Vocabularies list special tokens among their
- * pieces, so a cutter has to ask too. */
+ * pieces, so a model has to ask too. */
 static inline gboolean
 rlx_encoding_allows (const RlxEncoding *encoding, guint32 id, RlxExcerpt text, gsize start,
                      gsize end)
@@ -33,21 +33,22 @@ rlx_encoding_allows (const RlxEncoding *encoding, guint32 id, RlxExcerpt text, g
 }
 
 /* Each kind's struct starts with this. */
-typedef struct RlxCutter RlxCutter;
-struct RlxCutter {
-  void (*cut) (const RlxCutter *cutter, RlxExcerpt word, RlxEncoding *encoding); /* never empty */
-  void (*free) (RlxCutter *cutter);
+typedef struct RlxSubwordModel RlxSubwordModel;
+struct RlxSubwordModel {
+  void (*cut) (const RlxSubwordModel *subword_model, RlxExcerpt word,
+               RlxEncoding *encoding); /* never empty */
+  void (*free) (RlxSubwordModel *subword_model);
   const RlxVocabulary *vocabulary;
 };
 
-/* Each fills the vocabulary, which must outlive the cutter. */
-RlxCutter *rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit,
+/* Each fills the vocabulary, which must outlive the model. */
+RlxSubwordModel *rlx_wordpiece_read (const RlxTokenizerFile *file, guint id_limit,
+                                     RlxVocabulary *vocabulary, GError **error);
+RlxSubwordModel *rlx_bpe_read (const RlxTokenizerFile *file, guint id_limit,
                                RlxVocabulary *vocabulary, GError **error);
-RlxCutter *rlx_bpe_read (const RlxTokenizerFile *file, guint id_limit, RlxVocabulary *vocabulary,
-                         GError **error);
-RlxCutter *rlx_unigram_read (const RlxTokenizerFile *file, guint id_limit,
-                             RlxVocabulary *vocabulary, GError **error);
+RlxSubwordModel *rlx_unigram_read (const RlxTokenizerFile *file, guint id_limit,
+                                   RlxVocabulary *vocabulary, GError **error);
 
 #define RLX_WORLD_FILE "rwkv_vocab_v20230424.txt"
-RlxCutter *rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary,
-                           GError **error);
+RlxSubwordModel *rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary,
+                                 GError **error);

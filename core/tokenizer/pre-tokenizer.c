@@ -1,6 +1,6 @@
 /* Each step hands its words to the next one by one, so no list of them is ever held. */
 
-#include "tokenizer/splitter.h"
+#include "tokenizer/pre-tokenizer.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ struct Step {
   gboolean prefixes_first, prefixes_others;
 };
 
-struct RlxSplitter {
+struct RlxPreTokenizer {
   GArray *steps; /* the last is hand_over */
   gboolean is_byte_level;
 };
@@ -121,32 +121,32 @@ spell_bytes (const Step *step, RlxExcerpt word, Run *run)
 }
 
 void
-rlx_splitter_run (const RlxSplitter *splitter, RlxExcerpt text, gboolean continues,
-                  RlxWordFunc take, gpointer data)
+rlx_pre_tokenizer_run (const RlxPreTokenizer *pre_tokenizer, RlxExcerpt text, gboolean continues,
+                       RlxWordFunc take, gpointer data)
 {
   if (!text.length)
     return;
-  g_autofree RlxTraced *respelled = g_new0 (RlxTraced, splitter->steps->len);
-  Run run = { &g_array_index (splitter->steps, Step, 0), respelled, continues, take, data };
+  g_autofree RlxTraced *respelled = g_new0 (RlxTraced, pre_tokenizer->steps->len);
+  Run run = { &g_array_index (pre_tokenizer->steps, Step, 0), respelled, continues, take, data };
   run.steps->apply (run.steps, text, &run);
-  for (guint i = 0; i < splitter->steps->len; i++)
+  for (guint i = 0; i < pre_tokenizer->steps->len; i++)
     rlx_traced_clear (&respelled[i]);
 }
 
 static void
-add_step (RlxSplitter *splitter, Step step)
+add_step (RlxPreTokenizer *pre_tokenizer, Step step)
 {
-  g_array_append_val (splitter->steps, step);
+  g_array_append_val (pre_tokenizer->steps, step);
 }
 
 static void
-add_split (RlxSplitter *splitter, RlxMatchFunc match, Behavior behavior)
+add_split (RlxPreTokenizer *pre_tokenizer, RlxMatchFunc match, Behavior behavior)
 {
-  add_step (splitter, (Step){ split, .pattern.match = match, .behavior = behavior });
+  add_step (pre_tokenizer, (Step){ split, .pattern.match = match, .behavior = behavior });
 }
 
 static gboolean
-read_split (RlxSplitter *splitter, const cJSON *description, GError **error)
+read_split (RlxPreTokenizer *pre_tokenizer, const cJSON *description, GError **error)
 {
   static const char *const names[] = { "Removed", "Isolated", "MergedWithPrevious",
                                        "MergedWithNext", "Contiguous" };
@@ -157,12 +157,12 @@ read_split (RlxSplitter *splitter, const cJSON *description, GError **error)
       return rlx_refuse_part ("Split behavior", name, error);
   if (!rlx_pattern_read (&step.pattern, rlx_json_get (description, "pattern"), error))
     return FALSE;
-  add_step (splitter, step);
+  add_step (pre_tokenizer, step);
   return TRUE;
 }
 
 static gboolean
-read_metaspace (RlxSplitter *splitter, const cJSON *description, GError **error)
+read_metaspace (RlxPreTokenizer *pre_tokenizer, const cJSON *description, GError **error)
 {
   const char *space = rlx_json_string (description, "replacement", ""),
              *scheme = rlx_json_boolean (description, "add_prefix_space", TRUE)
@@ -174,73 +174,73 @@ read_metaspace (RlxSplitter *splitter, const cJSON *description, GError **error)
   if (g_utf8_strlen (space, -1) != 1)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "its Metaspace's replacement is not one character");
 
-  add_step (splitter, (Step){ mark_spaces, .space = g_utf8_get_char (space),
-                              .prefixes_first = always || first, .prefixes_others = always });
+  add_step (pre_tokenizer, (Step){ mark_spaces, .space = g_utf8_get_char (space),
+                                   .prefixes_first = always || first, .prefixes_others = always });
   if (rlx_json_boolean (description, "split", TRUE))
-    add_step (splitter,
+    add_step (pre_tokenizer,
               (Step){ split, .pattern = { .string = g_strdup (space), .shortest = strlen (space) },
                       .behavior = MERGED_WITH_NEXT });
   return TRUE;
 }
 
 static gboolean
-read_byte_level (RlxSplitter *splitter, const cJSON *description, GError **error)
+read_byte_level (RlxPreTokenizer *pre_tokenizer, const cJSON *description, GError **error)
 {
-  if (splitter->is_byte_level)
+  if (pre_tokenizer->is_byte_level)
     return rlx_refuse_part ("second pre_tokenizer", "ByteLevel", error);
-  splitter->is_byte_level = TRUE;
+  pre_tokenizer->is_byte_level = TRUE;
   if (rlx_json_boolean (description, "add_prefix_space", TRUE))
-    add_step (splitter,
+    add_step (pre_tokenizer,
               (Step){ mark_spaces, .space = ' ', .prefixes_first = TRUE, .prefixes_others = TRUE });
   if (rlx_json_boolean (description, "use_regex", TRUE))
-    add_split (splitter, rlx_match_gpt2_word, ISOLATED);
-  add_step (splitter, (Step){ .apply = spell_bytes });
+    add_split (pre_tokenizer, rlx_match_gpt2_word, ISOLATED);
+  add_step (pre_tokenizer, (Step){ .apply = spell_bytes });
   return TRUE;
 }
 
 static gboolean
 read_step (gpointer data, const char *type, const cJSON *description, GError **error)
 {
-  RlxSplitter *splitter = data;
+  RlxPreTokenizer *pre_tokenizer = data;
   if (g_str_equal (type, "Split"))
-    return read_split (splitter, description, error);
+    return read_split (pre_tokenizer, description, error);
   if (g_str_equal (type, "Metaspace"))
-    return read_metaspace (splitter, description, error);
+    return read_metaspace (pre_tokenizer, description, error);
   if (g_str_equal (type, "ByteLevel"))
-    return read_byte_level (splitter, description, error);
+    return read_byte_level (pre_tokenizer, description, error);
 
   if (g_str_equal (type, "Digits")) {
     gboolean singly = rlx_json_boolean (description, "individual_digits", FALSE);
-    add_split (splitter, singly ? rlx_match_digit : rlx_match_digits, ISOLATED);
+    add_split (pre_tokenizer, singly ? rlx_match_digit : rlx_match_digits, ISOLATED);
   } else if (g_str_equal (type, "WhitespaceSplit")) {
-    add_split (splitter, rlx_match_spaces, REMOVED);
+    add_split (pre_tokenizer, rlx_match_spaces, REMOVED);
   } else if (g_str_equal (type, "BertPreTokenizer")) {
-    add_split (splitter, rlx_match_spaces, REMOVED);
-    add_split (splitter, rlx_match_punctuation, ISOLATED);
+    add_split (pre_tokenizer, rlx_match_spaces, REMOVED);
+    add_split (pre_tokenizer, rlx_match_punctuation, ISOLATED);
   } else {
     return rlx_refuse_part ("pre_tokenizer", type, error);
   }
   return TRUE;
 }
 
-RlxSplitter *
-rlx_splitter_read (const cJSON *description, GError **error)
+RlxPreTokenizer *
+rlx_pre_tokenizer_read (const cJSON *description, GError **error)
 {
-  RlxSplitter *splitter = g_new0 (RlxSplitter, 1);
-  splitter->steps = g_array_new (FALSE, FALSE, sizeof (Step));
-  if (!rlx_read_steps (description, "pretokenizers", read_step, splitter, error)) {
-    rlx_splitter_free (splitter);
+  RlxPreTokenizer *pre_tokenizer = g_new0 (RlxPreTokenizer, 1);
+  pre_tokenizer->steps = g_array_new (FALSE, FALSE, sizeof (Step));
+  if (!rlx_read_steps (description, "pretokenizers", read_step, pre_tokenizer, error)) {
+    rlx_pre_tokenizer_free (pre_tokenizer);
     return NULL;
   }
-  add_step (splitter, (Step){ .apply = hand_over });
-  return splitter;
+  add_step (pre_tokenizer, (Step){ .apply = hand_over });
+  return pre_tokenizer;
 }
 
 void
-rlx_splitter_free (RlxSplitter *splitter)
+rlx_pre_tokenizer_free (RlxPreTokenizer *pre_tokenizer)
 {
-  for (guint i = 0; i < splitter->steps->len; i++)
-    rlx_pattern_clear (&g_array_index (splitter->steps, Step, i).pattern);
-  g_array_unref (splitter->steps);
-  g_free (splitter);
+  for (guint i = 0; i < pre_tokenizer->steps->len; i++)
+    rlx_pattern_clear (&g_array_index (pre_tokenizer->steps, Step, i).pattern);
+  g_array_unref (pre_tokenizer->steps);
+  g_free (pre_tokenizer);
 }
