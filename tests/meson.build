@@ -32,6 +32,7 @@ foreach source : [
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
   'core/jobs/punctuate/punctuator',
+  'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',
   'core/text/markup',

@@ -134,8 +134,7 @@ norm (RlxPlan *plan, const Llama *llama, const char *module, RlxTensor x, RlxTen
 static RlxProduct
 projection (const Llama *llama, const char *module, guint outputs, guint inputs)
 {
-  return (llama->has_bias ? rlx_read_biased_product : rlx_read_product) (llama->checkpoint, module,
-                                                                         outputs, inputs);
+  return rlx_read_linear (llama->checkpoint, module, outputs, inputs, llama->has_bias);
 }
 
 /* x + a block's last product, which Gemma norms first */
@@ -156,7 +155,7 @@ attention_block (RlxPlan *plan, Llama *llama, gboolean slides, RlxTensor x)
   qkv.products[0] = projection (llama, "self_attn.q_proj", heads.queries * heads.size, x.width);
   qkv.products[1] = projection (llama, "self_attn.k_proj", heads.keys * heads.size, x.width);
   qkv.products[2] = projection (llama, "self_attn.v_proj", heads.keys * heads.size, x.width);
-  RlxRope rope = { heads, .turned = heads.size, .table = rotary_table (llama, slides) };
+  RlxRope rope = { heads, .rotary_dims = heads.size, .table = rotary_table (llama, slides) };
   if (llama->norms_heads) {
     rope.query_norm = read_norm (llama, "self_attn.q_norm", heads.size);
     rope.key_norm = read_norm (llama, "self_attn.k_norm", heads.size);

@@ -201,9 +201,9 @@ rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla)
 }
 
 RlxTensor
-rlx_plan_pick (RlxPlan *plan, RlxTensor logits)
+rlx_plan_sample (RlxPlan *plan, RlxTensor logits)
 {
-  return append (plan, &(RlxOp){ .kind = RLX_OP_PICK, .input = logits }, 1);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_SAMPLE, .input = logits }, 1);
 }
 
 RlxTensor
@@ -230,7 +230,8 @@ end_of (const RlxStorage *storage)
   return storage->offset + (gsize) storage->rows_a_token * storage->stride;
 }
 
-/* Storages are in order of birth, so an earlier one clashes if it is still alive. */
+/* Finds a storage that overlaps this one while both are in use. They are in the order of the ops
+ * that first write them, so only earlier ones need a look. */
 static const RlxStorage *
 find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
@@ -241,7 +242,7 @@ find_clash (const RlxStorage *first, const RlxStorage *storage)
   return NULL;
 }
 
-/* Normed rows that no later op reads need no room beside their narrower form. */
+/* If no later op reads the normed rows, the f16 input of the products can take their place. */
 static void
 merge_prepared (RlxPlan *plan, RlxLinear *linear)
 {
@@ -286,7 +287,7 @@ rlx_op_describe (const RlxOp *op, char *name, gsize size)
     [RLX_OP_RWKV7] = "rwkv7",
     [RLX_OP_GLA] = "gla",
     [RLX_OP_POOL] = "pool",
-    [RLX_OP_PICK] = "pick",
+    [RLX_OP_SAMPLE] = "sample",
   };
   if (op->kind == RLX_OP_LINEAR)
     g_snprintf (name, size, "linear %u to %u", op->linear.products[0].weights.columns,

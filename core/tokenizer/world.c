@@ -5,14 +5,14 @@
 
 #include "base/common.h"
 #include "rlx.h"
-#include "tokenizer/cutter.h"
+#include "tokenizer/subword-model.h"
 
 static void
-cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
+cut (const RlxSubwordModel *subword_model, RlxExcerpt text, RlxEncoding *encoding)
 {
   for (gsize at = 0, taken = 1; at < text.length; at += taken) {
     RlxPrefixes pieces =
-        rlx_vocabulary_prefixes (cutter->vocabulary, "", text.bytes + at, text.length - at);
+        rlx_vocabulary_prefixes (subword_model->vocabulary, "", text.bytes + at, text.length - at);
     guint32 id = 0;
     while (rlx_prefixes_next (&pieces)) {
       taken = pieces.length;
@@ -23,9 +23,22 @@ cut (const RlxCutter *cutter, RlxExcerpt text, RlxEncoding *encoding)
 }
 
 static void
-free_world (RlxCutter *cutter)
+free_world (RlxSubwordModel *subword_model)
 {
-  g_free (cutter);
+  g_free (subword_model);
+}
+
+/* How many follow the letter of an escape; 0 if it is not one that has any. */
+static int
+count_hex_digits (char letter, gboolean is_bytes)
+{
+  if (letter == 'x')
+    return 2;
+  if (is_bytes)
+    return 0;
+  if (letter == 'u')
+    return 4;
+  return letter == 'U' ? 8 : 0;
 }
 
 /* Appends what follows a backslash. Returns where that ends, or NULL if it is no escape. */
@@ -38,7 +51,7 @@ read_escape (const char *at, gboolean is_bytes, GString *piece)
     g_string_append_c (piece, meanings[letter - letters]);
     return at + 1;
   }
-  int digits = *at == 'x' ? 2 : is_bytes ? 0 : *at == 'u' ? 4 : *at == 'U' ? 8 : 0;
+  int digits = count_hex_digits (*at, is_bytes);
   gunichar value = 0;
   for (int i = 1; i <= digits; i++) {
     if (!g_ascii_isxdigit (at[i]))
@@ -96,15 +109,16 @@ read_pieces (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GErro
     if (!read_line (line->str, &written_id, g_string_truncate (piece, 0)))
       return rlx_fail (error, RLX_ERROR_DAMAGED,
                        "its line %zu is not an id, a quoted piece and its length", number);
-    if (!rlx_check_id ((double) written_id, id_limit, &id, error)
-        || !rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
+    if (!rlx_check_id ((double) written_id, id_limit, &id, error))
+      return FALSE;
+    if (!rlx_add_piece (vocabulary, piece->str, piece->len, id, error))
       return FALSE;
   }
   rlx_vocabulary_index (vocabulary);
   return TRUE;
 }
 
-RlxCutter *
+RlxSubwordModel *
 rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GError **error)
 {
   if (!read_pieces (file, id_limit, vocabulary, error))
@@ -114,6 +128,6 @@ rlx_world_read (GMappedFile *file, guint id_limit, RlxVocabulary *vocabulary, GE
       rlx_fail (error, RLX_ERROR_DAMAGED, "it has no piece for the byte 0x%02x", byte);
       return NULL;
     }
-  RlxCutter cutter = { cut, free_world, vocabulary };
-  return g_memdup2 (&cutter, sizeof cutter);
+  RlxSubwordModel subword_model = { cut, free_world, vocabulary };
+  return g_memdup2 (&subword_model, sizeof subword_model);
 }
