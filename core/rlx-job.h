@@ -122,6 +122,14 @@ RLX_API gboolean rlx_job_reads_sound (RlxJob *job);
 RLX_API guint rlx_job_get_dimensions (RlxJob *job);
 /* Until this is called, text is bytes from a file. */
 RLX_API void rlx_job_describe_input (RlxJob *job, RlxSource source, RlxTextFormat format);
+/**
+ * rlx_job_set_language:
+ * @job: a job
+ * @code: (nullable): what the stream's tag says of the input from here on
+ *
+ * The property "language-code" overrides it.
+ */
+RLX_API void rlx_job_set_language (RlxJob *job, const char *code);
 
 /**
  * rlx_job_push_text:

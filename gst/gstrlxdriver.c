@@ -488,6 +488,23 @@ take_end (GstRlxFilter *self)
     keep_flow (self, drain (self, FALSE));
 }
 
+static void
+set_language (GstRlxFilter *self, const char *code)
+{
+  WITH_JOB (self);
+  rlx_job_set_language (job, code);
+}
+
+static void
+take_tags (GstRlxFilter *self, GstEvent *event)
+{
+  GstTagList *tags = NULL;
+  const char *code = NULL;
+  gst_event_parse_tag (event, &tags);
+  if (gst_tag_list_peek_string_index (tags, GST_TAG_LANGUAGE_CODE, 0, &code))
+    set_language (self, code);
+}
+
 static gboolean
 take_event (GstRlxFilter *self, GstEvent *event)
 {
@@ -503,6 +520,7 @@ take_event (GstRlxFilter *self, GstEvent *event)
     return take_gap (self, event);
   case GST_EVENT_STREAM_START:
     end_stream (self);
+    set_language (self, NULL);
     gst_event_parse_stream_flags (event, &flags);
     priv->output.is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
     break;
@@ -511,6 +529,9 @@ take_event (GstRlxFilter *self, GstEvent *event)
   case GST_EVENT_EOS:
     take_end (self);
     break;
+  case GST_EVENT_TAG:
+    take_tags (self, event);
+    return gst_rlx_output_add_event (&priv->output, event);
   default:
     if (priv->has_segment && ends_utterance (event))
       keep_flow (self, drain (self, TRUE));

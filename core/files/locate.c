@@ -22,10 +22,18 @@ is_hub_id (const char *name)
          && g_str_is_ascii (name);
 }
 
+static gboolean
+is_built_in (const char *name)
+{
+  static const char *const names[] = { RLX_DEFAULT_PUNCTUATION_MODEL, RLX_SMALL_PUNCTUATION_MODEL,
+                                       RLX_EUROPEAN_PUNCTUATION_MODEL, NULL };
+  return g_strv_contains (names, name);
+}
+
 static char *
 find_built_in (const char *name)
 {
-  if (!g_str_equal (name, RLX_DEFAULT_PUNCTUATION_MODEL))
+  if (!is_built_in (name))
     return NULL;
 
   /* Relative to the library, so that a build tree and a moved installation both work. */
@@ -108,10 +116,11 @@ rlx_model_locate (const char *name, GError **error)
   if (g_file_test (name, G_FILE_TEST_IS_REGULAR))
     rlx_fail (error, RLX_ERROR_NOT_FOUND,
               "model \"%s\" is a file; name the folder that holds config.json", name);
-  else if (g_str_equal (name, RLX_DEFAULT_PUNCTUATION_MODEL))
+  else if (is_built_in (name))
     rlx_fail (error, RLX_ERROR_NOT_FOUND,
-              "the built-in model \"%s\" is missing from %s; install rlx again", name,
-              RLX_MODELS_DIR);
+              "the built-in model \"%s\" is missing from %s; install rlx again, built with "
+              "it in -Dmodels",
+              name, RLX_MODELS_DIR);
   else if (!repository)
     rlx_fail (error, RLX_ERROR_NOT_FOUND,
               "model \"%s\": no such folder; name a model's folder or a hub id", name);
@@ -178,7 +187,7 @@ rlx_explain_model_error (const char *name, GError **error)
     advice = g_strdup ("");
   else if (is_folder (name))
     advice = g_strdup ("; copy or download the model again");
-  else if (g_str_equal (name, RLX_DEFAULT_PUNCTUATION_MODEL))
+  else if (is_built_in (name))
     advice = g_strdup ("; install rlx again");
   else
     advice = g_strdup_printf ("; run \"rlx fetch %s\"", name);

@@ -3,6 +3,10 @@
 
 #include "rlx.h"
 
+/* The built-in models beside the default. */
+#define RLX_SMALL_PUNCTUATION_MODEL "punctuate-en-small"
+#define RLX_EUROPEAN_PUNCTUATION_MODEL "punctuate-de-es-fr"
+
 /* Whether a name from one of a model's files stays in its folder: it is one step of a path, and if
  * it is a link, that leads into the folder or is the hub cache's own link to a blob. It need not
  * exist. With a file, which may be NULL, the same must hold of that file below the name. */

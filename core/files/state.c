@@ -42,7 +42,7 @@ rlx_state_pack (GVariant *state, const guint8 *fingerprint)
 }
 
 static gboolean
-verify (const guint8 *bytes, gsize size, const guint8 *fingerprint, GError **error)
+verify (const guint8 *bytes, gsize size, guint8 *fingerprint, GError **error)
 {
   Header header;
   guint8 checksum[CHECKSUM_BYTES];
@@ -62,13 +62,12 @@ verify (const guint8 *bytes, gsize size, const guint8 *fingerprint, GError **err
   if (header.version != VERSION)
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
                      "the state has format version %u, which needs a newer rlx", header.version);
-  if (memcmp (header.fingerprint, fingerprint, sizeof header.fingerprint) != 0)
-    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "the state was saved with another model");
+  memcpy (fingerprint, header.fingerprint, sizeof header.fingerprint);
   return TRUE;
 }
 
 GVariant *
-rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error)
+rlx_state_unpack (GBytes *bytes, guint8 *fingerprint, GError **error)
 {
   gsize size = 0;
   const guint8 *data = g_bytes_get_data (bytes, &size);

@@ -10,7 +10,8 @@
 
 /* Takes a floating dictionary, of type a{sv}. */
 GBytes *rlx_state_pack (GVariant *state, const guint8 *fingerprint);
-GVariant *rlx_state_unpack (GBytes *bytes, const guint8 *fingerprint, GError **error);
+/* Also gives the fingerprint of the model that saved it. */
+GVariant *rlx_state_unpack (GBytes *bytes, guint8 *fingerprint, GError **error);
 
 /* Floats are saved by their bits. Loading gives NULL unless there are that many, all finite. */
 GVariant *rlx_state_save_floats (const float *values, gsize count);

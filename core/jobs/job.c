@@ -44,10 +44,29 @@ rlx_job_open_model (RlxJob *job, const char *name, RlxOptions options, GError **
   return TRUE;
 }
 
+void
+rlx_job_replace_model (RlxJob *job, RlxModel *model)
+{
+  if (g_ptr_array_find (job->old_models, job->model, NULL))
+    rlx_model_unref (job->model);
+  else
+    g_ptr_array_add (job->old_models, job->model);
+  job->model = rlx_model_ref (model);
+}
+
+void
+rlx_job_set_language (RlxJob *job, const char *code)
+{
+  g_return_if_fail (RLX_IS_STARTED (job));
+  RLX_LOCK_JOB (job);
+  if (RLX_JOB_GET_CLASS (job)->set_language)
+    RLX_JOB_GET_CLASS (job)->set_language (job, code);
+}
+
 gboolean
 rlx_job_start (RlxJob *job, GError **error)
 {
-  g_return_val_if_fail (RLX_IS_JOB (job) && !job->stream, FALSE);
+  g_return_val_if_fail (RLX_IS_JOB (job) && !job->stream && !job->is_started, FALSE);
   if (!rlx_decoder_set_encoding (job->decoder, job->encoding, error))
     return FALSE;
   job->is_started = RLX_JOB_GET_CLASS (job)->start (job, error);
@@ -59,6 +78,7 @@ rlx_job_start (RlxJob *job, GError **error)
 gpointer
 rlx_job_start_on (gpointer job, RlxModel *model, GError **error)
 {
+  ((RlxJob *) job)->was_given_model = TRUE;
   ((RlxJob *) job)->model = rlx_model_ref (model);
   if (!rlx_job_start (job, error))
     g_clear_object (&job);
@@ -221,6 +241,7 @@ finalize (GObject *object)
   rlx_decoder_free (job->unit_decoder);
   g_clear_pointer (&job->stream, rlx_stream_free);
   g_clear_pointer (&job->model, rlx_model_unref);
+  g_ptr_array_unref (job->old_models);
   g_rec_mutex_clear (&job->lock);
   g_mutex_clear (&job->stream_lock);
   G_OBJECT_CLASS (rlx_job_parent_class)->finalize (object);
@@ -229,6 +250,7 @@ finalize (GObject *object)
 static void
 rlx_job_init (RlxJob *job)
 {
+  job->old_models = g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_model_unref);
   g_rec_mutex_init (&job->lock);
   g_mutex_init (&job->stream_lock);
   job->set_names = g_hash_table_new (g_str_hash, g_str_equal);

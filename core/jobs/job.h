@@ -18,8 +18,10 @@ struct RlxJob {
   GHashTable *set_names; /* of the properties that were set */
 
   gboolean is_started;
-  RlxModel *model;
-  GMutex stream_lock; /* for the next two, which other threads use */
+  gboolean was_given_model; /* by one of rlx.h's constructors */
+  RlxModel *model;          /* NULL for a job that runs none */
+  GPtrArray *old_models;    /* whose strings may be in statistics that were read */
+  GMutex stream_lock;       /* for the next two, which other threads use */
   RlxStream *stream;
   gint cancelled; /* atomic */
 
@@ -48,12 +50,16 @@ typedef struct {
   RlxHeld (*get_held) (RlxJob *job);
   gint64 (*get_latency) (RlxJob *job);
   void (*reset) (RlxJob *job);
-  guint (*get_dimensions) (RlxJob *job); /* optional */
+  guint (*get_dimensions) (RlxJob *job);                /* optional */
+  void (*set_language) (RlxJob *job, const char *code); /* optional */
 
   /* For a job that can be saved. */
   void (*put_back) (RlxJob *job, const RlxText *text);
   gboolean (*save) (RlxJob *job, GVariantDict *state, GError **error);
-  gboolean (*load) (RlxJob *job, GVariant *state, GError **error);
+  /* The model is the one that saved the state, or NULL if either job runs none. */
+  gboolean (*load) (RlxJob *job, RlxModel *model, GVariant *state, GError **error);
+  /* Optional: another model that the job would change to for a state. */
+  RlxModel *(*find_model) (RlxJob *job, const guint8 *fingerprint);
 } RlxJobClass;
 
 #define RLX_IS_JOB(job) G_TYPE_CHECK_INSTANCE_TYPE (job, rlx_job_get_type ())
@@ -67,6 +73,8 @@ typedef struct {
 gboolean rlx_job_open_model (RlxJob *job, const char *name, RlxOptions options, GError **error);
 /* For rlx.h's constructors: starts a new job on an open model. It is freed if that fails. */
 gpointer rlx_job_start_on (gpointer job, RlxModel *model, GError **error);
+/* For a job whose stream has been moved to this model. */
+void rlx_job_replace_model (RlxJob *job, RlxModel *model);
 void rlx_job_warn (RlxJob *job, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* rlx.h's forms of the verbs, whose caller has the decoder, and cuts sound at its gaps. */

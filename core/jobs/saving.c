@@ -1,8 +1,12 @@
 /* A job's saved state, as bytes and as the file that "state-file" names. */
+#include <string.h>
+
 #include "base/common.h"
 #include "files/decoder.h"
 #include "files/state.h"
 #include "jobs/job.h"
+
+static const guint8 no_model[RLX_FINGERPRINT_BYTES];
 
 gboolean
 rlx_job_can_save (RlxJob *job)
@@ -33,7 +37,8 @@ rlx_job_save_with (RlxJob *job, const RlxDecoder *decoder, GError **error)
   if (decoder)
     rlx_decoder_save (decoder, &state);
   return rlx_state_pack (g_variant_dict_end (&state),
-                         rlx_checkpoint_fingerprint (job->model->checkpoint));
+                         job->model ? rlx_checkpoint_fingerprint (job->model->checkpoint)
+                                    : no_model);
 }
 
 GBytes *
@@ -50,11 +55,22 @@ rlx_job_load_with (RlxJob *job, RlxDecoder *decoder, GBytes *bytes, GError **err
   RLX_LOCK_JOB (job);
   if (!require_saving (job, error))
     return FALSE;
-  g_autoptr (GVariant) state =
-      rlx_state_unpack (bytes, rlx_checkpoint_fingerprint (job->model->checkpoint), error);
+  const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
+  guint8 fingerprint[RLX_FINGERPRINT_BYTES];
+  g_autoptr (GVariant) state = rlx_state_unpack (bytes, fingerprint, error);
+  g_autoptr (RlxModel) model = NULL;
   if (!state)
     return FALSE;
-  if (!RLX_JOB_GET_CLASS (job)->load (job, state, error))
+  if (job->model && memcmp (fingerprint, no_model, sizeof fingerprint) != 0) {
+    if (!memcmp (fingerprint, rlx_checkpoint_fingerprint (job->model->checkpoint),
+                 sizeof fingerprint))
+      model = rlx_model_ref (job->model);
+    else if (klass->find_model)
+      model = klass->find_model (job, fingerprint);
+    if (!model)
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "the state was saved with another model");
+  }
+  if (!klass->load (job, model, state, error))
     return FALSE;
   if (decoder)
     rlx_decoder_load (decoder, state);

@@ -61,6 +61,7 @@ rlx_model_clear (RlxModel *model)
   g_clear_pointer (&model->tokenizer, rlx_tokenizer_free);
   g_clear_pointer (&model->checkpoint, rlx_checkpoint_free);
   g_clear_pointer (&model->spellings, rlx_spellings_free);
+  g_clear_pointer (&model->lexicon, rlx_lexicon_free);
   g_clear_pointer (&model->ctc, rlx_ctc_free);
   rlx_front_end_clear (&model->front_end);
   rlx_sentence_config_clear (&model->sentences);

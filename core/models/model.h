@@ -7,6 +7,7 @@
 #include "models/family.h"
 #include "models/front-end.h"
 #include "plan/runner.h"
+#include "text/lexicon.h"
 #include "text/spellings.h"
 #include "tokenizer/tokenizer.h"
 
@@ -26,6 +27,7 @@ struct RlxModel {
   GPtrArray *dense_modules;    /* RlxCheckpoint */
   GArray *end_tokens;          /* guint32, for RLX_TASK_GENERATE */
   RlxSpellings *spellings;     /* a tagger's, or NULL */
+  RlxLexicon *lexicon;         /* a tagger's, or NULL if its languages are not known */
   RlxFrontEnd front_end;       /* for an audio model */
   RlxCtc *ctc;                 /* for RLX_TASK_TRANSCRIBE */
 };

@@ -62,10 +62,16 @@ read_tokenizer (RlxModel *model, const RlxOptions *options, GError **error)
 }
 
 static gboolean
-read_tokenizer_and_spellings (RlxModel *model, const RlxOptions *options, GError **error)
+read_tokenizer_and_words (RlxModel *model, const RlxOptions *options, GError **error)
 {
   if (!read_tokenizer (model, options, error))
     return FALSE;
+  if (!options->random_weights && rlx_file_exists (model->folder, "frequencies.tsv")) {
+    g_autofree char *frequencies = g_build_filename (model->folder, "frequencies.tsv", NULL);
+    model->lexicon = rlx_lexicon_read (frequencies, error);
+    if (!model->lexicon)
+      return FALSE;
+  }
   if (options->random_weights || !rlx_file_exists (model->folder, "spellings.txt"))
     return TRUE;
   g_autofree char *path = g_build_filename (model->folder, "spellings.txt", NULL);
@@ -136,7 +142,7 @@ rlx_task_info (RlxTask task)
     [RLX_TASK_EMBED] = { "embeds text", RLX_DEFAULT_TEXT_EMBEDDING_MODEL, add_sentence_modules,
                          read_tokenizer },
     [RLX_TASK_PUNCTUATE] = { "punctuates text", RLX_DEFAULT_PUNCTUATION_MODEL, NULL,
-                             read_tokenizer_and_spellings },
+                             read_tokenizer_and_words },
     [RLX_TASK_GENERATE] = { "generates text", "HuggingFaceTB/SmolLM2-135M-Instruct", add_sampling,
                             read_tokenizer_and_end_tokens },
     [RLX_TASK_EMBED_AUDIO] = { "embeds sound", RLX_DEFAULT_AUDIO_EMBEDDING_MODEL, add_pooling,

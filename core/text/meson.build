@@ -1,4 +1,6 @@
 text_sources = files(
+  'language.c',
+  'lexicon.c',
   'markup.c',
   'runs.c',
   'segmenter.c',

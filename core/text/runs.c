@@ -5,12 +5,24 @@
 
 #include "base/unicode.h"
 
+/* A saved run's flags have these fields above them. */
+#define LANGUAGE_SHIFT 24
+#define MARK_SHIFT 27
+#define CASE_SHIFT 29
+
 void
 rlx_run_free (RlxRun *run)
 {
   g_free (run->word.text);
   g_free (run->spelling);
   g_free (run);
+}
+
+void
+rlx_run_insert (RlxRun *run, gsize place, const char *text)
+{
+  g_autofree char *old = run->word.text;
+  rlx_word_init (&run->word, g_strdup_printf ("%.*s%s%s", (int) place, old, text, old + place));
 }
 
 void
@@ -138,7 +150,9 @@ rlx_runs_save (const GQueue *runs)
   g_variant_builder_init (&saved, G_VARIANT_TYPE (RLX_RUNS_TYPE));
   for (const GList *link = runs->head; link; link = link->next) {
     const RlxRun *run = link->data;
-    g_variant_builder_add (&saved, "(syuxxxusd)", run->word.text, run->kind, run->flags, run->start,
+    guint32 flags = run->flags | run->language << LANGUAGE_SHIFT | run->mark << MARK_SHIFT
+                    | run->letter_case << CASE_SHIFT;
+    g_variant_builder_add (&saved, "(syuxxxusd)", run->word.text, run->kind, flags, run->start,
                            run->end, run->start < 0 ? 0 : run->arrival, run->shown,
                            run->spelling ? run->spelling : "", run->cut_score);
   }
@@ -156,7 +170,10 @@ rlx_runs_load (GQueue *runs, GVariant *saved, gint64 now)
                          &read.end, &read.arrival, &read.shown, &spelling, &read.cut_score);
     RlxRun *run = add_run (runs, MIN (kind, RLX_RUN_UNIT_END), text, strlen (text),
                            read.start < 0 ? now : CLAMP (read.arrival, 0, RLX_FOREVER));
-    run->flags = read.flags;
+    run->flags = read.flags & ((1 << LANGUAGE_SHIFT) - 1);
+    run->language = MIN (read.flags >> LANGUAGE_SHIFT & 7, RLX_LANGUAGE_OTHER);
+    run->mark = read.flags >> MARK_SHIFT & 3;
+    run->letter_case = MIN (read.flags >> CASE_SHIFT & 3, RLX_CASE_UPPER);
     run->start = CLAMP (read.start, RLX_NO_TIME, RLX_FOREVER);
     run->end = CLAMP (read.end, run->start, RLX_FOREVER);
     run->shown = MIN (read.shown, g_utf8_strlen (text, -1));

@@ -36,6 +36,12 @@ typedef enum {
   RLX_RUN_SHOUTED = 1 << 8,     /* in text that has only capitals, so its own mean nothing */
   RLX_RUN_PARTIAL = 1 << 9,     /* a word so far, which will come again */
   RLX_RUN_OPEN_ENDED = 1 << 10, /* its unit had a start, but no duration */
+  RLX_RUN_FOREIGN = 1 << 11,    /* in text of a language that the model does not know */
+  RLX_RUN_KEPT = 1 << 12,       /* to be written as it came */
+  RLX_RUN_SURE = 1 << 13,       /* the tagger has little doubt of its mark */
+  RLX_RUN_SPELLED = 1 << 14,    /* its spelling is the user's */
+  RLX_RUN_IN_FINISHED_UNIT =
+      1 << 15, /* its unit has capitals, small letters and a sentence's end */
 } RlxRunFlags;
 
 typedef struct {
@@ -48,6 +54,7 @@ typedef struct {
   guint shown; /* characters that are already out */
 
   /* What it is to get when it is written. */
+  RlxLanguage language;
   RlxMark mark;
   RlxCase letter_case;
   char *spelling;   /* of its core */
@@ -55,6 +62,8 @@ typedef struct {
 } RlxRun;
 
 void rlx_run_free (RlxRun *run);
+/* Puts text into the run's, at that byte. */
+void rlx_run_insert (RlxRun *run, gsize place, const char *text);
 void rlx_runs_clear (GQueue *runs);
 
 /* Running text's last word is not complete until white space or an end follows. */

@@ -5,8 +5,10 @@
 /* What follows a word that is held must wait too, so this much with no spoken word ends a text. */
 #define MOST_UNSPOKEN_BYTES 65536
 
-static void
-hold (RlxStage *stage, RlxRun *run)
+#define SAVED_FORMAT "(@" RLX_RUNS_TYPE "v)"
+
+void
+rlx_stage_hold (RlxStage *stage, RlxRun *run)
 {
   g_queue_push_tail (&stage->runs, run);
   if (rlx_word_is_speech (&run->word)) {
@@ -26,7 +28,7 @@ rlx_stage_add (RlxStage *stage, RlxRun *run)
   if (stage->kind->add)
     stage->kind->add (stage, run);
   else
-    hold (stage, run);
+    rlx_stage_hold (stage, run);
 }
 
 void
@@ -56,6 +58,13 @@ rlx_stage_pass_word (RlxStage *stage)
 }
 
 void
+rlx_stage_pass_all (RlxStage *stage)
+{
+  g_queue_clear (&stage->words);
+  rlx_stage_pass_unspoken (stage);
+}
+
+void
 rlx_stage_include_words (const RlxStage *stage, RlxHeld *held)
 {
   const RlxRun *word = rlx_stage_oldest (stage);
@@ -69,7 +78,7 @@ rlx_stage_load_runs (RlxStage *stage, GVariant *runs, gint64 now)
   GQueue loaded = G_QUEUE_INIT;
   rlx_runs_load (&loaded, runs, now);
   while (loaded.length)
-    hold (stage, g_queue_pop_head (&loaded));
+    rlx_stage_hold (stage, g_queue_pop_head (&loaded));
 }
 
 gboolean
@@ -102,6 +111,31 @@ rlx_stages_clamp (RlxStage *first, gint64 time, gboolean is_timed)
 {
   for (RlxStage *stage = first; stage; stage = stage->next)
     rlx_runs_clamp (&stage->runs, time, is_timed);
+}
+
+void
+rlx_stages_save (const RlxStage *first, GVariantDict *state)
+{
+  for (const RlxStage *stage = first; stage; stage = stage->next)
+    if (stage->kind->key)
+      g_variant_dict_insert (state, stage->kind->key, SAVED_FORMAT, rlx_runs_save (&stage->runs),
+                             stage->kind->save ? stage->kind->save (stage) : g_variant_new ("()"));
+}
+
+gboolean
+rlx_stages_load (RlxStage *first, GVariant *state, gint64 now)
+{
+  for (RlxStage *stage = first; stage; stage = stage->next) {
+    g_autoptr (GVariant) runs = NULL;
+    g_autoptr (GVariant) rest = NULL;
+    if (!stage->kind->key
+        || !g_variant_lookup (state, stage->kind->key, SAVED_FORMAT, &runs, &rest))
+      continue;
+    rlx_stage_load_runs (stage, runs, now);
+    if (stage->kind->load && !stage->kind->load (stage, rest))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 void

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/unicode.h"
+
 #define CURLY_APOSTROPHE 0x2019
 
 static gboolean
@@ -71,11 +73,11 @@ rlx_word_mute (RlxWord *word)
 gboolean
 rlx_word_is_mark (const RlxWord *word)
 {
-  const char *at = word->text;
+  const char *start = rlx_skip_space (word->text), *at = start;
   while (*at && mark_kind (g_utf8_get_char (at))
          && g_unichar_type (g_utf8_get_char (at)) != G_UNICODE_DASH_PUNCTUATION)
     at = g_utf8_next_char (at);
-  return at > word->text && !*at;
+  return at > start && !*at;
 }
 
 /* Letters such as "ß" and "ı" stay, because their other case spells another word. */
@@ -101,6 +103,32 @@ char *
 rlx_word_key (const RlxWord *word)
 {
   return make_key (word->text + word->core_start, word->text + word->core_end);
+}
+
+RlxWord
+rlx_word_after_elision (const RlxWord *word)
+{
+  static const char *const elided[] = { "c", "d",  "j",     "l",      "m",      "n",      "s",
+                                        "t", "qu", "jusqu", "lorsqu", "puisqu", "quoiqu", NULL };
+  const char *start = word->text + word->core_start, *end = start;
+  while (g_ascii_isalpha (*end))
+    end++;
+  g_autofree char *first = g_ascii_strdown (start, end - start);
+  RlxWord rest = *word;
+  if (end < word->text + word->core_end && g_strv_contains (elided, first)
+      && (*end == '\'' || g_utf8_get_char (end) == CURLY_APOSTROPHE))
+    rest.core_start = g_utf8_next_char (end) - word->text;
+  return rest;
+}
+
+gboolean
+rlx_word_has_ordinary_case (const RlxWord *word)
+{
+  const char *at = word->text + word->core_start;
+  gboolean is_ordinary = word->has_lower && g_unichar_isalpha (g_utf8_get_char (at));
+  while (is_ordinary && *(at = g_utf8_next_char (at)))
+    is_ordinary = !g_unichar_isupper (g_utf8_get_char (at));
+  return is_ordinary;
 }
 
 /* A URL, an e-mail address, a domain or a path. */
@@ -133,32 +161,38 @@ rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
   g_autofree char *key = rlx_word_key (word);
   RlxCase letter_case = casing->letter_case;
   const char *spelling = casing->spelling;
-  if (is_address (word, key)) {
+  gboolean opens_with_capital = FALSE;
+  if (is_address (word, key))
     letter_case = RLX_CASE_LOWER;
-  } else if (is_first_person (key) || (letter_case == RLX_CASE_LOWER && casing->opens_sentence)) {
+  else if (casing->language == RLX_LANGUAGE_EN && is_first_person (key))
     letter_case = RLX_CASE_CAPITAL;
-  }
+  else
+    opens_with_capital = casing->opens_sentence;
 
   /* A spelling lends only its case. What goes on past it is in lower case. */
-  const char *start = word->text + word->core_start, *end = word->text + word->core_end;
+  const char *start = word->text + word->core_start, *end = word->text + word->core_end,
+             *cased = start;
+  if (casing->language == RLX_LANGUAGE_FR)
+    cased = word->text + rlx_word_after_elision (word).core_start;
   g_string_append_len (text, word->text, (gssize) word->core_start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
-    gboolean upper =
-        letter_case == RLX_CASE_UPPER || (letter_case == RLX_CASE_CAPITAL && at == start);
+    gboolean upper = (letter_case == RLX_CASE_UPPER && at >= cased)
+                     || (letter_case == RLX_CASE_CAPITAL && at == cased);
     if (spelling) {
       upper = g_unichar_isupper (g_utf8_get_char (spelling));
       spelling = *spelling ? g_utf8_next_char (spelling) : spelling;
     }
+    upper |= at == start && opens_with_capital && (!spelling || cased > start);
     g_string_append_unichar (text, with_case (g_utf8_get_char (at), upper));
   }
   g_string_append (text, end);
 }
 
 const char *
-rlx_mark_text (RlxMark mark)
+rlx_mark_text (RlxMark mark, RlxLanguage language)
 {
   static const char *const marks[] = {
     [RLX_MARK_NONE] = "", [RLX_MARK_COMMA] = ",", [RLX_MARK_STOP] = ".", [RLX_MARK_QUESTION] = "?"
   };
-  return marks[mark];
+  return mark == RLX_MARK_QUESTION && language == RLX_LANGUAGE_FR ? "\u202f?" : marks[mark];
 }

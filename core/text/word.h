@@ -1,7 +1,7 @@
 /* One run of text between white space: what a tagger reads of it, and how its labels apply. */
 #pragma once
 
-#include <glib.h>
+#include "text/language.h"
 
 /* Both are in the order of a tagger's logits. */
 typedef enum {
@@ -42,7 +42,13 @@ gboolean rlx_word_is_mark (const RlxWord *word);
 /* The core in lower case, with plain apostrophes. */
 char *rlx_word_key (const RlxWord *word);
 
+/* The word without a French article or pronoun that is joined to it, as "Europe" of "l'Europe". */
+RlxWord rlx_word_after_elision (const RlxWord *word);
+/* Whether it opens with a capital and goes on in lower case, or is all in lower case. */
+gboolean rlx_word_has_ordinary_case (const RlxWord *word);
+
 typedef struct {
+  RlxLanguage language;
   RlxCase letter_case;
   gboolean opens_sentence;
   gboolean capitals_mean_nothing; /* as in a text that has only capitals */
@@ -52,4 +58,4 @@ typedef struct {
 /* Appends the word. Only letter case changes, and only if the word has none of its own. */
 void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text);
 
-const char *rlx_mark_text (RlxMark mark);
+const char *rlx_mark_text (RlxMark mark, RlxLanguage language);

@@ -9,9 +9,9 @@
 #define MOST_TOKENS 5
 
 static GBytes *
-forge (const RlxModel *model, GBytes *saved, char **entries)
+forge (GBytes *saved, char **entries)
 {
-  const guint8 *fingerprint = rlx_checkpoint_fingerprint (model->checkpoint);
+  guint8 fingerprint[RLX_FINGERPRINT_BYTES];
   g_autoptr (GVariant) body = rlx_state_unpack (saved, fingerprint, NULL);
   g_autoptr (GVariantDict) state = g_variant_dict_new (body);
   for (; *entries; entries += 2) {
@@ -31,7 +31,7 @@ generate (RlxModel *model, char **entries, GError **error)
   options.max_tokens = MOST_TOKENS;
   g_autoptr (RlxGenerator) generator = rlx_generator_new (model, &options, NULL);
   g_autoptr (GBytes) saved = rlx_generator_save (generator, NULL, NULL);
-  g_autoptr (GBytes) forged = forge (model, saved, entries);
+  g_autoptr (GBytes) forged = forge (saved, entries);
   if (rlx_generator_load (generator, NULL, forged, error))
     for (RlxText *text = NULL; (text = rlx_generator_pop (generator, error)); rlx_text_free (text))
       g_print ("%s", text->text);
@@ -44,7 +44,7 @@ punctuate (RlxModel *model, char **entries, GError **error)
   options.unit = RLX_UNIT_SENTENCE;
   g_autoptr (RlxPunctuator) punctuator = rlx_punctuator_new (model, &options, NULL);
   g_autoptr (GBytes) saved = rlx_punctuator_save (punctuator, NULL, NULL);
-  g_autoptr (GBytes) forged = forge (model, saved, entries);
+  g_autoptr (GBytes) forged = forge (saved, entries);
   if (rlx_punctuator_load (punctuator, NULL, forged, error)
       && rlx_punctuator_finish (punctuator, FALSE, error))
     for (RlxText *text = NULL; (text = rlx_punctuator_pop (punctuator)); rlx_text_free (text))

@@ -25,7 +25,8 @@ rlx_generator_save_state (RlxJob *job, GVariantDict *state, GError **error)
 }
 
 gboolean
-rlx_generator_load_state (RlxJob *job, GVariant *state, GError **error)
+rlx_generator_load_state (RlxJob *job, G_GNUC_UNUSED RlxModel *model, GVariant *state,
+                          GError **error)
 {
   RlxGenerator *generator = (RlxGenerator *) job;
   g_autoptr (GVariant) waiting = NULL;

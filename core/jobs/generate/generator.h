@@ -42,4 +42,4 @@ void rlx_generator_install_settings (gpointer klass);
 gboolean rlx_generator_read_settings (RlxGenerator *generator, GError **error);
 
 gboolean rlx_generator_save_state (RlxJob *job, GVariantDict *state, GError **error);
-gboolean rlx_generator_load_state (RlxJob *job, GVariant *state, GError **error);
+gboolean rlx_generator_load_state (RlxJob *job, RlxModel *model, GVariant *state, GError **error);

@@ -144,6 +144,21 @@ add_to_caption (RlxComposer *composer, const RlxRun *run)
     end_caption (composer, composer->stage.runs.length);
 }
 
+/* A caption's words are joined afresh, and a lone mark closes up to the word before it. But French
+ * has a space there, and text that is left alone keeps its own. */
+static void
+keep_space_before_mark (RlxComposer *composer, RlxRun *run)
+{
+  gboolean is_kept = (run->flags & RLX_RUN_KEPT) != 0;
+  if (composer->space[0] && rlx_word_is_mark (&run->word) && composer->stage.runs.length
+      && (is_kept || (run->language == RLX_LANGUAGE_FR && strchr ("?!:;", run->word.text[0]))))
+    rlx_run_insert (run, 0, is_kept ? composer->space : "\u202f");
+  memset (composer->space, 0, sizeof composer->space);
+  if (run->kind == RLX_RUN_SPACE)
+    g_unichar_to_utf8 (*run->word.text & 0x80 ? g_utf8_get_char (run->word.text) : ' ',
+                       composer->space);
+}
+
 static void
 add (RlxStage *stage, RlxRun *run)
 {
@@ -153,8 +168,12 @@ add (RlxStage *stage, RlxRun *run)
   if (unit == RLX_UNIT_BUFFER && from_unit != composer->from_units)
     send_as_they_are (composer, composer->stage.runs.length);
   composer->from_units = from_unit;
-  if (run->kind == RLX_RUN_WORD)
+  if (run->kind == RLX_RUN_WORD) {
     composer->takes_mark = (run->flags & RLX_RUN_UNMARKED) != 0;
+    composer->language = run->language;
+  }
+  if (makes_captions (composer))
+    keep_space_before_mark (composer, run);
   if (unit != RLX_UNIT_BUFFER && run->kind != RLX_RUN_WORD) {
     if (run->flags & RLX_RUN_BOUNDARY && !composer->takes_mark)
       end_caption (composer, composer->stage.runs.length);
@@ -174,8 +193,7 @@ rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark)
 {
   RlxRun *last = last_run (composer);
   if (composer->takes_mark && makes_captions (composer) && last) {
-    g_autofree char *word = last->word.text;
-    rlx_word_init (&last->word, g_strconcat (word, rlx_mark_text (mark), NULL));
+    rlx_run_insert (last, strlen (last->word.text), rlx_mark_text (mark, composer->language));
     last->flags |= RLX_RUN_ENDS_SENTENCE;
     if (composer->options.unit == RLX_UNIT_ROLLUP) {
       /* It takes the place of the last one, or else follows what is out of that. */
@@ -186,10 +204,16 @@ rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark)
   } else if (composer->takes_mark && rlx_composer_takes_partial_words (composer)
              && !composer->from_units) {
     send_running_text (composer, RLX_NO_TIME, NULL);
-    g_queue_push_tail (&composer->texts,
-                       rlx_text_new (rlx_mark_text (mark), RLX_NO_TIME, RLX_NO_TIME, 0));
+    g_queue_push_tail (&composer->texts, rlx_text_new (rlx_mark_text (mark, composer->language),
+                                                       RLX_NO_TIME, RLX_NO_TIME, 0));
   }
   composer->takes_mark = FALSE;
+}
+
+const GList *
+rlx_composer_unsent (const RlxComposer *composer)
+{
+  return composer->stage.runs.tail;
 }
 
 gboolean
@@ -301,9 +325,19 @@ clear (RlxStage *stage)
 void
 rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *options)
 {
-  static const RlxStageKind kind = { add, advance, include_held, clear };
+  static const RlxStageKind kind = {
+    .add = add, .advance = advance, .include_held = include_held, .clear = clear
+  };
   *composer = (RlxComposer){ .stage.kind = &kind, .options = *options };
   rlx_caption_timer_init (&composer->timer, options);
+}
+
+void
+rlx_composer_swap (RlxComposer *first, RlxComposer *second)
+{
+  RlxComposer held = *first;
+  *first = *second;
+  *second = held;
 }
 
 void

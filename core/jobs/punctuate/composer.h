@@ -10,6 +10,8 @@ typedef struct {
   RlxPunctuateOptions options;
   gboolean takes_mark; /* whether the last word has none, and nothing is out after it */
   gboolean from_units;
+  RlxLanguage language; /* of the last word */
+  char space[8];        /* that came after it, if a mark after that keeps it */
   RlxCaptionTimer timer;
   GQueue texts; /* RlxText that are ready, without their separators */
 } RlxComposer;
@@ -18,11 +20,16 @@ void rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *option
 
 /* Gives a mark to a last word that became final without one, if there is still a way. */
 void rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark);
+/* The last of the runs that may still change, or NULL. */
+const GList *rlx_composer_unsent (const RlxComposer *composer);
 /* Whether a word may come out in two texts. */
 gboolean rlx_composer_takes_partial_words (const RlxComposer *composer);
 
 /* Makes everything ready. */
 void rlx_composer_drain (RlxComposer *composer, gint64 heard);
+
+/* Exchanges all that two composers hold. */
+void rlx_composer_swap (RlxComposer *first, RlxComposer *second);
 
 RlxText *rlx_composer_pop (RlxComposer *composer);
 void rlx_composer_put_back (RlxComposer *composer, const RlxText *text);

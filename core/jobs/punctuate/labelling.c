@@ -5,6 +5,12 @@
 #include "jobs/punctuate/tag-stage.h"
 
 #define LONGEST_TERM 8
+/* By how much a mark must lead, in log odds, to be added to text that has marks of its own. */
+#define SURE 2
+/* So many words in capitals are no row of acronyms, unless the text has long been in ordinary case.
+ */
+#define LEAST_SHOUT 3
+#define SETTLED_CASE 6
 
 /* Whether the input has a mark for the oldest word, as a word of its own. */
 static gboolean
@@ -28,48 +34,77 @@ mark_follows (const RlxTagStage *tags)
   return FALSE;
 }
 
-/* Whether it shows that the text is not all in capitals, as "1990s" and "McDONALD" do not. */
-static gboolean
-is_ordinary_case (const RlxWord *word)
-{
-  const char *at = word->text + word->core_start;
-  gboolean is_ordinary = word->has_lower && g_unichar_isalpha (g_utf8_get_char (at));
-  while (is_ordinary && *(at = g_utf8_next_char (at)))
-    is_ordinary = !g_unichar_isupper (g_utf8_get_char (at));
-  return is_ordinary;
-}
-
+/* A term may follow an elided word, whose letters then go before its spelling. */
 static void
-match_term (RlxTagStage *tags)
+spell (const RlxSpellings *spellings, const GList *words, guint count, RlxRunFlags flags)
 {
-  const RlxWord *words[LONGEST_TERM];
+  const RlxWord *plain[LONGEST_TERM];
   const char *spelled[LONGEST_TERM];
-  guint count = 0;
-  for (const GList *link = tags->stage.words.head; count < MIN (tags->read, LONGEST_TERM);
-       link = link->next)
-    words[count++] = &((RlxRun *) link->data)->word;
+  const RlxRun *first = words->data;
+  count = MIN (count, LONGEST_TERM);
+  const GList *link = words;
+  for (guint i = 0; i < count; i++, link = link->next)
+    plain[i] = &((RlxRun *) link->data)->word;
 
-  count = rlx_spellings_match (*tags->user_spellings, words, count, spelled);
-  const GList *link = tags->stage.words.head;
-  for (guint i = 0; i < count; i++, link = link->next) {
-    RlxRun *run = link->data;
+  RlxWord rest = first->word;
+  guint length = rlx_spellings_match (spellings, plain, count, spelled);
+  if (!length && first->language == RLX_LANGUAGE_FR) {
+    rest = rlx_word_after_elision (&first->word);
+    plain[0] = &rest;
+    length = rlx_spellings_match (spellings, plain, count, spelled);
+  }
+  g_autofree char *elided = g_ascii_strdown (rest.text + first->word.core_start,
+                                             (gssize) (rest.core_start - first->word.core_start));
+  for (guint i = 0; i < length; i++, words = words->next) {
+    RlxRun *run = words->data;
     g_free (run->spelling);
-    run->spelling = g_strdup (spelled[i]);
-    run->flags |= i + 1 < count ? RLX_RUN_IN_TERM : 0;
+    run->spelling = g_strconcat (i ? "" : elided, spelled[i], NULL);
+    run->flags |= flags | (i + 1 < length ? RLX_RUN_IN_TERM : 0);
   }
 }
 
-static void
-set_case (const RlxTagStage *tags, RlxRun *run, RlxCase letter_case)
+/* Whether a word is in a stretch of capitals, in which they mean nothing. */
+static gboolean
+is_shouted (const RlxTagStage *tags, const RlxRun *run, const GList *later, guint count)
 {
-  const char *usual = NULL;
-  run->letter_case = letter_case;
-  run->flags |= tags->case_memory ? 0 : RLX_RUN_SHOUTED;
-  if (!run->spelling && letter_case != RLX_CASE_LOWER && rlx_word_is_speech (&run->word)) {
-    rlx_spellings_match (tags->tagger->model->spellings, (const RlxWord *[]){ &run->word }, 1,
-                         &usual);
-    run->spelling = g_strdup (usual);
+  guint length = tags->shouted_words + 1;
+  gboolean has_ordinary = tags->case_memory > 0;
+  if (!run->word.has_upper || run->word.has_lower || tags->case_memory > SETTLED_CASE)
+    return FALSE;
+  for (; count-- && length < LEAST_SHOUT; later = later->next) {
+    const RlxWord *word = &((RlxRun *) later->data)->word;
+    if (rlx_word_has_ordinary_case (word)) {
+      has_ordinary = TRUE;
+      break;
+    }
+    length += word->has_upper;
   }
+  return length >= LEAST_SHOUT || !has_ordinary;
+}
+
+static void
+remember_case (RlxTagStage *tags, const RlxWord *word)
+{
+  if (rlx_word_has_ordinary_case (word)) {
+    tags->case_memory = MIN (tags->case_memory + 2, RLX_CASE_MEMORY);
+    tags->shouted_words = 0;
+  } else if (word->has_upper && !word->has_lower) {
+    tags->case_memory -= tags->case_memory > 0;
+    tags->shouted_words = MIN (tags->shouted_words + 1, LEAST_SHOUT);
+  }
+}
+
+/* Only the words that the tagger has read are there however the text was cut. */
+static void
+set_case (const RlxTagStage *tags, const GList *words, guint read, RlxCase letter_case)
+{
+  RlxRun *run = words->data;
+  run->letter_case = letter_case;
+  run->flags |= is_shouted (tags, run, words->next, read - 1) ? RLX_RUN_SHOUTED : 0;
+  if (!run->spelling)
+    spell (*tags->user_spellings, words, read, RLX_RUN_SPELLED);
+  if (!run->spelling && letter_case != RLX_CASE_LOWER)
+    spell (tags->tagger->model->spellings, words, 1, 0);
 }
 
 void
@@ -77,25 +112,20 @@ rlx_tag_stage_decide (RlxTagStage *tags, RlxLabels labels)
 {
   rlx_stage_pass_unspoken (&tags->stage);
   RlxRun *run = rlx_stage_oldest (&tags->stage);
-  /* Only what the tagger has read is there however the text was cut. */
-  const RlxRun *next = tags->read > 1 ? g_queue_peek_nth (&tags->stage.words, 1) : NULL;
-  if (next)
-    rlx_pauses_weigh_gap (&tags->pauses, run, next, labels.marks);
-  if (!run->spelling)
-    match_term (tags);
-  if (is_ordinary_case (&run->word) || (next && is_ordinary_case (&next->word)))
-    tags->case_memory = RLX_CASE_MEMORY;
+  if (tags->read > 1)
+    rlx_pauses_weigh_gap (&tags->pauses, run, g_queue_peek_nth (&tags->stage.words, 1),
+                          labels.marks);
+  set_case (tags, tags->stage.words.head, tags->read, labels.letter_case);
+  remember_case (tags, &run->word);
 
   RlxMark own = run->word.own_mark;
   gboolean takes_mark = !own && !(run->flags & RLX_RUN_IN_TERM) && !mark_follows (tags);
   run->mark = takes_mark ? rlx_likeliest_mark (&labels, RLX_MARK_NONE) : RLX_MARK_NONE;
   float margin =
       labels.marks[rlx_likeliest_mark (&labels, RLX_MARK_COMMA)] - labels.marks[RLX_MARK_NONE];
+  run->flags |= margin > SURE ? RLX_RUN_SURE : 0;
   run->cut_score = run->flags & RLX_RUN_IN_TERM ? -INFINITY : own ? INFINITY : margin;
   run->cut_score = CLAMP (run->cut_score, -12, 1) + (own || run->mark ? 3 : 0);
-  set_case (tags, run, labels.letter_case);
-
-  tags->case_memory -= tags->case_memory > 0;
   tags->read--;
   rlx_stage_pass_word (&tags->stage);
 }
@@ -105,17 +135,15 @@ rlx_tag_stage_show_partial (RlxTagStage *tags, RlxCase letter_case)
 {
   RlxPartialWord *partial = &tags->reader->partial;
   RlxRun *run = g_new (RlxRun, 1);
-  const char *spelling = NULL;
   *run = (RlxRun){
     .flags = RLX_RUN_PARTIAL, .start = RLX_NO_TIME, .end = RLX_NO_TIME, .shown = partial->shown
   };
   rlx_word_init (&run->word, g_strdup (partial->text->str));
+  rlx_language_stage_label (tags->languages, run);
   if (rlx_reader_is_in_annotation (tags->reader))
     rlx_word_mute (&run->word);
   else if (rlx_word_is_speech (&run->word))
-    rlx_spellings_match (*tags->user_spellings, (const RlxWord *[]){ &run->word }, 1, &spelling);
-  run->spelling = g_strdup (spelling);
-  set_case (tags, run, letter_case);
+    set_case (tags, &(GList){ .data = run }, 1, letter_case);
   partial->shown = g_utf8_strlen (partial->text->str, -1);
   rlx_stage_add (tags->stage.next, run);
 }

@@ -19,6 +19,13 @@ rlx_punctuator_install_settings (gpointer klass)
     { RLX_BOUNDARY_LINE, "Each line or timed buffer is a whole utterance", "line" },
     { 0 },
   };
+  static const GEnumValue restores[] = {
+    { RLX_RESTORE_AUTO,
+      "Unless the text has them, or is in a language that the model does not know", "auto" },
+    { RLX_RESTORE_ALWAYS, "In any text", "always" },
+    { RLX_RESTORE_NEVER, "Run no model, but only the other stages", "never" },
+    { 0 },
+  };
   const RlxPunctuateOptions defaults = RLX_PUNCTUATE_DEFAULTS;
   const RlxSetting settings[] = {
     rlx_model_setting ("A punctuation or language model", RLX_DEFAULT_PUNCTUATION_MODEL),
@@ -52,6 +59,16 @@ rlx_punctuator_install_settings (gpointer klass)
     { FIELD (options.boundary),
       g_param_spec_enum ("boundary", "Boundary", "What ends an utterance, besides the text's end",
                          rlx_enum_type ("GstRlxBoundary", boundaries), (int) defaults.boundary,
+                         RLX_SETTING) },
+    { FIELD (language_setting),
+      g_param_spec_string (
+          "language-code", "Language code",
+          "The text's language, such as de or es-MX, which picks the built-in model "
+          "unless \"model\" is set. Empty follows the stream's tag, or else is English",
+          "", RLX_SETTING) },
+    { FIELD (restore),
+      g_param_spec_enum ("restore", "Restore", "When to restore marks and capitals",
+                         rlx_enum_type ("GstRlxRestore", restores), RLX_RESTORE_AUTO,
                          RLX_SETTING) },
     { FIELD (spellings_path),
       g_param_spec_string ("spellings", "Spellings",

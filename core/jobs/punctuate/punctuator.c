@@ -11,23 +11,37 @@ typedef RlxJobClass RlxPunctuatorClass;
 G_DEFINE_TYPE (RlxPunctuator, rlx_punctuator, rlx_job_get_type ())
 
 RlxChain *
-rlx_chain_new (RlxPunctuator *punctuator)
+rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
 {
   const RlxPunctuateOptions *options = &punctuator->options;
   RlxChain *chain = g_new0 (RlxChain, 1);
   chain->reader.partial.text = g_string_new (NULL);
   rlx_composer_init (&chain->composer, options);
+  chain->languages = (RlxLanguageStage){
+    .stage.kind = &rlx_language_stage_kind,
+    .lexicon = model ? model->lexicon : NULL,
+    .stated = punctuator->language,
+    .is_refused = rlx_punctuator_refuses (punctuator, model),
+    .lookahead = options->lookahead,
+  };
   chain->tags = (RlxTagStage){
     .stage.kind = &rlx_tag_stage_kind,
     .tagger = &punctuator->tagger,
+    .languages = &chain->languages,
     .reader = &chain->reader,
     .options = options,
     .user_spellings = &punctuator->spellings,
     .shows_partial_words = rlx_composer_takes_partial_words (&chain->composer),
   };
+  chain->restorer = (RlxRestoreStage){ .stage.kind = &rlx_restore_stage_kind,
+                                       .restore = punctuator->restore,
+                                       .texts_are_apart = options->boundary == RLX_BOUNDARY_LINE };
   chain->writer.stage.kind = &rlx_writer_kind;
+  chain->questions =
+      (RlxQuestionStage){ .stage.kind = &rlx_question_stage_kind, .composer = &chain->composer };
 
-  RlxStage *stages[] = { &chain->tags.stage, &chain->writer.stage, &chain->composer.stage };
+  RlxStage *stages[] = { &chain->languages.stage, &chain->tags.stage,      &chain->restorer.stage,
+                         &chain->writer.stage,    &chain->questions.stage, &chain->composer.stage };
   for (gsize i = G_N_ELEMENTS (stages); i--;) {
     stages[i]->next = chain->first;
     stages[i]->latency = options->latency * RLX_MILLISECOND;
@@ -65,31 +79,12 @@ read_changed_files (RlxPunctuator *punctuator, GError **error)
 }
 
 static gboolean
-start_tagger (RlxPunctuator *punctuator, GError **error)
-{
-  RlxTagger *tagger = &punctuator->tagger;
-  if (!rlx_tagger_init (tagger, punctuator->job.model, punctuator->job.stream, error))
-    return FALSE;
-  if (punctuator->options.lookahead > tagger->most_lookahead)
-    return rlx_fail (error, RLX_ERROR_SETTING,
-                     "it looks at most %u words ahead, not %u; lower the lookahead",
-                     tagger->most_lookahead, punctuator->options.lookahead);
-  return TRUE;
-}
-
-static gboolean
 start (RlxJob *job, GError **error)
 {
   RlxPunctuator *punctuator = (RlxPunctuator *) job;
-  if (!rlx_job_open_model (job, job->model_name, (RlxOptions){ .generate = TRUE }, error))
+  if (!rlx_punctuator_open_model (punctuator, error))
     return FALSE;
-  if (!rlx_model_require (job->model, RLX_TASK_PUNCTUATE, error))
-    return FALSE;
-  if (!start_tagger (punctuator, error)) {
-    rlx_explain_model_error (job->model->name, error);
-    return FALSE;
-  }
-  punctuator->chain = rlx_chain_new (punctuator);
+  punctuator->chain = rlx_chain_new (punctuator, job->model);
   return read_changed_files (punctuator, error);
 }
 
@@ -100,7 +95,9 @@ run_stages (RlxPunctuator *punctuator, RlxMoment moment, GError **error)
   g_autoptr (GError) unread = NULL;
   if (!read_changed_files (punctuator, &unread))
     rlx_job_warn (&punctuator->job, "%s", unread->message);
-  return rlx_stages_advance (punctuator->chain->first, moment, error);
+  gboolean has_run = rlx_stages_advance (punctuator->chain->first, moment, error);
+  rlx_punctuator_check_language (punctuator);
+  return has_run;
 }
 
 static gboolean
@@ -125,6 +122,7 @@ join_timelines (RlxPunctuator *punctuator, gint64 time, gboolean is_timed)
 static void
 end_text (RlxChain *chain)
 {
+  rlx_language_stage_decide (&chain->languages);
   rlx_stage_end_text (&chain->tags.stage);
   chain->reader.bracket_words = 0;
 }
@@ -142,42 +140,6 @@ add_runs (RlxChain *chain, GQueue *runs, gboolean lines_are_texts)
 }
 
 static gboolean
-push_text (RlxJob *job, const char *text, GError **error)
-{
-  RlxPunctuator *punctuator = (RlxPunctuator *) job;
-  RlxChain *chain = punctuator->chain;
-  GQueue runs = G_QUEUE_INIT;
-  join_timelines (punctuator, punctuator->moment.now, FALSE);
-  rlx_runs_add_text (&runs, &chain->reader.partial, text, punctuator->moment.now);
-  add_runs (chain, &runs, punctuator->options.boundary == RLX_BOUNDARY_LINE);
-  return run_stages (punctuator, RLX_NO_MOMENT, error);
-}
-
-static gboolean
-push_unit (RlxJob *job, const RlxText *unit, GError **error)
-{
-  RlxPunctuator *punctuator = (RlxPunctuator *) job;
-  RlxChain *chain = punctuator->chain;
-  GQueue runs = G_QUEUE_INIT;
-  gboolean is_timed = unit->start >= 0;
-  RlxMoment moment = punctuator->moment;
-  join_timelines (punctuator, is_timed ? unit->start : moment.now, is_timed);
-  rlx_runs_end_word (&runs, &chain->reader.partial);
-  rlx_runs_add_unit (&runs, unit, moment.now, punctuator->options.unit == RLX_UNIT_BUFFER);
-  add_runs (chain, &runs, FALSE);
-  if (punctuator->options.boundary == RLX_BOUNDARY_LINE)
-    end_text (chain);
-
-  /* A long cue does not use up its own time: the next one may be right behind it. */
-  if (is_timed) {
-    gint64 latency = chain->first->latency;
-    moment.heard = MAX (unit->start, unit->end);
-    moment.now = latency ? MIN (moment.heard, unit->start + latency - 1) : moment.heard;
-  }
-  return advance (job, moment, error);
-}
-
-static gboolean
 finish (RlxJob *job, gboolean more_follows, GError **error)
 {
   RlxPunctuator *punctuator = (RlxPunctuator *) job;
@@ -189,17 +151,88 @@ finish (RlxJob *job, gboolean more_follows, GError **error)
   if (!run_stages (punctuator, RLX_NO_MOMENT, error))
     return FALSE;
 
+  rlx_restore_stage_end (&chain->restorer);
+  rlx_question_stage_pass_all (&chain->questions);
+
   /* A deadline, or a lookahead of 0, may have let the last word go with no mark. */
   if (chain->composer.takes_mark) {
     RlxMark mark = RLX_MARK_NONE;
     if (!rlx_tag_stage_close (&chain->tags, &mark, error))
       return FALSE;
+    if (mark == RLX_MARK_QUESTION && chain->composer.language == RLX_LANGUAGE_ES)
+      rlx_question_stage_open (&chain->questions);
     rlx_composer_add_late_mark (&chain->composer, mark);
     chain->writer.mid_sentence = FALSE;
   }
+  chain->questions.words_out = 0;
   chain->writer.added_mark &= more_follows;
   rlx_composer_drain (&chain->composer, more_follows ? punctuator->moment.heard : RLX_FOREVER);
   return TRUE;
+}
+
+/* The old model finishes its own text, which stays ahead of what the new one reads. */
+static gboolean
+follow_language (RlxPunctuator *punctuator, GError **error)
+{
+  RlxJob *job = &punctuator->job;
+  g_autoptr (RlxModel) model = NULL;
+  g_auto (RlxTagger) tagger = { 0 };
+  if (!punctuator->must_choose)
+    return TRUE;
+  if (!rlx_punctuator_choose_model (punctuator, &model, error))
+    return FALSE;
+  if (model) {
+    if (!rlx_punctuator_init_tagger (punctuator, &tagger, model, error))
+      return FALSE;
+    if (!finish (job, TRUE, error))
+      return FALSE;
+    RlxChain *chain = rlx_chain_new (punctuator, model);
+    rlx_composer_swap (&chain->composer, &punctuator->chain->composer);
+    rlx_stream_rebind (job->stream, model->loaded);
+    rlx_punctuator_adopt (punctuator, model, &tagger, chain);
+  }
+  punctuator->must_choose = FALSE;
+  return TRUE;
+}
+
+static gboolean
+push_text (RlxJob *job, const char *text, GError **error)
+{
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  /* The text goes in whatever fails, so that none is lost. */
+  gboolean has_model = follow_language (punctuator, error);
+  RlxChain *chain = punctuator->chain;
+  GQueue runs = G_QUEUE_INIT;
+  join_timelines (punctuator, punctuator->moment.now, FALSE);
+  rlx_runs_add_text (&runs, &chain->reader.partial, text, punctuator->moment.now);
+  add_runs (chain, &runs, punctuator->options.boundary == RLX_BOUNDARY_LINE);
+  return has_model ? run_stages (punctuator, RLX_NO_MOMENT, error) : FALSE;
+}
+
+static gboolean
+push_unit (RlxJob *job, const RlxText *unit, GError **error)
+{
+  RlxPunctuator *punctuator = (RlxPunctuator *) job;
+  gboolean has_model = follow_language (punctuator, error);
+  RlxChain *chain = punctuator->chain;
+  GQueue runs = G_QUEUE_INIT;
+  gboolean is_timed = unit->start >= 0;
+  RlxMoment moment = punctuator->moment;
+  join_timelines (punctuator, is_timed ? unit->start : moment.now, is_timed);
+  rlx_runs_end_word (&runs, &chain->reader.partial);
+  rlx_runs_add_unit (&runs, unit, moment.now, punctuator->options.unit == RLX_UNIT_BUFFER);
+  rlx_reader_survey_unit (&runs);
+  add_runs (chain, &runs, FALSE);
+  if (punctuator->options.boundary == RLX_BOUNDARY_LINE)
+    end_text (chain);
+
+  /* A long cue does not use up its own time: the next one may be right behind it. */
+  if (is_timed) {
+    gint64 latency = chain->first->latency;
+    moment.heard = MAX (unit->start, unit->end);
+    moment.now = latency ? MIN (moment.heard, unit->start + latency - 1) : moment.heard;
+  }
+  return has_model ? advance (job, moment, error) : FALSE;
 }
 
 static RlxResult *
@@ -234,8 +267,8 @@ reset (RlxJob *job)
 {
   RlxPunctuator *punctuator = (RlxPunctuator *) job;
   rlx_chain_free (punctuator->chain);
-  punctuator->chain = rlx_chain_new (punctuator);
-  rlx_stream_reset (job->stream);
+  punctuator->chain = rlx_chain_new (punctuator, job->model);
+  rlx_tagger_reset (&punctuator->tagger);
   punctuator->moment = (RlxMoment){ 0 };
 }
 
@@ -246,6 +279,7 @@ finalize (GObject *object)
   g_clear_pointer (&punctuator->chain, rlx_chain_free);
   g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
   g_free (punctuator->spellings_stamp);
+  g_free (punctuator->language);
   rlx_tagger_clear (&punctuator->tagger);
   G_OBJECT_CLASS (rlx_punctuator_parent_class)->finalize (object);
 }
@@ -268,6 +302,8 @@ rlx_punctuator_class_init (RlxPunctuatorClass *klass)
   klass->get_held = get_held;
   klass->get_latency = get_latency;
   klass->reset = reset;
+  klass->set_language = rlx_punctuator_set_language;
+  klass->find_model = rlx_punctuator_find_model;
   klass->put_back = put_back;
   klass->save = rlx_punctuator_save_state;
   klass->load = rlx_punctuator_load_state;

@@ -13,5 +13,7 @@ typedef struct {
 
 /* Mutes the words of an annotation such as "[door slams]". Each run must go through it once. */
 void rlx_reader_protect (RlxReader *reader, RlxRun *run);
+/* Notes on a unit's runs what the unit as a whole shows. */
+void rlx_reader_survey_unit (GQueue *runs);
 /* Whether the partial word is, or may be the start of, such an annotation. */
 gboolean rlx_reader_is_in_annotation (const RlxReader *reader);

@@ -76,7 +76,7 @@ read_new_words (RlxTagStage *tags, GError **error)
       if (!close_utterance (tags, error))
         return FALSE;
       if (tags->options->boundary == RLX_BOUNDARY_LINE)
-        rlx_stream_reset (tags->tagger->stream);
+        rlx_tagger_reset (tags->tagger);
     }
     guint count = add_unread_words (tags);
     if (!count)

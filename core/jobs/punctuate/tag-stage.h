@@ -2,26 +2,28 @@
  * tag-stage.c decides when a word is final, and labelling.c what it gets. */
 #pragma once
 
+#include "jobs/punctuate/language-stage.h"
 #include "jobs/punctuate/pauses.h"
 #include "jobs/punctuate/reader.h"
 #include "jobs/punctuate/tagger.h"
 #include "text/stage.h"
 
-/* Capitals are the writer's choice if a small letter stands at most this many words before. */
-#define RLX_CASE_MEMORY 12
+/* The most that words in ordinary case count for, against the capitals that follow them. */
+#define RLX_CASE_MEMORY 24
 
 typedef struct {
   RlxStage stage;
 
   /* Borrowed */
-  RlxTagger *tagger;
+  RlxTagger *tagger; /* with restore=never it has no model, and each word is read as a blank */
+  const RlxLanguageStage *languages;
   RlxReader *reader;
   const RlxPunctuateOptions *options;
   RlxSpellings *const *user_spellings;
   gboolean shows_partial_words;
 
   guint read; /* how many of the stage's words the tagger has read */
-  guint32 case_memory;
+  guint32 case_memory, shouted_words;
   RlxPauses pauses;
 } RlxTagStage;
 

@@ -6,12 +6,14 @@
 #include "files/state.h"
 #include "rlx.h"
 
+#define BLANK_WIDTH ((RLX_BLANK_LOOKAHEAD + 1) * (gsize) RLX_TAGGING_LOGITS)
+
 G_STATIC_ASSERT (RLX_MARKS == RLX_TAGGING_MARKS);
 
 gboolean
 rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GError **error)
 {
-  gsize width = rlx_plan_result (model->plan).width;
+  gsize width = model ? rlx_plan_result (model->plan).width : BLANK_WIDTH;
   *tagger = (RlxTagger){
     .model = model,
     .stream = stream,
@@ -19,16 +21,24 @@ rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GE
     .row_width = width,
     .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
     .ids = g_array_new (FALSE, FALSE, sizeof (guint32)),
-    .logits = g_new (float, RLX_TAGGER_STEP_WORDS *width),
+    .logits = g_new0 (float, RLX_TAGGER_STEP_WORDS *width),
     .last_row = g_new0 (float, width),
   };
-  rlx_stream_warm_up (tagger->stream);
+  if (!model)
+    return TRUE;
   const char *end =
       rlx_json_string (rlx_checkpoint_config (model->checkpoint), "punctuation_end_token", "");
   if (!rlx_tokenizer_find (model->tokenizer, end, &tagger->end_id))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "tokenizer.json lacks config.json's punctuation_end_token");
   return TRUE;
+}
+
+void
+rlx_tagger_reset (RlxTagger *tagger)
+{
+  if (tagger->model)
+    rlx_stream_reset (tagger->stream);
 }
 
 void
@@ -49,6 +59,8 @@ ids_per_word (const RlxTagger *tagger)
 void
 rlx_tagger_add (RlxTagger *tagger, const RlxWord *word)
 {
+  if (!tagger->model)
+    return;
   GArray *tokens = g_array_set_size (tagger->tokens, 0);
   g_autofree char *key = word ? rlx_word_key (word) : NULL;
   if (key)
@@ -67,6 +79,8 @@ rlx_tagger_add (RlxTagger *tagger, const RlxWord *word)
 const float *
 rlx_tagger_run (RlxTagger *tagger, gboolean is_trial, GError **error)
 {
+  if (!tagger->model)
+    return tagger->logits;
   guint words = tagger->ids->len / ids_per_word (tagger);
   RlxWork work = { .input = &g_array_index (tagger->ids, guint32, 0),
                    .lengths = &words,
@@ -109,6 +123,8 @@ rlx_likeliest_mark (const RlxLabels *labels, RlxMark least)
 gboolean
 rlx_tagger_save (const RlxTagger *tagger, GVariantDict *state, GError **error)
 {
+  if (!tagger->model)
+    return TRUE;
   gsize size = rlx_plan_state_size (tagger->model->plan);
   g_autofree float *recurrent = g_new (float, size);
   if (!rlx_stream_read_state (tagger->stream, recurrent, error))
@@ -120,7 +136,7 @@ rlx_tagger_save (const RlxTagger *tagger, GVariantDict *state, GError **error)
 }
 
 gboolean
-rlx_tagger_load (RlxTagger *tagger, GVariant *state, GError **error)
+rlx_tagger_load (RlxTagger *tagger, GVariant *state, const RlxModel *before, GError **error)
 {
   g_autoptr (GBytes) recurrent =
       rlx_state_load_floats (state, "recurrent", rlx_plan_state_size (tagger->model->plan));
@@ -128,8 +144,13 @@ rlx_tagger_load (RlxTagger *tagger, GVariant *state, GError **error)
   if (!recurrent || !row)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "the state is not a punctuator's, or contradicts itself");
-  if (!rlx_stream_write_state (tagger->stream, g_bytes_get_data (recurrent, NULL), error))
+  if (before)
+    rlx_stream_rebind (tagger->stream, tagger->model->loaded);
+  if (!rlx_stream_write_state (tagger->stream, g_bytes_get_data (recurrent, NULL), error)) {
+    if (before)
+      rlx_stream_rebind (tagger->stream, before->loaded);
     return FALSE;
+  }
   memcpy (tagger->last_row, g_bytes_get_data (row, NULL), g_bytes_get_size (row));
   return TRUE;
 }

@@ -8,6 +8,8 @@
 #define RLX_TAGGER_STEP_WORDS 256
 
 #define RLX_MARKS 4
+/* With no model, words still wait for those that a term of the spellings may need. */
+#define RLX_BLANK_LOOKAHEAD 7
 
 /* What the tagger says of a word. */
 typedef struct {
@@ -27,10 +29,12 @@ typedef struct {
   float *last_row; /* of the last step that counted */
 } RlxTagger;
 
-/* Clear it even if this fails. */
+/* With no model, every row is zeros. Clear it even if this fails. */
 gboolean rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream,
                           GError **error);
+void rlx_tagger_reset (RlxTagger *tagger);
 void rlx_tagger_clear (RlxTagger *tagger);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RlxTagger, rlx_tagger_clear)
 
 /* Adds a word to the next step. NULL says that the utterance ends. */
 void rlx_tagger_add (RlxTagger *tagger, const RlxWord *word);
@@ -43,5 +47,7 @@ RlxLabels rlx_tagger_labels (const float *row, gsize back);
 RlxMark rlx_likeliest_mark (const RlxLabels *labels, RlxMark least);
 
 gboolean rlx_tagger_save (const RlxTagger *tagger, GVariantDict *state, GError **error);
-/* If it fails, nothing has changed. */
-gboolean rlx_tagger_load (RlxTagger *tagger, GVariant *state, GError **error);
+/* If the stream is still on a model from before, it moves to this one once the state is known to
+ * fit. */
+gboolean rlx_tagger_load (RlxTagger *tagger, GVariant *state, const RlxModel *before,
+                          GError **error);

@@ -6,14 +6,19 @@ static void
 write_word (const RlxWriter *writer, RlxRun *run)
 {
   RlxCasing casing = {
+    .language = run->language,
     .letter_case = run->letter_case,
     .opens_sentence = !writer->mid_sentence,
     .capitals_mean_nothing = (run->flags & RLX_RUN_SHOUTED) != 0,
     .spelling = run->spelling,
   };
   GString *text = g_string_new (NULL);
-  rlx_word_write (&run->word, &casing, text);
-  g_string_append (text, rlx_mark_text (run->mark));
+  /* The user's spellings hold in any text. */
+  if ((run->flags & (RLX_RUN_KEPT | RLX_RUN_SPELLED)) == RLX_RUN_KEPT)
+    g_string_append (text, run->word.text);
+  else
+    rlx_word_write (&run->word, &casing, text);
+  g_string_append (text, rlx_mark_text (run->mark, run->language));
   g_free (run->word.text);
   rlx_word_init (&run->word, g_string_free (text, FALSE));
 }
@@ -43,7 +48,9 @@ add (RlxStage *stage, RlxRun *run)
     write_word (writer, run);
   if (!(run->flags & RLX_RUN_PARTIAL) && (is_speech || mark >= RLX_MARK_STOP)) {
     writer->mid_sentence = mark < RLX_MARK_STOP && !(run->flags & RLX_RUN_ENDS_TEXT);
-    run->flags |= mark >= RLX_MARK_STOP ? RLX_RUN_ENDS_SENTENCE : mark ? 0 : RLX_RUN_UNMARKED;
+    run->flags |= mark >= RLX_MARK_STOP               ? RLX_RUN_ENDS_SENTENCE
+                  : mark || run->flags & RLX_RUN_KEPT ? 0
+                                                      : RLX_RUN_UNMARKED;
   }
   rlx_stage_add (stage->next, run);
 }
