@@ -1,6 +1,20 @@
 import pytest
 
 from support import MINILM, json_lines, rlx
+from support.skips import StrictSkips
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--strict-skips",
+        action="store_true",
+        help="fail a test that skips, unless the hardware or the model hub rules it out",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--strict-skips"):
+        config.pluginmanager.register(StrictSkips())
 
 
 @pytest.hookimpl(tryfirst=True)

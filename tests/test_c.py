@@ -3,6 +3,7 @@
 import pytest
 
 from support import BUILD, run
+from support.skips import skip_as_c_test_did
 
 CASES = [
     pytest.param(program, case, id=program.name + case)
@@ -19,3 +20,4 @@ def test_c(program, case, small_bert, small_whisper):
     models = {"RLX_TEST_ENCODER": small_bert, "RLX_TEST_AUDIO_ENCODER": small_whisper}
     done = run(program, "-p", case, env=models, check=False, timeout=120)
     assert done.returncode == 0, done.stdout.decode() + done.errors
+    skip_as_c_test_did(done.stdout.decode())

@@ -6,9 +6,8 @@ import re
 import struct
 import subprocess
 
-import pytest
-
 from support import BUILD, ROOT, json_lines, rlx, run
+from support.skips import Obstacle, rule_out
 from support.surface import (
     command_flags,
     declared_functions,
@@ -79,8 +78,9 @@ def build_options():
         yield f"meson option {name}"
 
 
-@pytest.mark.skipif(struct.calcsize("P") != 8, reason="the pinned offsets are for 64 bits")
 def test_the_public_surface_is_as_pinned(small_bert, tmp_path):
+    if struct.calcsize("P") != 8:
+        rule_out(Obstacle.HARDWARE, "the pinned offsets are for 64 bits")
     elements = run(ROOT / "tests/support/describe-elements.py", small_bert).stdout.decode()
     found = {*elements.splitlines(), *declarations(), *layout(tmp_path)}
     found |= {*command_line(), *build_options()}

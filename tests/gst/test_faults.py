@@ -7,6 +7,7 @@ import pytest
 from support import BUILD, ROOT, run
 from support.checkpoints import random_text_model
 from support.fake_gpu import LOST, NOT_STARTED, OUT_OF_DEVICE_MEMORY, TIMEOUT, fake
+from support.skips import Obstacle, rule_out
 
 LINES = ROOT / "pipelines/samples/lines.txt"
 
@@ -86,7 +87,7 @@ def test_a_lost_gpu_leaves_the_last_state_file_whole(tmp_path):
 def test_a_full_disk_is_named_and_leaves_the_last_state_file_whole(tmp_path):
     private = ["unshare", "--map-root-user", "--mount"]
     if run(*private, "mount", "-t", "tmpfs", "none", tmp_path, check=False).returncode:
-        pytest.skip("a small file system cannot be mounted")
+        rule_out(Obstacle.HARDWARE, "a small file system cannot be mounted")
     pipeline = f"filesrc location={LINES} ! rlxrwkv state-file=state ! fakesink"
     script = """mount -t tmpfs -o size=4m none "$1" && cd "$1" && "$2" "$3" && cksum state
         cat /dev/zero > filling; "$2" "$3"; cksum state; ls; rm filling; "$2" "$3" """

@@ -1,5 +1,6 @@
 """Runs the build's programs as a user would."""
 
+import functools
 import json
 import os
 import subprocess
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+from support.skips import Obstacle, rule_out
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("RLX_BUILD", ROOT / "build"))
@@ -94,12 +97,18 @@ def data(path):
     return Path(os.environ["RLX_TEST_DATA"]) / path
 
 
-def hub_model(name):
-    """The folder of a hub model, which Python's own client puts in the cache."""
-    from huggingface_hub import snapshot_download
+@functools.cache
+def hub_files(name, *patterns):
+    """The folder of a hub repository, which Python's own client puts in the cache."""
+    from huggingface_hub import errors, snapshot_download
 
-    files = ["*.json", "vocab.txt", "model.safetensors"]
+    # A fault on this side, such as a full disk, is none of these, and fails the test.
+    unreachable_or_refused = (errors.HTTPError, errors.LocalEntryNotFoundError)
     try:
-        return Path(snapshot_download(name, allow_patterns=files, ignore_patterns=["o*/*"]))
-    except Exception as error:
-        pytest.skip(f"{name} cannot be fetched: {error!r:.100}")
+        return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns=["o*/*"]))
+    except unreachable_or_refused as error:
+        rule_out(Obstacle.HUB, f"{name} cannot be fetched: {error!r:.100}")
+
+
+def hub_model(name):
+    return hub_files(name, "*.json", "vocab.txt", "model.safetensors")

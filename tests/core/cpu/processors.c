@@ -19,7 +19,7 @@ a_quota_of_any_group_above_counts (void)
   const char *root = g_get_user_cache_dir ();
   guint all = rlx_usable_processors (root);
   if (all < 2) {
-    g_test_skip ("there is only one processor");
+    RULE_OUT_FOR_HARDWARE ("there is only one processor");
     return;
   }
   put (root, "/proc/self/cgroup", "0::/service/worker\n");

@@ -6,6 +6,7 @@ import pytest
 
 from support import json_lines, rlx, run
 from support.fake_gpu import NOT_STARTED, OUT_OF_HOST_MEMORY, fake
+from support.skips import Obstacle, rule_out
 
 PIPELINE = ["gst-launch-1.0", "-q", "fdsrc", "!", "rlxrwkv", "!", "fdsink"]
 
@@ -36,7 +37,7 @@ def test_auto_keeps_work_off_a_small_gpu_and_says_why(kind, device, reason):
 
 def test_auto_never_picks_software(gpus):
     if {gpu["kind"] for gpu in gpus} != {"software"}:
-        pytest.skip("there is a real GPU")
+        rule_out(Obstacle.HARDWARE, "there is a real GPU")
     assert re.match("cpu.* is software", choice({})[0])
 
 

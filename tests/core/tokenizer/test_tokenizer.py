@@ -15,7 +15,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, processor
 from tokenizers import normalizers as normal
 from tokenizers import pre_tokenizers as pre
 
-from support import BUILD, MINILM, PUNCTUATOR, ROOT, data, embed, run
+from support import BUILD, MINILM, PUNCTUATOR, ROOT, data, embed, hub_files, run
 
 GPT2 = "openai-community/gpt2"
 ROBERTA = "FacebookAI/roberta-base"
@@ -183,15 +183,6 @@ def assert_plain_spans_hide_only_special_tokens(folder):
             assert hidden == mixed == bare, ascii(text)
 
 
-def hub_tokenizer(name):
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(name, "tokenizer.json")).parent
-    except Exception as error:
-        pytest.skip(f"{name} cannot be fetched: {error!r:.100}")
-
-
 def corpus():
     noise = [text for text in random_texts()[:500] if not {"<", "＜"} & set(text)]
     return (ROOT / "LICENSE").read_text().splitlines() * 5 + noise
@@ -292,7 +283,7 @@ def write(folder, form, model=None, **parts):
 def folder(request, tmp_path_factory):
     if callable(request.param):
         return write(tmp_path_factory.mktemp("tokenizer"), request.param)
-    return PUNCTUATOR if request.param == "built-in" else hub_tokenizer(request.param)
+    return PUNCTUATOR if request.param == "built-in" else hub_files(request.param, "tokenizer.json")
 
 
 def test_random_text_gives_the_references_ids(folder):
