@@ -1,10 +1,9 @@
-import difflib
 import sys
 
 import pytest
 
 from support import ROOT, data, json_lines, launch, punctuate, run, write_word_cues
-from support.scoring import bare_words, f1_scores, labelled
+from support.scoring import bare_words, f1_scores, marks_f1, paired_marks
 
 
 @pytest.mark.parametrize(
@@ -19,12 +18,7 @@ def test_real_transcripts_are_punctuated_well(kind, least_marks):
 
 
 def marks_against(truth, restored):
-    """The F1 of marks, on the words that the recogniser got right."""
-    true, guessed = list(labelled(truth)), list(labelled(restored))
-    matcher = difflib.SequenceMatcher(None, bare_words(truth), bare_words(restored), False)
-    blocks = matcher.get_matching_blocks()
-    pairs = [(true[a + i][1], guessed[b + i][1]) for a, b, size in blocks for i in range(size)]
-    return 200 * sum(a == b != "" for a, b in pairs) / sum(bool(a) + bool(b) for a, b in pairs)
+    return marks_f1(paired_marks(truth, restored))
 
 
 def test_a_recognisers_pauses_raise_the_score(tmp_path):

@@ -1,5 +1,6 @@
 """Scores restored text against the true text, as the IWSLT punctuation benchmark does."""
 
+import difflib
 import re
 from collections import Counter
 
@@ -17,6 +18,18 @@ def labelled(text):
 
 def bare_words(text):
     return [word.lower() for word, _ in labelled(text)]
+
+
+def paired_marks(true_text, restored_text):
+    """The true and the restored mark of each word that a recogniser got right."""
+    true, restored = list(labelled(true_text)), list(labelled(restored_text))
+    matcher = difflib.SequenceMatcher(None, bare_words(true_text), bare_words(restored_text), False)
+    blocks = matcher.get_matching_blocks()
+    return [(true[a + i][1], restored[b + i][1]) for a, b, size in blocks for i in range(size)]
+
+
+def marks_f1(pairs):
+    return 200 * sum(a == b != "" for a, b in pairs) / sum(bool(a) + bool(b) for a, b in pairs)
 
 
 def f1_scores(true_text, restored_text):
