@@ -1,15 +1,25 @@
 """NULL to PLAYING and back, under fire from other threads: no leak, race or deadlock."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
 from support import BUILD, ROOT, run
+from support.builds import build_variant
 from support.fake_gpu import fake
 from support.small_models import small_rwkv7
 
 SAMPLES = ROOT / "pipelines/samples"
 COUNTS = [40, pytest.param(1000, marks=pytest.mark.slow)]
+# A cycle on software Vulkan takes far longer, as it opens the device and its shaders again.
+DEVICES_AND_COUNTS = [
+    ("cpu", 40),
+    ("vulkan", 4),
+    pytest.param("cpu", 1000, marks=pytest.mark.slow),
+    pytest.param("vulkan", 100, marks=pytest.mark.slow),
+]
 LEAKS = {"GST_TRACERS": "leaks", "GST_DEBUG": "GST_TRACER:7", "G_DEBUG": "fatal-warnings"}
 
 
@@ -46,17 +56,26 @@ def cycle(small_bert, small_whisper, tmp_path):
 
 
 def sanitized(sanitizer):
-    folder = BUILD / sanitizer.split(",")[0]
-    options = [
-        f"-Db_sanitize={sanitizer}",
-        "-Db_lundef=false",
-        "-Doptimization=1",
-        "-Dvulkan=false",
-    ]
-    if not (folder / "build.ninja").exists():
-        run("meson", "setup", folder, ROOT, *options)
-    run("ninja", "-C", folder, "gst/libgstrlx.so", "tests/support/cycles")
-    return folder
+    """Unoptimised, as the instrumented kernels otherwise take minutes to compile."""
+    options = [f"-Db_sanitize={sanitizer}", "-Db_lundef=false", "-Doptimization=0", "-Dc_args=-g1"]
+    targets = ["gst/libgstrlx.so", "tests/support/cycles"]
+    return build_variant(sanitizer.split(",")[0], options, targets)
+
+
+def driver_for(device):
+    """Vulkan is lavapipe here even beside a real GPU, as the suppressions are for that driver."""
+    if device == "cpu":
+        return {}
+    shares = [BUILD / "vulkan/share", Path("/usr/share")]
+    manifests = [path for share in shares for path in share.glob("vulkan/icd.d/lvp_icd*.json")]
+    if not manifests:
+        pytest.skip("lavapipe is not installed")
+    return {
+        "VK_ICD_FILENAMES": manifests[0],
+        # It must stay loaded, or what its globals hold would seem leaked, by code with no name.
+        "LD_PRELOAD": json.loads(manifests[0].read_text())["ICD"]["library_path"],
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
 
 
 @pytest.mark.parametrize("count", COUNTS)
@@ -70,17 +89,19 @@ def test_no_device_memory_leaks(cycle, gpu, count):
     assert re.findall(r"(\d+) allocations left", cycle(BUILD, count, gpu, fake()))[-1] == "0"
 
 
-@pytest.mark.parametrize("count", COUNTS)
-def test_no_memory_leaks_or_is_misused(cycle, count):
-    env = {"G_SLICE": "always-malloc", "LSAN_OPTIONS": "exitcode=0"}
-    errors = cycle(sanitized("address,undefined"), count, env=env)
+@pytest.mark.parametrize(("device", "count"), DEVICES_AND_COUNTS)
+def test_no_memory_leaks_or_is_misused(cycle, device, count):
+    options = f"exitcode=0:suppressions={ROOT}/tests/support/driver-leaks.supp"
+    env = {"G_SLICE": "always-malloc", "LSAN_OPTIONS": options} | driver_for(device)
+    errors = cycle(sanitized("address,undefined"), count, device, env)
     # GLib drops its first table of quarks when it outgrows it.
     quarks = "AddressSanitizer: 16384 byte(s) leaked in 1 allocation(s)."
-    assert set(re.findall("SUMMARY: (.*)", errors)) <= {quarks} and "runtime error" not in errors
+    assert set(re.findall("SUMMARY: (.*)", errors)) <= {quarks}, errors
+    assert "runtime error" not in errors
 
 
-@pytest.mark.parametrize("count", COUNTS)
-def test_no_data_races(cycle, count):
+@pytest.mark.parametrize(("device", "count"), DEVICES_AND_COUNTS)
+def test_no_data_races(cycle, device, count):
     options = f"suppressions={ROOT}/tests/support/uninstrumented.supp"
-    env = {"TSAN_OPTIONS": options, "G_SLICE": "always-malloc"}
-    assert "Sanitizer" not in cycle(sanitized("thread"), count, env=env)
+    env = {"TSAN_OPTIONS": options, "G_SLICE": "always-malloc"} | driver_for(device)
+    assert "Sanitizer" not in cycle(sanitized("thread"), count, device, env)
