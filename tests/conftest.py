@@ -3,6 +3,9 @@ import pytest
 from support import MINILM, json_lines, rlx
 from support.skips import StrictSkips
 
+# Software Vulkan takes minutes to compile every shader, on one core.
+LONGEST_TEST = "test_every_shader_agrees_with_plain_c"
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -27,6 +30,8 @@ def pytest_collection_modifyitems(items):
             and MINILM not in item.name
         ):
             item.add_marker(pytest.mark.slow)
+    # It goes first, so that the other workers do not end up waiting for it.
+    items.sort(key=lambda item: not item.name.startswith(LONGEST_TEST))
 
 
 @pytest.fixture(scope="session")
