@@ -12,13 +12,13 @@ config.set10('RLX_HAS_COOPMAT', has_coopmat)
 configure_file(output: 'config.h', configuration: config)
 
 core_includes = include_directories('.', '..')
-core_dependencies = [glib, gmodule, cjson, system_libraries]
+core_dependencies = [glib, gobject, gmodule, cjson, system_libraries]
 
 if get_option('audio')
   optional_sources = ['models/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
   core_dependencies += [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
 else
-  optional_sources = ['audio/absent.c']
+  optional_sources = ['models/front-end-absent.c', 'audio/absent.c']
 endif
 if get_option('vulkan')
   optional_sources += [
@@ -51,19 +51,28 @@ subdir('jobs')
 librlx = library(
   'rlx',
   'base/common.c',
+  'base/format.c',
   'base/matrix.c',
   'check/cases.c',
   'check/check.c',
+  'check/reference/arithmetic.c',
+  'check/reference/attention.c',
+  'check/reference/linear.c',
+  'check/reference/recurrence.c',
+  'check/reference/reference.c',
+  'check/reference/rows.c',
+  'check/reference/sample.c',
+  'check/trial.c',
   'cpu/attention.c',
   'cpu/cpu.c',
   'cpu/gla.c',
   'cpu/linear.c',
   'cpu/packing.c',
-  'cpu/pick.c',
   'cpu/processors.c',
   'cpu/rope.c',
   'cpu/rows.c',
   'cpu/rwkv7.c',
+  'cpu/sample.c',
   'cpu/threads.c',
   'cpu/variants.c',
   'files/checkpoint.c',
@@ -73,6 +82,8 @@ librlx = library(
   'files/locate.c',
   'files/safetensors.c',
   'files/sentence-config.c',
+  'files/stamp.c',
+  'files/state-file.c',
   'files/state.c',
   'models/bert.c',
   'models/ctc.c',
@@ -80,12 +91,15 @@ librlx = library(
   'models/family.c',
   'models/gla.c',
   'models/llama.c',
+  'models/model.c',
   'models/modernbert.c',
   'models/rotary.c',
   'models/rwkv7.c',
+  'models/tasks.c',
   'models/wav2vec2.c',
   'models/whisper.c',
   'plan/features.c',
+  'plan/loading.c',
   'plan/plan.c',
   'plan/runner.c',
   'plan/state.c',
@@ -93,7 +107,8 @@ librlx = library(
   'runtime/bench.c',
   'runtime/device.c',
   'runtime/model.c',
-  'runtime/runners.c',
+  'runtime/registry.c',
+  'runtime/shared-runner.c',
   'tokenizer/added.c',
   'tokenizer/bpe.c',
   'tokenizer/character-map.c',
@@ -105,7 +120,7 @@ librlx = library(
   'tokenizer/normal-form.c',
   'tokenizer/normalizer.c',
   'tokenizer/pattern.c',
-  'tokenizer/splitter.c',
+  'tokenizer/pre-tokenizer.c',
   'tokenizer/tokenizer.c',
   'tokenizer/traced.c',
   'tokenizer/unigram.c',
@@ -123,11 +138,30 @@ librlx = library(
   version: '0.1.0',
   install: true,
 )
-install_headers('rlx.h')
+install_headers('rlx.h', 'rlx-job.h')
 import('pkgconfig').generate(
   librlx,
   description: 'Small neural models on live streams',
-  requires: glib,
+  requires: [glib, gobject],
 )
 
-rlx = declare_dependency(link_with: librlx, include_directories: '.', dependencies: glib)
+introspection = dependency(
+  'gobject-introspection-1.0',
+  required: get_option('introspection').disable_auto_if(
+    meson.is_cross_build() or get_option('b_sanitize') != 'none',
+  ),
+)
+if introspection.found()
+  import('gnome').generate_gir(
+    librlx,
+    sources: 'rlx-job.h',
+    namespace: 'Rlx',
+    nsversion: '0',
+    includes: 'GObject-2.0',
+    header: 'rlx-job.h',
+    export_packages: 'rlx',
+    install: true,
+  )
+endif
+
+rlx = declare_dependency(link_with: librlx, include_directories: '.', dependencies: [glib, gobject])

@@ -48,6 +48,21 @@ fetch (uint first_key, uint end)
   }
 }
 
+// See spans_sequences. Adding 1 to the exponent of a half carries into its sign only if that half
+// is not finite.
+void
+move_nans_to_keys ()
+{
+  const uint EXPONENTS = 0x7c007c00, ONES = 0x04000400, SIGNS = 0x80008000, NANS = 0x7e007e00;
+  [[unroll]] for (uint i = 0; i < LOADS; i++) {
+    uvec4 carries = (next[2 * i + 1] & EXPONENTS) + ONES;
+    if (((carries.x | carries.y | carries.z | carries.w) & SIGNS) != 0) {
+      next[2 * i] = uvec4 (NANS);
+      next[2 * i + 1] = uvec4 (0);
+    }
+  }
+}
+
 void
 fill_lines ()
 {
@@ -71,8 +86,8 @@ combine (float own, bool sums)
   return all;
 }
 
-// Turns scores into weights, relative to the top score so far. Returns how much the earlier ones
-// fade.
+// Turns scores into weights, relative to the top score so far. Returns the factor that rescales
+// the earlier ones.
 float
 weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float total)
 {
@@ -88,14 +103,14 @@ weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float tot
   }
   float old_top = top;
   top = combine (max (max (tops.x, tops.y), max (tops.z, tops.w)), false);
-  float fade = exp2 (old_top - top);
-  total *= fade;
+  float rescale = exp2 (old_top - top);
+  total *= rescale;
   [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
     vec4 low = exp2 (own[2 * i] - top), high = exp2 (own[2 * i + 1] - top);
     weights[query * WEIGHT_STRIDE + part * OWN_OCTETS + i] = to_octet (low, high);
     total += sum4 (low + high);
   }
-  return fade;
+  return rescale;
 }
 
 // A matrix whose rows each repeat their query's value.
@@ -123,6 +138,7 @@ main ()
        row = min (first_row + query, last_row);
   uvec2 visible = visible_rows (row);
   uint begin = visible_rows (first_row).x, end = visible_rows (last_row).y;
+  bool is_shared = spans_sequences (first_row, last_row);
 
   [[unroll]] for (uint i = 0; i < (QUERIES * OCTETS + THREADS - 1) / THREADS; i++) {
     uint cell = thread + i * THREADS;
@@ -143,6 +159,8 @@ main ()
 
   for (uint first_key = begin; first_key < end; first_key += KEYS) {
     barrier ();
+    [[dont_flatten]] if (is_shared)
+      move_nans_to_keys ();
     fill_lines ();
     barrier ();
     fetch (first_key + KEYS, end);
@@ -177,11 +195,11 @@ main ()
         coopMatStore (products[n], scores, first_query * SCORE_STRIDE + n * N / 4, SCORE_STRIDE,
                       BY_ROWS);
       subgroupBarrier ();
-      Sums fades = spread (weigh (row, visible, first_key, top, total));
+      Sums rescales = spread (weigh (row, visible, first_key, top, total));
       tops = spread (top);
-      totals = totals * fades;
+      totals = totals * rescales;
       [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
-        mixed[n] = mixed[n] * fades;
+        mixed[n] = mixed[n] * rescales;
     }
     [[unroll]] for (uint k = 0; k < KEYS / K; k++) {
       Left shares;

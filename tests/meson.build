@@ -27,13 +27,19 @@ harness = declare_dependency(
 # test_c.py runs these.
 foreach source : [
   'core/cpu/processors',
+  'core/audio/mender',
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
+  'core/jobs/job',
   'core/jobs/punctuate/punctuator',
+  'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',
   'core/text/markup',
+  'core/text/segmenter',
+  'core/text/stage',
   'gst/embed',
+  'gst/filter',
   'gst/rwkv',
   'gst/sound',
 ]
@@ -43,5 +49,12 @@ foreach source : [
     dependencies: source.startswith('gst') ? harness : internals,
   )
 endforeach
+
+executable(
+  'test-core_runtime_model',
+  'core/runtime/model.c',
+  dependencies: internals,
+  link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+)
 
 subdir('fuzz')

@@ -12,6 +12,13 @@
 /* Sets an error in that domain, with an RlxError as its code, and returns FALSE. */
 gboolean rlx_fail (GError **error, int code, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
+/* Reads a flag that another thread may set. NULL is never set. */
+static inline gboolean
+rlx_is_cancelled (const gint *cancelled)
+{
+  return cancelled && g_atomic_int_get (cancelled);
+}
+
 static inline gsize
 rlx_divide_up (gsize value, gsize unit)
 {
@@ -28,7 +35,7 @@ gboolean rlx_are_finite (const float *values, gsize count);
 /* Scales a vector to length 1, unless it is 0. */
 void rlx_normalize_vector (float *values, guint count);
 
-/* Four sums apart, so that the compiler may use vectors. */
+/* It keeps four separate sums, so that the compiler may use vectors. */
 static inline float
 rlx_dot (const float *a, const float *b, gsize size)
 {

@@ -19,6 +19,9 @@ static const RlxCheckStep ragged[] = {
   { .lengths = { 0 } },
 };
 
+/* Enough tokens for attention on cooperative matrices, with three sequences in its first tile. */
+static const RlxCheckStep crowded[] = { { .lengths = { 5, 6, 70, 50 } }, { .lengths = { 0 } } };
+
 /* Enough for the largest tiles. */
 static const RlxCheckStep many[] = { { .lengths = { 301, 200 } },
                                      { .lengths = { 300, 290, 310, 170 } },
@@ -131,8 +134,8 @@ build_fused (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   RlxTensor x = normed (plan, random, random_rows (plan, random, check->width));
   RlxLinear several = { 0 };
   for (guint i = 0; i <= RLX_ACTIVATION_SILU; i++) {
-    several.products[i] = (i % 2 ? rlx_read_product : rlx_read_biased_product) (
-        random, "", check->size + 4 * i, x.width - 8 * i);
+    several.products[i] =
+        rlx_read_linear (random, "", check->size + 4 * i, x.width - 8 * i, i % 2 == 0);
     several.products[i].activation = i;
     several.products[i].input_column = 4 * i;
   }
@@ -212,9 +215,9 @@ build_rope (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   plan->most_tokens = POSITIONS;
   plan->context = check->size & CACHED ? POSITIONS - 3 : 0;
   for (guint layer = 0; layer < 2; layer++) {
-    RlxRope rope = { heads, .turned = check->size & PARTIAL ? 16 : heads.size,
+    RlxRope rope = { heads, .rotary_dims = check->size & PARTIAL ? 16 : heads.size,
                      .is_interleaved = (check->size & INTERLEAVED) != 0 };
-    rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.turned);
+    rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.rotary_dims);
     if (check->size & NORMED) {
       rope.query_norm = random_rms_norm (random, heads.size, check->size & ONE_PLUS_WEIGHT ? 1 : 0);
       rope.key_norm = random_rms_norm (random, heads.size, rope.query_norm.weight_offset);
@@ -276,15 +279,15 @@ build_gla (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   rlx_plan_gla (plan, rlx_tensor_columns (x, 0, 4 * keys), &gla);
 }
 
-/* No weight comes before it, so every precision has the same logits, and must pick the same. */
+/* No weight comes before it, so every precision has the same logits, and must choose the same. */
 static void
-build_pick (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+build_sample (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", 16 * check->width), NULL,
                                 RLX_ELEMENT_F32, 16, check->width, FALSE } };
   narrow_table (&embed.table, random, 16);
   RlxTensor logits = rlx_plan_pool (plan, rlx_plan_embed (plan, &embed), RLX_POOL_LAST);
-  rlx_plan_pick (plan, rlx_tensor_columns (logits, 0, check->size));
+  rlx_plan_sample (plan, rlx_tensor_columns (logits, 0, check->size));
 }
 
 /* A head that shares the table's weights. */
@@ -383,53 +386,56 @@ build_padded (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 }
 
 const RlxCheckCase rlx_check_cases[] = {
-  { "embed, f32 table", build_embed, ragged, 644, 32, FALSE },
-  { "embed, f16 table", build_embed, ragged, 36, 16, FALSE },
-  { "embed, int8 table", build_embed, ragged, 300, 8, FALSE },
-  { "norm of 12", build_norm, ragged, 12, 0, FALSE },
-  { "norm of 1028", build_norm, ragged, 1028, 0, FALSE },
-  { "linear 4 to 1", build_linear, ragged, 4, 1, TRUE },
-  { "linear 256 to 49", build_linear, ragged, 256, 49, TRUE },
-  { "linear 3076 to 67", build_linear, ragged, 3076, 67, TRUE },
-  { "linear 44 to 1101, many rows", build_linear, many, 44, 1101, TRUE },
-  { "linear with norm, activations and residual", build_fused, ragged, 140, 20, FALSE },
-  { "linear with RMS norm and gate", build_gated, ragged, 140, 300, TRUE },
-  { "linear with a gate, many rows", build_gated, many, 44, 1100, TRUE },
-  { "linear with the table's weights", build_tied, ragged, 60, 0, FALSE },
-  { "linear with token shift, whole tiles", build_shifted, carried, 256, 128, TRUE },
-  { "an encoder's layer", build_layer, ragged, 64, 32, FALSE },
-  { "an encoder's layer, many rows", build_layer, many, 32, 16, FALSE },
-  { "linear with token shift", build_shifted, carried, 268, 276, TRUE },
-  { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, FALSE },
-  { "convolution with padding", build_padded, ragged, 36, 44, FALSE },
-  { "attention, heads of 20", build_attention, ragged, 60, 20, FALSE },
-  { "attention, heads of 32", build_attention, many, 64, 32, FALSE },
-  { "attention, heads of 64", build_attention, ragged, 128, 64, FALSE },
-  { "attention, heads of 256", build_attention, ragged, 256, 256, FALSE },
-  { "attention, grouped, window within a tile", build_window, ragged, 32, 4, FALSE },
-  { "attention, grouped, window past a tile", build_window, many, 16, 71, FALSE },
-  { "attention, causal", build_causal, ragged, 64, 0, FALSE },
-  { "attention, causal with a window", build_causal, ragged, 48, 19, FALSE },
-  { "attention with a bias by distance", build_biased, ragged, 32, 21, FALSE },
-  { "qk-rope by halves", build_rope, ragged, 6, 24, FALSE },
+  { "embed, f32 table", build_embed, ragged, 644, 32, 0 },
+  { "embed, f16 table", build_embed, ragged, 36, 16, 0 },
+  { "embed, int8 table", build_embed, ragged, 300, 8, 0 },
+  { "norm of 12", build_norm, ragged, 12, 0, RLX_CHECK_POISON },
+  { "norm of 1028", build_norm, ragged, 1028, 0, 0 },
+  { "linear 4 to 1", build_linear, ragged, 4, 1, RLX_CHECK_QUANTIZED },
+  { "linear 256 to 49", build_linear, ragged, 256, 49, RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
+  { "linear 3076 to 67", build_linear, ragged, 3076, 67, RLX_CHECK_QUANTIZED },
+  { "linear 44 to 1101, many rows", build_linear, many, 44, 1101, RLX_CHECK_QUANTIZED },
+  { "linear with norm, activations and residual", build_fused, ragged, 140, 20, 0 },
+  { "linear with RMS norm and gate", build_gated, ragged, 140, 300,
+    RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
+  { "linear with a gate, many rows", build_gated, many, 44, 1100, RLX_CHECK_QUANTIZED },
+  { "linear with the table's weights", build_tied, ragged, 60, 0, 0 },
+  { "linear with token shift, whole tiles", build_shifted, carried, 256, 128,
+    RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
+  { "an encoder's layer", build_layer, ragged, 64, 32, RLX_CHECK_POISON },
+  { "an encoder's layer, many rows", build_layer, many, 32, 16, 0 },
+  { "linear with token shift", build_shifted, carried, 268, 276, RLX_CHECK_QUANTIZED },
+  { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, RLX_CHECK_POISON },
+  { "convolution with padding", build_padded, ragged, 36, 44, RLX_CHECK_POISON },
+  { "attention, heads of 20", build_attention, ragged, 60, 20, RLX_CHECK_POISON },
+  { "attention, heads of 32", build_attention, many, 64, 32, 0 },
+  { "attention, heads of 64", build_attention, ragged, 128, 64, 0 },
+  { "attention, sequences that share tiles", build_attention, crowded, 64, 64, RLX_CHECK_POISON },
+  { "attention, heads of 256", build_attention, ragged, 256, 256, 0 },
+  { "attention, grouped, window within a tile", build_window, ragged, 32, 4, RLX_CHECK_POISON },
+  { "attention, grouped, window past a tile", build_window, many, 16, 71, 0 },
+  { "attention, causal", build_causal, ragged, 64, 0, 0 },
+  { "attention, causal with a window", build_causal, ragged, 48, 19, 0 },
+  { "attention with a bias by distance", build_biased, ragged, 32, 21, RLX_CHECK_POISON },
+  { "qk-rope by halves", build_rope, ragged, 6, 24, RLX_CHECK_POISON },
   { "qk-rope with w, partial, interleaved", build_rope, ragged, 2,
-    40 | NORMED | PARTIAL | INTERLEAVED, FALSE },
-  { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED, FALSE },
+    40 | NORMED | PARTIAL | INTERLEAVED, 0 },
+  { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED, 0 },
   { "qk-rope-store with w, interleaved", build_rope, carried, 4, 24 | CACHED | NORMED | INTERLEAVED,
-    FALSE },
+    RLX_CHECK_POISON },
   { "qk-rope-store with 1 + w, partial, window", build_rope, long_carried, 2,
-    256 | CACHED | NORMED | ONE_PLUS_WEIGHT | PARTIAL | WINDOWED, FALSE },
-  { "gla, 12 keys and 20 values", build_gla, carried, 12, 20, FALSE },
-  { "gla, 100 keys and 136 values", build_gla, carried, 100, 136, FALSE },
-  { "gla, 256 keys and 512 values", build_gla, carried, 256, 512, FALSE },
-  { "rwkv7, heads of 20", build_rwkv7, carried, 60, 20, FALSE },
-  { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64, FALSE },
-  { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128, FALSE },
-  { "pool by mean", build_pool, ragged, 36, RLX_POOL_MEAN, FALSE },
-  { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN, FALSE },
-  { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST, FALSE },
-  { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST, FALSE },
-  { "pick from 7", build_pick, ragged, 8, 7, FALSE },
-  { "pick from 5003", build_pick, ragged, 5004, 5003, FALSE },
+    256 | CACHED | NORMED | ONE_PLUS_WEIGHT | PARTIAL | WINDOWED, 0 },
+  { "gla, 12 keys and 20 values", build_gla, carried, 12, 20, RLX_CHECK_POISON },
+  { "gla, 100 keys and 136 values", build_gla, carried, 100, 136, 0 },
+  { "gla, 256 keys and 512 values", build_gla, carried, 256, 512, 0 },
+  { "rwkv7, heads of 20", build_rwkv7, carried, 60, 20, RLX_CHECK_POISON },
+  { "rwkv7, heads of 64", build_rwkv7, carried, 192, 64, 0 },
+  { "rwkv7, one head of 128", build_rwkv7, carried, 128, 128, 0 },
+  { "pool by mean", build_pool, ragged, 36, RLX_POOL_MEAN, RLX_CHECK_POISON },
+  { "pool by mean, wide", build_pool, ragged, 772, RLX_POOL_MEAN, 0 },
+  { "pool the first", build_pool, ragged, 36, RLX_POOL_FIRST, 0 },
+  { "pool the last, then a product", build_pool, ragged, 36, RLX_POOL_LAST, RLX_CHECK_POISON },
+  { "sample from 7", build_sample, ragged, 8, 7, RLX_CHECK_POISON },
+  { "sample from 5003", build_sample, ragged, 5004, 5003, 0 },
   { 0 },
 };

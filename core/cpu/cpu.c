@@ -10,13 +10,14 @@
 
 /* Small models gain little from more. */
 #define MOST_CHOSEN_THREADS 8
-/* More gain nothing, as their tensors leave the caches. */
+/* Larger batches are no faster, as their tensors no longer fit in the caches. */
 #define BATCH_TOKENS 384
 
 typedef struct {
   RlxBackend parent;
   const RlxKernels *kernels;
   RlxThreads *threads;
+  guint thread_count;
 } Backend;
 
 /* Whole pages, so aligned for any vector, and zeros until written. */
@@ -38,7 +39,7 @@ static void (*const op_functions[]) (const RlxCpuCall *call) = {
   [RLX_OP_RWKV7] = rlx_cpu_rwkv7,       [RLX_OP_POOL] = rlx_cpu_pool,
   [RLX_OP_FEATURES] = rlx_cpu_features, [RLX_OP_TIME_NORM] = rlx_cpu_time_norm,
   [RLX_OP_ROPE] = rlx_cpu_rope,         [RLX_OP_GLA] = rlx_cpu_gla,
-  [RLX_OP_PICK] = rlx_cpu_pick,
+  [RLX_OP_SAMPLE] = rlx_cpu_sample,
 };
 
 static gboolean
@@ -71,12 +72,18 @@ unload (RlxProgram *parent)
   g_free (program);
 }
 
+typedef struct {
+  const Program *program;
+  const gint *cancelled;
+} Packing;
+
 static void
 pack_op (gconstpointer data, guint index)
 {
-  const Program *program = data;
+  const Packing *packing = data;
+  const Program *program = packing->program;
   const RlxOp *op = rlx_plan_op (program->parent.plan, index);
-  if (op->kind == RLX_OP_LINEAR)
+  if (op->kind == RLX_OP_LINEAR && !rlx_is_cancelled (packing->cancelled))
     rlx_cpu_pack_linear (&program->packed[index], &op->linear,
                          ((Backend *) program->parent.backend)->kernels);
 }
@@ -90,7 +97,7 @@ packed_size (const RlxPlan *plan, guint index)
 }
 
 static RlxProgram *
-load (RlxBackend *parent, const RlxPlan *plan, GError **error)
+load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError **error)
 {
   const Backend *backend = (Backend *) parent;
   RlxMatrix table = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table : (RlxMatrix){ 0 };
@@ -116,12 +123,20 @@ load (RlxBackend *parent, const RlxPlan *plan, GError **error)
     unload (&program->parent);
     return NULL;
   }
-  /* Every step streams through all of them, which small pages would slow. */
+  /* Every step reads all of the weights, which is faster from huge pages. */
   if (size)
     madvise (program->weights.bytes, size, MADV_HUGEPAGE);
   for (gsize i = 0, offset = 0; size && i < plan->ops->len; offset += packed_size (plan, i++))
     program->packed[i].memory = (guint8 *) program->weights.bytes + offset;
-  rlx_threads_run (backend->threads, pack_op, program, plan->ops->len);
+
+  /* The back end's own threads stay free for steps. */
+  RlxThreads *packers = rlx_threads_new (MIN (backend->thread_count, plan->ops->len));
+  rlx_threads_run (packers, pack_op, &(Packing){ program, loading->cancelled }, plan->ops->len);
+  rlx_threads_free (packers);
+  if (!rlx_loading_may_go_on (loading->cancelled, error)) {
+    unload (&program->parent);
+    return NULL;
+  }
   return &program->parent;
 }
 
@@ -133,9 +148,9 @@ run_part (Program *program, const RlxStep *step, float *result, GError **error)
   if (!reserve (program, &program->scratch,
                 sizeof (float)
                     * rlx_plan_scratch_size (plan, step->token_count, step->sequence_count),
-                error)
-      || !reserve (program, &program->quantized, program->quantized_size * step->token_count,
-                   error))
+                error))
+    return FALSE;
+  if (!reserve (program, &program->quantized, program->quantized_size * step->token_count, error))
     return FALSE;
 
   RlxCpuCall call = {
@@ -195,8 +210,9 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   Program *program = (Program *) parent;
   const RlxStorage *result = rlx_plan_storage (parent->plan, rlx_plan_result (parent->plan));
   if (!reserve (program, &program->result,
-                sizeof (float) * result->stride * rlx_step_rows (step, result), error)
-      || !reserve_slots (program, step->slot_count, error))
+                sizeof (float) * result->stride * rlx_step_rows (step, result), error))
+    return NULL;
+  if (!reserve_slots (program, step->slot_count, error))
     return NULL;
 
   RlxSequence sequences[BATCH_TOKENS];
@@ -256,11 +272,11 @@ rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads)
   Backend *backend = g_new0 (Backend, 1);
   g_autofree char *name = rlx_cpu_name ();
   backend->kernels = rlx_kernels_at (allowed, variant);
-  backend->threads =
-      rlx_threads_new (threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS));
+  backend->thread_count = threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS);
+  backend->threads = rlx_threads_new (backend->thread_count);
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("cpu (%s)", name),
-    .best_precision = backend->kernels->f16_is_faster ? RLX_PRECISION_F16 : RLX_PRECISION_F32,
+    .best_format = backend->kernels->f16_is_faster ? RLX_F16 : RLX_F32,
     .prefers_int8 = backend->kernels->int8_is_faster,
     .batch_tokens = BATCH_TOKENS,
     .load = load,

@@ -1,5 +1,5 @@
-/* The inner loops. kernels/ is compiled once for each instruction set; its plain C build is the
- * specification of the others, and of the shaders. */
+/* The inner loops. kernels/ is compiled once for each instruction set, and once as plain C.
+ * check/reference/ is their specification. */
 #pragma once
 
 #include "plan/features.h"
@@ -30,7 +30,7 @@ typedef struct {
   float row_scale;
   RlxActivation activation;
   gboolean is_gated; /* two sums make an output */
-} RlxEnding;
+} RlxEpilogue;
 
 /* One token of one head; see RlxRwkv7. The pointers are to its channels. */
 typedef struct {
@@ -44,11 +44,11 @@ typedef struct {
   guint int8_group;
   guint quantized_size; /* bytes for each value that quantize writes */
 
-  RlxMultiplyFunc multiply_f32, multiply_f16, multiply_int8;
+  RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
   /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
   float (*quantize) (const float *x, void *quantized, gsize count);
-  /* Spoils the sums. */
-  void (*end_row) (const RlxEnding *ending, float *sums, float *y, gsize sum_count);
+  /* Overwrites the sums. */
+  void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);
   /* Without the residual. */
   void (*normalize) (const RlxNorm *norm, const float *x, float *y, gsize width);

@@ -29,8 +29,9 @@ run_step (const RlxModel *model, RlxStream *stream, const RlxSound *const *sound
                    .extents = extents,
                    .sequence_count = count,
                    .result = &g_array_index (rows, float, first) };
-  return rlx_stream_run (stream, &work, error)
-         && rlx_model_require_numbers (model, work.result, rows->len - first, error);
+  if (!rlx_stream_run (stream, &work, error))
+    return FALSE;
+  return rlx_model_require_numbers (model, work.result, rows->len - first, error);
 }
 
 GArray *
@@ -41,7 +42,7 @@ rlx_encode_sounds (const RlxModel *model, RlxStream *stream, const RlxSound *con
   for (guint first = 0, end = 0; first < count; first = end) {
     for (guint tokens = 0; end < count; end++) {
       tokens += rlx_front_end_tokens (&model->front_end, sounds[end]->count) + model->plan->margin;
-      if (end > first && tokens > rlx_batch_tokens (model->lane))
+      if (end > first && tokens > rlx_batch_tokens (model->loaded))
         break;
     }
     if (!run_step (model, stream, sounds + first, end - first, rows, error))

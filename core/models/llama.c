@@ -39,17 +39,29 @@ read_heads (RlxCheckpoint *checkpoint, guint width)
   return heads;
 }
 
+static gboolean
+is_gemma (const cJSON *config)
+{
+  return g_str_equal (rlx_json_string (config, "model_type", ""), "gemma3_text");
+}
+
+gboolean
+rlx_llama_is_causal (const cJSON *config)
+{
+  if (is_gemma (config) && rlx_json_boolean (config, "use_bidirectional_attention", FALSE))
+    return FALSE;
+  return rlx_json_boolean (config, "is_causal", TRUE);
+}
+
 static Llama
 read_config (RlxCheckpoint *checkpoint)
 {
   const cJSON *config = rlx_checkpoint_config (checkpoint);
   const char *type = rlx_json_string (config, "model_type", "");
-  Llama llama = { checkpoint, .is_gemma = g_str_equal (type, "gemma3_text"),
+  Llama llama = { checkpoint, .is_gemma = is_gemma (config),
                   .norms_heads = !g_str_equal (type, "llama") };
   llama.has_bias = rlx_json_boolean (config, "attention_bias", FALSE);
-  llama.is_causal =
-      rlx_json_boolean (config, "is_causal", TRUE)
-      && !(llama.is_gemma && rlx_json_boolean (config, "use_bidirectional_attention", FALSE));
+  llama.is_causal = rlx_llama_is_causal (config);
   llama.width = rlx_checkpoint_width (checkpoint, "hidden_size");
   llama.inner_width = rlx_checkpoint_width (checkpoint, "intermediate_size");
   llama.positions = rlx_checkpoint_size (checkpoint, "max_position_embeddings", 1, G_MAXUINT);
@@ -122,8 +134,7 @@ norm (RlxPlan *plan, const Llama *llama, const char *module, RlxTensor x, RlxTen
 static RlxProduct
 projection (const Llama *llama, const char *module, guint outputs, guint inputs)
 {
-  return (llama->has_bias ? rlx_read_biased_product : rlx_read_product) (llama->checkpoint, module,
-                                                                         outputs, inputs);
+  return rlx_read_linear (llama->checkpoint, module, outputs, inputs, llama->has_bias);
 }
 
 /* x + a block's last product, which Gemma norms first */
@@ -144,7 +155,7 @@ attention_block (RlxPlan *plan, Llama *llama, gboolean slides, RlxTensor x)
   qkv.products[0] = projection (llama, "self_attn.q_proj", heads.queries * heads.size, x.width);
   qkv.products[1] = projection (llama, "self_attn.k_proj", heads.keys * heads.size, x.width);
   qkv.products[2] = projection (llama, "self_attn.v_proj", heads.keys * heads.size, x.width);
-  RlxRope rope = { heads, .turned = heads.size, .table = rotary_table (llama, slides) };
+  RlxRope rope = { heads, .rotary_dims = heads.size, .table = rotary_table (llama, slides) };
   if (llama->norms_heads) {
     rope.query_norm = read_norm (llama, "self_attn.q_norm", heads.size);
     rope.key_norm = read_norm (llama, "self_attn.k_norm", heads.size);

@@ -3,11 +3,11 @@
 #include "base/common.h"
 
 RlxPlan *
-rlx_plan_new (guint bits)
+rlx_plan_new (const RlxFormat *format)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
-  plan->bits = bits;
-  plan->cache_bits = MAX (bits, 16);
+  plan->format = format;
+  plan->cache_format = format->unquantized;
   plan->bank_count = 1;
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
@@ -121,14 +121,14 @@ absorb_norm (RlxPlan *plan, RlxOp *op)
   g_array_set_size (plan->ops, plan->ops->len - 1);
 }
 
-/* A row has one scale, so all products must read all of it. */
-static guint
-choose_bits (const RlxPlan *plan, const RlxOp *op)
+/* A quantised row has one scale, so every product must read all of it. */
+static const RlxFormat *
+choose_format (const RlxPlan *plan, const RlxOp *op)
 {
-  gboolean suits_int8 = !op->linear.window.channels;
+  gboolean can_quantize = !op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
-    suits_int8 &= op->linear.products[i].weights.columns == op->input.width;
-  return suits_int8 ? plan->bits : MAX (plan->bits, 16);
+    can_quantize &= op->linear.products[i].weights.columns == op->input.width;
+  return can_quantize ? plan->format : plan->format->unquantized;
 }
 
 static void
@@ -136,11 +136,11 @@ reserve_prepared (RlxPlan *plan, RlxOp *op)
 {
   RlxLinear *linear = &op->linear;
   const RlxStorage input = *rlx_plan_storage (plan, op->input);
-  guint width = rlx_prepared_width (op->input.width, linear->bits);
+  guint width = rlx_prepared_width (op->input.width, linear->format->input);
   if (rlx_linear_shifts (linear))
     width = linear->product_count * MAX (width, op->input.width);
-  if (rlx_linear_shifts (linear) || linear->bits == 8
-      || (linear->bits == 16 && linear->normed.storage))
+  gboolean narrows_normed = linear->normed.storage && linear->format->input != RLX_F32;
+  if (rlx_linear_shifts (linear) || rlx_format_quantizes_input (linear->format) || narrows_normed)
     linear->prepared = new_tensor (plan, input.rows, input.rows_a_token, width);
 }
 
@@ -154,7 +154,7 @@ rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
   op.linear.product_count = count;
 
   absorb_norm (plan, &op);
-  op.linear.bits = choose_bits (plan, &op);
+  op.linear.format = choose_format (plan, &op);
   reserve_prepared (plan, &op);
   if (rlx_linear_shifts (linear)) {
     g_assert (op.linear.normed.storage);
@@ -181,7 +181,8 @@ rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope)
     gsize values = 2 * rlx_round_up (plan->context, RLX_CACHE_BLOCK) * rope->heads.keys
                    * rlx_round_up (rope->heads.size, RLX_CACHE_BLOCK);
     op.rope.bank = plan->slot_size ? plan->bank_count++ : 0;
-    plan->slot_size = MAX (plan->slot_size, values * plan->cache_bits / 32);
+    plan->slot_size =
+        MAX (plan->slot_size, rlx_format_bytes (plan->cache_format, values) / sizeof (float));
   }
   use (plan, qkv);
   g_array_append_val (plan->ops, op);
@@ -200,9 +201,9 @@ rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla)
 }
 
 RlxTensor
-rlx_plan_pick (RlxPlan *plan, RlxTensor logits)
+rlx_plan_sample (RlxPlan *plan, RlxTensor logits)
 {
-  return append (plan, &(RlxOp){ .kind = RLX_OP_PICK, .input = logits }, 1);
+  return append (plan, &(RlxOp){ .kind = RLX_OP_SAMPLE, .input = logits }, 1);
 }
 
 RlxTensor
@@ -229,7 +230,8 @@ end_of (const RlxStorage *storage)
   return storage->offset + (gsize) storage->rows_a_token * storage->stride;
 }
 
-/* Storages are in order of birth, so an earlier one clashes if it is still alive. */
+/* Finds a storage that overlaps this one while both are in use. They are in the order of the ops
+ * that first write them, so only earlier ones need a look. */
 static const RlxStorage *
 find_clash (const RlxStorage *first, const RlxStorage *storage)
 {
@@ -240,14 +242,14 @@ find_clash (const RlxStorage *first, const RlxStorage *storage)
   return NULL;
 }
 
-/* Normed rows that no later op reads need no room beside their narrower form. */
+/* If no later op reads the normed rows, the f16 input of the products can take their place. */
 static void
 merge_prepared (RlxPlan *plan, RlxLinear *linear)
 {
   RlxStorage *normed = rlx_plan_storage (plan, linear->normed),
              *prepared = rlx_plan_storage (plan, linear->prepared);
   if (!linear->normed.storage || !linear->prepared.storage || normed->uses
-      || rlx_linear_shifts (linear) || linear->bits == 8)
+      || rlx_linear_shifts (linear) || rlx_format_quantizes_input (linear->format))
     return;
   prepared->stride = 0;
   linear->prepared = linear->normed;
@@ -285,7 +287,7 @@ rlx_op_describe (const RlxOp *op, char *name, gsize size)
     [RLX_OP_RWKV7] = "rwkv7",
     [RLX_OP_GLA] = "gla",
     [RLX_OP_POOL] = "pool",
-    [RLX_OP_PICK] = "pick",
+    [RLX_OP_SAMPLE] = "sample",
   };
   if (op->kind == RLX_OP_LINEAR)
     g_snprintf (name, size, "linear %u to %u", op->linear.products[0].weights.columns,

@@ -22,16 +22,15 @@ typedef struct {
 } RlxStorage;
 
 typedef struct {
-  guint bits; /* of its weights: 32, 16, or where that suits 8 */
-  guint cache_bits;
+  const RlxFormat *format; /* of its weights, in each op that can take it */
+  const RlxFormat *cache_format;
   GArray *ops;             /* RlxOp */
   GArray *storages;        /* RlxStorage */
   gsize scratch_widths[2]; /* floats of scratch memory a row, by RlxRows */
   guint slot_size;         /* floats of state a stream, in each bank */
   guint bank_count;        /* one for each KV cache, so that none outgrows a binding; otherwise 1 */
 
-  /* Set this first, for attention that goes on from step to step. Such a plan has no other state.
-   */
+  /* For a plan with KV caches, set this before adding any op. Such a plan has no other state. */
   guint context; /* positions in a KV cache */
 
   /* Of a sequence's input. */
@@ -40,7 +39,7 @@ typedef struct {
   guint most_tokens;
 } RlxPlan;
 
-RlxPlan *rlx_plan_new (guint bits);
+RlxPlan *rlx_plan_new (const RlxFormat *format);
 void rlx_plan_free (RlxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
 
@@ -53,7 +52,7 @@ RlxTensor rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear);
 RlxTensor rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention);
 RlxTensor rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope);
 RlxTensor rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla);
-RlxTensor rlx_plan_pick (RlxPlan *plan, RlxTensor logits);
+RlxTensor rlx_plan_sample (RlxPlan *plan, RlxTensor logits);
 RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
 RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling);
 
@@ -121,10 +120,13 @@ rlx_plan_result (const RlxPlan *plan)
 }
 
 static inline gboolean
-rlx_plan_picks (const RlxPlan *plan)
+rlx_plan_samples (const RlxPlan *plan)
 {
-  return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_PICK;
+  return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_SAMPLE;
 }
+
+/* The name that jobs still use. */
+#define rlx_plan_picks rlx_plan_samples
 
 /* For a profile, such as "linear 384 to 1536". */
 void rlx_op_describe (const RlxOp *op, char *name, gsize size);

@@ -4,6 +4,9 @@
 #define MAPPED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define CACHED VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 
+/* A few milliseconds on the bus, which is the longest that an upload delays a step. */
+#define UPLOAD_SLICE_BYTES (32 << 20)
+
 static VkResult
 allocate (const RlxVkContext *context, RlxVkBuffer *buffer, VkMemoryPropertyFlags wanted)
 {
@@ -40,10 +43,12 @@ back_with_memory (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemoryU
     if (!rlx_vk_succeeded (allocate (context, buffer, flags), "vkAllocateMemory", error))
       return FALSE;
   }
-  return RLX_VK_TRY (BindBufferMemory, context->device, buffer->handle, buffer->memory, 0)
-         && (!(flags & MAPPED)
-             || RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0,
-                            &buffer->mapped));
+  if (!RLX_VK_TRY (BindBufferMemory, context->device, buffer->handle, buffer->memory, 0))
+    return FALSE;
+  if (!(flags & MAPPED))
+    return TRUE;
+  return RLX_VK_TRY (MapMemory, context->device, buffer->memory, 0, VK_WHOLE_SIZE, 0,
+                     &buffer->mapped);
 }
 
 gboolean
@@ -51,21 +56,27 @@ rlx_vk_buffer_init (const RlxVkContext *context, RlxVkBuffer *buffer, RlxVkMemor
                     gsize size, GError **error)
 {
   const RlxVkApi *vk = context->vk;
+  *buffer = (RlxVkBuffer){ 0 };
+  if (size > context->binding_size)
+    return rlx_fail (error, RLX_ERROR_DEVICE,
+                     "a buffer of %zu bytes is more than the %zu that this GPU can bind", size,
+                     context->binding_size);
+
   /* Vulkan has no empty buffers, and shaders read 16 bytes at a time. */
-  *buffer = (RlxVkBuffer){ .size = rlx_round_up (MAX (size, 1), 16) };
+  buffer->size = rlx_round_up (MAX (size, 1), 16);
   VkBufferCreateInfo info = { RLX_VK_TYPE (BUFFER_CREATE_INFO), .size = buffer->size,
                               .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
                                        | VK_BUFFER_USAGE_TRANSFER_SRC_BIT
                                        | VK_BUFFER_USAGE_TRANSFER_DST_BIT };
-  if (size > context->binding_size)
-    rlx_fail (error, RLX_ERROR_DEVICE,
-              "a buffer of %zu bytes is more than the %zu that this GPU can bind", size,
-              context->binding_size);
-  else if (RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle)
-           && back_with_memory (context, buffer, use, error))
-    return TRUE;
-  rlx_vk_buffer_clear (context, buffer);
-  return FALSE;
+  if (!RLX_VK_TRY (CreateBuffer, context->device, &info, NULL, &buffer->handle)) {
+    *buffer = (RlxVkBuffer){ 0 };
+    return FALSE;
+  }
+  if (!back_with_memory (context, buffer, use, error)) {
+    rlx_vk_buffer_clear (context, buffer);
+    return FALSE;
+  }
+  return TRUE;
 }
 
 void
@@ -78,38 +89,62 @@ rlx_vk_buffer_clear (const RlxVkContext *context, RlxVkBuffer *buffer)
   *buffer = (RlxVkBuffer){ 0 };
 }
 
+static gboolean
+record_copy (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target,
+             VkBufferCopy region, VkCommandBuffer *commands, GError **error)
+{
+  if (!rlx_vk_commands_begin (context, commands, error))
+    return FALSE;
+  context->vk->CmdCopyBuffer (*commands, source->handle, target->handle, 1, &region);
+  return rlx_vk_commands_end (context, *commands, error);
+}
+
 gboolean
 rlx_vk_buffer_copy (const RlxVkContext *context, const RlxVkBuffer *source,
                     const RlxVkBuffer *target, VkBufferCopy region, GError **error)
 {
   VkCommandBuffer commands = VK_NULL_HANDLE;
-  gboolean done = rlx_vk_commands_begin (context, &commands, error);
-  if (done) {
-    context->vk->CmdCopyBuffer (commands, source->handle, target->handle, 1, &region);
-    done = rlx_vk_commands_end (context, commands, error)
-           && rlx_vk_queue_run (context->queue, commands, error);
-  }
+  gboolean done = record_copy (context, source, target, region, &commands, error);
+  if (done)
+    done = rlx_vk_queue_run (context->queue, commands, error);
   rlx_vk_commands_free (context, commands);
   return done;
 }
 
+static gboolean
+copy_in_slices (const RlxVkContext *context, const RlxVkBuffer *source, const RlxVkBuffer *target,
+                const RlxLoading *loading, GError **error)
+{
+  for (gsize offset = 0; offset < source->size; offset += UPLOAD_SLICE_BYTES) {
+    VkBufferCopy slice = { offset, offset, MIN (source->size - offset, UPLOAD_SLICE_BYTES) };
+    if (!rlx_loading_may_go_on (loading->cancelled, error))
+      return FALSE;
+    loading->claim_device (loading->data);
+    gboolean done = rlx_vk_buffer_copy (context, source, target, slice, error);
+    loading->release_device (loading->data);
+    if (!done)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean
 rlx_vk_buffer_upload (const RlxVkContext *context, RlxVkBuffer *buffer, gsize size,
-                      RlxVkFillFunc fill, gconstpointer data, GError **error)
+                      RlxVkFillFunc fill, gconstpointer data, const RlxLoading *loading,
+                      GError **error)
 {
   if (!rlx_vk_buffer_init (context, buffer, RLX_VK_MEMORY_DEVICE, size, error))
     return FALSE;
   if (buffer->mapped) {
     fill (buffer->mapped, data);
-    return TRUE;
+    return rlx_loading_may_go_on (loading->cancelled, error);
   }
 
   RlxVkBuffer staging;
   if (!rlx_vk_buffer_init (context, &staging, RLX_VK_MEMORY_HOST, size, error))
     return FALSE;
   fill (staging.mapped, data);
-  gboolean done =
-      rlx_vk_buffer_copy (context, &staging, buffer, (VkBufferCopy){ .size = staging.size }, error);
+  gboolean done = copy_in_slices (context, &staging, buffer, loading, error);
   rlx_vk_buffer_clear (context, &staging);
   return done;
 }

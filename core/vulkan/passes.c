@@ -24,18 +24,19 @@ G_STATIC_ASSERT (RLX_MAX_STEP_TOKENS <= 65535);
 #define CELL_WORK 8
 
 RlxVkView
-rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, guint bits, guint stride)
+rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, const RlxFormat *format, guint stride)
 {
   gsize offset = rlx_plan_offset (lowering->plan, rlx_plan_storage (lowering->plan, x),
                                   lowering->size.rows[RLX_ROWS_TOKENS],
                                   lowering->size.rows[RLX_ROWS_SEQUENCES]);
-  return (RlxVkView){ x.storage ? offset * (32 / bits) + x.column : RLX_VK_NONE, stride };
+  return (RlxVkView){ x.storage ? offset * (32 / rlx_format_bits (format)) + x.column : RLX_VK_NONE,
+                      stride };
 }
 
 RlxVkView
 rlx_vk_view (const RlxVkLowering *lowering, RlxTensor x)
 {
-  return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? 16 : 32,
+  return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? RLX_F16 : RLX_F32,
                          rlx_plan_storage (lowering->plan, x)->stride);
 }
 
@@ -86,13 +87,13 @@ static void
 lower_embed (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  static const RlxVkPiece no_table = { .bits = 32 };
+  static const RlxVkPiece no_table = { .format = RLX_F32 };
   for (guint i = lowering->first_piece; i < MAX (lowering->end_piece, lowering->first_piece + 1);
        i++) {
     const RlxVkPiece *piece =
         op->embed.table.rows ? rlx_vk_piece (lowering->weights, i) : &no_table;
     RlxVkPass *pass = add_pass (lowering, RLX_SHADER_EMBED);
-    pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = piece->bits;
+    pass->variant.constants[RLX_VK_SPEC_WEIGHT_BITS] = rlx_format_bits (piece->format);
     pass->arena = piece->arena;
     pass->push.embed = (RlxVkEmbedPush){
       .target = rlx_vk_view (lowering, op->output),
@@ -123,11 +124,11 @@ choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
 {
   if (!op->attention.is_cached)
     return rlx_vk_choose_attention (lowering->weights->context, rlx_vk_row_count (lowering, op),
-                                    op->attention.heads.size, lowering->plan->bits);
+                                    op->attention.heads.size, lowering->plan->format);
   RlxVkVariant variant = rlx_vk_variant (RLX_SHADER_ATTENTION_CACHED);
   variant.constants[RLX_VK_SPEC_ROWS] = 1;
   variant.constants[RLX_VK_SPEC_DEPTH] = op->attention.heads.size;
-  variant.constants[RLX_VK_SPEC_CACHE_BITS] = lowering->plan->cache_bits;
+  variant.constants[RLX_VK_SPEC_CACHE_BITS] = rlx_format_bits (lowering->plan->cache_format);
   return variant;
 }
 
@@ -171,7 +172,7 @@ static void
 lower_rope (RlxVkLowering *lowering)
 {
   const RlxRope *rope = &lowering->op->rope;
-  guint cache_bits = lowering->plan->context ? lowering->plan->cache_bits : 0;
+  guint cache_bits = lowering->plan->context ? rlx_format_bits (lowering->plan->cache_format) : 0;
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE);
   pass->variant.constants[RLX_VK_SPEC_DEPTH] = rope->heads.size;
   pass->variant.constants[RLX_VK_SPEC_NORM] = rope->query_norm.weight != NULL;
@@ -185,7 +186,7 @@ lower_rope (RlxVkLowering *lowering)
     .key_norm = rlx_vk_norm_constants (lowering, &rope->key_norm),
     .query_heads = rope->heads.queries,
     .key_heads = rope->heads.keys,
-    .turned = rope->turned,
+    .rotary_dims = rope->rotary_dims,
     .is_interleaved = rope->is_interleaved,
     .table = constant (lowering, rope->table),
   };
@@ -231,10 +232,10 @@ lower_gla (RlxVkLowering *lowering)
 }
 
 static void
-lower_pick (RlxVkLowering *lowering)
+lower_sample (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_PICK);
+  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_SAMPLE);
   pass->variant.constants[RLX_VK_SPEC_THREADS] =
       1U << (g_bit_storage (MIN (lowering->weights->context->threads, 1024)) - 1);
   pass->push.pool = (RlxVkPoolPush){ rlx_vk_view (lowering, op->input),
@@ -288,6 +289,15 @@ lower_pool (RlxVkLowering *lowering)
                        op->output.width, op->pooling };
 }
 
+static gboolean
+can_read_half (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  if (op->kind == RLX_OP_LINEAR)
+    return rlx_vk_linear_reads_half (lowering, op);
+  return op->kind == RLX_OP_ATTENTION
+         && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT;
+}
+
 /* Cooperative matrices round their operands to f16 anyway, so a tensor that only they read may as
  * well be stored so. */
 static gboolean *
@@ -302,10 +312,7 @@ find_halves (const RlxVkLowering *lowering)
     if (op->kind == RLX_OP_LINEAR || op->kind == RLX_OP_ATTENTION || op->kind == RLX_OP_RWKV7)
       is_half[op->output.storage] =
           output->uses && output->uses == half_uses[op->output.storage] && output->stride % 8 == 0;
-    if (op->kind == RLX_OP_LINEAR
-            ? rlx_vk_linear_reads_half (lowering, op)
-            : op->kind == RLX_OP_ATTENTION
-                  && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT)
+    if (can_read_half (lowering, op))
       half_uses[op->input.storage] += op->input.column % 8 == 0;
   }
   return is_half;
@@ -325,7 +332,7 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
     [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
     [RLX_OP_ROPE] = lower_rope,
     [RLX_OP_GLA] = lower_gla,
-    [RLX_OP_PICK] = lower_pick,
+    [RLX_OP_SAMPLE] = lower_sample,
   };
   RlxVkLowering lowering = { .plan = plan,
                              .weights = weights,

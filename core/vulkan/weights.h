@@ -14,7 +14,7 @@ typedef struct {
   gboolean is_shared;        /* an earlier piece has the same weights, in the same place */
   guint first_row;
   guint rows;
-  guint bits;
+  const RlxFormat *format;
   guint arena;
   guint offset; /* counts weights */
   guint scales; /* where in the constants those of rows that are quantised here lie, or 0 */
@@ -30,7 +30,7 @@ typedef struct {
 
 /* Clear them even if this fails. */
 gboolean rlx_vk_weights_load (RlxVkWeights *weights, const RlxVkContext *context,
-                              const RlxPlan *plan, GError **error);
+                              const RlxPlan *plan, const RlxLoading *loading, GError **error);
 void rlx_vk_weights_clear (RlxVkWeights *weights);
 gsize rlx_vk_weights_size (const RlxVkWeights *weights);
 

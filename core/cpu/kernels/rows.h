@@ -10,8 +10,8 @@ typedef union {
   gint32 bits;
 } FloatBits;
 
-/* These are one instruction, where a comparison of floats
- * makes GCC compute both outcomes. A NaN of the bound's sign becomes the bound. */
+/* These compare bits, which takes one instruction; for a comparison of floats, GCC computes both
+ * outcomes. A NaN of the bound's sign becomes the bound. */
 INLINE float
 at_least (float x, float negative)
 {
@@ -132,17 +132,17 @@ activate (RlxActivation activation, float *x, gsize count)
 }
 
 static void
-end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
+apply_epilogue (const RlxEpilogue *epilogue, float *sums, float *y, gsize count)
 {
-  const float *scales = ending->scales, *bias = ending->bias, *residual = ending->residual,
-              row_scale = ending->row_scale;
+  const float *scales = epilogue->scales, *bias = epilogue->bias, *residual = epilogue->residual,
+              row_scale = epilogue->row_scale;
   if (scales)
     EACH (i, count)
       sums[i] *= scales[i] * row_scale;
-  if (ending->is_gated) {
+  if (epilogue->is_gated) {
     EACH (i, count / 2)
       y[i] = sums[2 * i];
-    activate (ending->activation, y, count / 2);
+    activate (epilogue->activation, y, count / 2);
     EACH (i, count / 2)
       y[i] *= sums[2 * i + 1];
     return;
@@ -150,11 +150,11 @@ end_row (const RlxEnding *ending, float *sums, float *y, gsize count)
   if (bias)
     EACH (i, count)
       sums[i] += bias[i];
-  if (IS_SIMD && scales && ending->activation == RLX_ACTIVATION_GELU)
+  if (IS_SIMD && scales && epilogue->activation == RLX_ACTIVATION_GELU)
     EACH (i, count)
       sums[i] = rough_gelu (sums[i]);
   else
-    activate_inline (ending->activation, sums, count);
+    activate_inline (epilogue->activation, sums, count);
   if (residual)
     EACH (i, count)
       y[i] = sums[i] + residual[i];
@@ -186,7 +186,8 @@ normalize (const RlxNorm *norm, const float *x, float *y, gsize width)
     activate (norm->activation, y, width);
 }
 
-/* A weight that would go subnormal in a product counts for nothing anyway. */
+/* The softmax's numerators. Exponents stop at -40, as subnormal products are slow, and a weight
+ * that small changes nothing. */
 static float
 exponentiate (float *x, gsize count, float scale)
 {
@@ -207,7 +208,7 @@ static float
 quantize (const float *x, void *bytes, gsize count)
 {
   Quantized *quantized = bytes;
-  /* By their bits, so that a NaN is the greatest, and spoils the scale. */
+  /* Magnitudes are compared by their bits, so that a NaN is the greatest and reaches the scale. */
   gint32 top = 0;
 #pragma omp simd reduction(max : top)
   for (gsize i = 0; i < count; i++) {
