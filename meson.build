@@ -18,6 +18,7 @@ glib = dependency('glib-2.0', version: '>= 2.68')
 gobject = dependency('gobject-2.0')
 gmodule = dependency('gmodule-no-export-2.0')
 cjson = dependency('libcjson')
+csv = cc.find_library('csv', has_headers: 'csv.h') # it has no pkg-config file
 gstreamer = get_option('gstreamer') ? dependency('gstreamer-1.0', version: '>= 1.20') : disabler()
 system_libraries = [cc.find_library('m'), dependency('threads'), cc.find_library('dl')]
 

@@ -12,7 +12,7 @@ config.set10('RLX_HAS_COOPMAT', has_coopmat)
 configure_file(output: 'config.h', configuration: config)
 
 core_includes = include_directories('.', '..')
-core_dependencies = [glib, gobject, gmodule, cjson, system_libraries]
+core_dependencies = [glib, gobject, gmodule, cjson, csv, system_libraries]
 
 if get_option('audio')
   optional_sources = ['models/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
@@ -80,11 +80,17 @@ librlx = library(
   'files/error.c',
   'files/json.c',
   'files/locate.c',
+  'files/rows.c',
   'files/safetensors.c',
   'files/sentence-config.c',
   'files/stamp.c',
   'files/state-file.c',
   'files/state.c',
+  'files/table-format.c',
+  'files/table-header.c',
+  'files/table-layout.c',
+  'files/table.c',
+  'files/warnings.c',
   'models/bert.c',
   'models/ctc.c',
   'models/dense.c',

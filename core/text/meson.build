@@ -4,5 +4,8 @@ text_sources = files(
   'segmenter.c',
   'spellings.c',
   'stage.c',
+  'term-key.c',
+  'terms-file.c',
+  'terms.c',
   'word.c',
 )

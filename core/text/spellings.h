@@ -1,10 +1,11 @@
 /* Names and terms, one a line, in the case that they should have. Read-only once made. */
 #pragma once
 
-#include "text/word.h"
+#include "text/terms.h"
 
-typedef struct RlxSpellings RlxSpellings;
+typedef RlxTerms RlxSpellings;
 
+/* As rlx_terms_read (), for a caller that has no use for a warning. */
 RlxSpellings *rlx_spellings_read (const char *path, GError **error);
 void rlx_spellings_free (RlxSpellings *spellings);
 

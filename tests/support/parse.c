@@ -2,7 +2,8 @@
  * arguments:
  *
  *   json|weights|tokenizer FOLDER -
- *   decoder|markup|spellings|examples|embedding|lines|sentences|windows FILE -
+ *   decoder|markup|embedding|lines|sentences|windows FILE -
+ *   examples|spellings|replacements|mask FILE -
  *   tokens|punctuation|state FILE MODEL
  */
 #include "files/safetensors.h"
@@ -49,6 +50,10 @@ measured (const char *parser, const Input *input, GError **error)
     rlx_strip_markup (input->text);
   else if (g_str_equal (parser, "spellings"))
     rlx_spellings_read (input->path, error);
+  else if (g_str_equal (parser, "replacements"))
+    rlx_terms_read (input->path, RLX_TERMS_REPLACEMENTS, NULL, error);
+  else if (g_str_equal (parser, "mask"))
+    rlx_terms_read (input->path, RLX_TERMS_MASK, NULL, error);
   else if (g_str_equal (parser, "examples"))
     rlx_examples_read (input->path, error);
   else if (g_str_equal (parser, "embedding"))

@@ -1,8 +1,9 @@
-/* A matcher's examples: a file of "label<TAB>phrase" lines, or a folder of label/sound-file. */
+#include "jobs/match/examples.h"
+
 #include <string.h>
 
 #include "base/common.h"
-#include "rlx.h"
+#include "files/table.h"
 
 #define MOST_EXAMPLES 100000
 /* Each example has a copy. */
@@ -24,54 +25,18 @@ add (GPtrArray *examples, RlxExample example)
   g_ptr_array_add (examples, g_memdup2 (&example, sizeof example));
 }
 
-/* A spreadsheet puts quotes around some cells, and doubles those inside. */
-static char *
-read_cell (char *cell)
-{
-  gsize length = strlen (g_strstrip (cell));
-  if (length < 2 || cell[0] != '"' || cell[length - 1] != '"')
-    return g_strdup (cell);
-  GString *text = g_string_new (NULL);
-  for (gsize at = 1; at < length - 1; at += cell[at] == '"' && cell[at + 1] == '"' ? 2 : 1)
-    g_string_append_c (text, cell[at]);
-  return g_string_free (text, FALSE);
-}
-
 static gboolean
-read_line (char *line, GPtrArray *examples, GError **error)
+take_phrase (const RlxTableEntry *entry, gpointer data, GError **error)
 {
-  g_autofree char *label = read_cell (strsep (&line, "\t"));
-  if (!line)
-    return rlx_fail (error, RLX_ERROR_DAMAGED, "expected a label, a tab and a phrase");
-  if (strlen (label) > LONGEST_LABEL)
+  GPtrArray *examples = data;
+  if (strlen (entry->key) > LONGEST_LABEL)
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "the label is longer than the limit of %d bytes",
                      LONGEST_LABEL);
-  while (line) {
-    g_autofree char *phrase = read_cell (strsep (&line, "\t"));
-    gboolean is_header = !examples->len && !g_ascii_strcasecmp (label, "label")
-                         && !g_ascii_strcasecmp (phrase, "phrase");
-    if (!*phrase || is_header)
-      continue;
-    if (examples->len == MOST_EXAMPLES)
-      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "there are more than the limit of %d phrases",
-                       MOST_EXAMPLES);
-    add (examples, (RlxExample){ g_strdup (label), g_steal_pointer (&phrase), NULL });
-  }
+  if (examples->len == MOST_EXAMPLES)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "there are more than the limit of %d phrases",
+                     MOST_EXAMPLES);
+  add (examples, (RlxExample){ g_strdup (entry->key), g_strdup (entry->value), NULL });
   return TRUE;
-}
-
-static gboolean
-read_phrases (const char *path, GPtrArray *examples, GError **error)
-{
-  g_autofree char *text = rlx_read_text_file (path, error);
-  char *rest = text;
-  for (guint number = 1; rest; number++) {
-    char *line = strsep (&rest, "\n");
-    g_autoptr (GError) cause = NULL;
-    if (*g_strstrip (line) && !g_str_has_prefix (line, "# ") && !read_line (line, examples, &cause))
-      return rlx_fail (error, cause->code, "%s, line %u: %s", path, number, cause->message);
-  }
-  return text != NULL;
 }
 
 static int
@@ -120,17 +85,31 @@ read_sounds (const char *path, GPtrArray *examples, GError **error)
 }
 
 GPtrArray *
+rlx_examples_read_with_warning (const char *path, char **warning, GError **error)
+{
+  g_autoptr (GPtrArray) examples =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_example_free);
+  g_autofree char *doubts = NULL;
+  if (!g_file_test (path, G_FILE_TEST_IS_DIR)) {
+    if (!rlx_table_read (path, RLX_TABLE_EXAMPLES, take_phrase, examples, &doubts, error))
+      return NULL;
+  } else if (!read_sounds (path, examples, error)) {
+    g_prefix_error (error, "examples: ");
+    return NULL;
+  }
+  if (!examples->len) {
+    rlx_fail (error, RLX_ERROR_NOT_FOUND, "examples: there are none in %s%s%s", path,
+              doubts ? "\n" : "", doubts ? doubts : "");
+    return NULL;
+  }
+  if (warning && doubts)
+    *warning = g_steal_pointer (&doubts);
+  return g_steal_pointer (&examples);
+}
+
+GPtrArray *
 rlx_examples_read (const char *path, GError **error)
 {
   g_return_val_if_fail (path, NULL);
-  g_autoptr (GPtrArray) examples =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) rlx_example_free);
-  gboolean is_read = g_file_test (path, G_FILE_TEST_IS_DIR) ? read_sounds (path, examples, error)
-                                                            : read_phrases (path, examples, error);
-  if (is_read && examples->len)
-    return g_steal_pointer (&examples);
-  if (is_read)
-    rlx_fail (error, RLX_ERROR_NOT_FOUND, "there are none in %s", path);
-  g_prefix_error (error, "examples: ");
-  return NULL;
+  return rlx_examples_read_with_warning (path, NULL, error);
 }

@@ -5,6 +5,7 @@
 #include "audio/slicer.h"
 #include "base/common.h"
 #include "jobs/embed/embedder.h"
+#include "jobs/match/examples.h"
 #include "jobs/match/similarity.h"
 #include "jobs/sounds.h"
 #include "rlx.h"
@@ -248,11 +249,15 @@ start (RlxJob *job, GError **error)
 {
   RlxMatcher *matcher = (RlxMatcher *) job;
   RlxEmbedder *embedder = &matcher->embedder;
-  g_autoptr (GPtrArray) listed = matcher->examples_path
-                                     ? rlx_examples_read (matcher->examples_path, error)
-                                     : g_ptr_array_new ();
+  g_autofree char *warning = NULL;
+  g_autoptr (GPtrArray) listed =
+      matcher->examples_path
+          ? rlx_examples_read_with_warning (matcher->examples_path, &warning, error)
+          : g_ptr_array_new ();
   if (!listed)
     return FALSE;
+  if (warning)
+    rlx_job_warn (job, "%s", warning);
   RlxExample **examples = (RlxExample **) listed->pdata;
   RlxInput kind = listed->len && examples[0]->sound ? RLX_INPUT_SOUND : RLX_INPUT_TEXT;
   if (!rlx_job_was_set (job, "input"))

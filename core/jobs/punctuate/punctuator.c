@@ -48,9 +48,12 @@ gboolean
 rlx_punctuator_set_spellings (RlxPunctuator *punctuator, const char *path, GError **error)
 {
   g_return_val_if_fail (RLX_IS_JOB (punctuator), FALSE);
-  RlxSpellings *spellings = path ? rlx_spellings_read (path, error) : NULL;
+  g_autofree char *warning = NULL;
+  RlxTerms *spellings = path ? rlx_terms_read (path, RLX_TERMS_SPELLINGS, &warning, error) : NULL;
   if (path && !spellings)
     return FALSE;
+  if (warning)
+    rlx_job_warn ((RlxJob *) punctuator, "%s", warning);
   g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
   punctuator->spellings = spellings;
   return TRUE;
