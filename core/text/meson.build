@@ -2,6 +2,7 @@ text_sources = files(
   'language.c',
   'lexicon.c',
   'markup.c',
+  'rule.c',
   'runs.c',
   'segmenter.c',
   'spellings.c',

@@ -19,6 +19,24 @@ rlx_run_free (RlxRun *run)
 }
 
 void
+rlx_run_set_text (RlxRun *run, const char *text)
+{
+  g_autofree char *old = run->word.text;
+  rlx_word_init (&run->word, g_strdup (text));
+}
+
+RlxRun *
+rlx_run_split (RlxRun *run, gsize place)
+{
+  RlxRun *rest = g_memdup2 (run, sizeof *run);
+  rest->spelling = NULL;
+  rlx_word_init (&rest->word, g_strdup (run->word.text + place));
+  run->word.text[place] = '\0';
+  run->flags &= ~RLX_RUN_BOUNDARY;
+  return rest;
+}
+
+void
 rlx_run_insert (RlxRun *run, gsize place, const char *text)
 {
   g_autofree char *old = run->word.text;

@@ -41,7 +41,14 @@ typedef enum {
   RLX_RUN_SURE = 1 << 13,       /* the tagger has little doubt of its mark */
   RLX_RUN_SPELLED = 1 << 14,    /* its spelling is the user's */
   RLX_RUN_IN_FINISHED_UNIT =
-      1 << 15, /* its unit has capitals, small letters and a sentence's end */
+      1 << 15,                   /* its unit has capitals, small letters and a sentence's end */
+  RLX_RUN_BEFORE_MARK = 1 << 16, /* the input has a mark of its own a little further on */
+  RLX_RUN_GOES_ON = 1 << 17,     /* its own dot or dots end no sentence here */
+  RLX_RUN_REPEAT = 1 << 18,      /* white space that stands for lines which the last cue had too */
+  RLX_RUN_DICTATED = 1 << 19,    /* its mark was spoken */
+  RLX_RUN_LABEL = 1 << 20,       /* the end of a speaker's name, after which a sentence starts */
+  RLX_RUN_OPENS_LINE = 1 << 21,  /* of a caption */
+  RLX_RUN_PLACED = 1 << 22,      /* in a roll-up's lines */
 } RlxRunFlags;
 
 typedef struct {
@@ -62,6 +69,9 @@ typedef struct {
 } RlxRun;
 
 void rlx_run_free (RlxRun *run);
+void rlx_run_set_text (RlxRun *run, const char *text);
+/* Cuts a run at that byte, and returns the second part. */
+RlxRun *rlx_run_split (RlxRun *run, gsize place);
 /* Puts text into the run's, at that byte. */
 void rlx_run_insert (RlxRun *run, gsize place, const char *text);
 void rlx_runs_clear (GQueue *runs);

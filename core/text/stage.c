@@ -85,11 +85,18 @@ gboolean
 rlx_stages_advance (RlxStage *first, RlxMoment moment, GError **error)
 {
   const RlxRun *coming = NULL;
-  for (RlxStage *stage = first; stage; stage = stage->next) {
+  for (RlxStage *stage = first; stage;) {
     if (stage->kind->advance && !stage->kind->advance (stage, moment, coming, error))
       return FALSE;
+    if (stage->needs_words) {
+      stage->needs_words = FALSE;
+      stage = first;
+      coming = NULL;
+      continue;
+    }
     if (stage->words.length)
       coming = rlx_stage_oldest (stage);
+    stage = stage->next;
   }
   return TRUE;
 }

@@ -15,6 +15,8 @@ typedef struct {
   void (*add) (RlxStage *stage, RlxRun *run);
   /* Passes on what is decided or due. Coming is the oldest word in an earlier stage, or NULL. */
   gboolean (*advance) (RlxStage *stage, RlxMoment moment, const RlxRun *coming, GError **error);
+  /* Passes on the oldest word ahead of its time, if it can, as a later stage needs to see it. */
+  gboolean (*hurry) (RlxStage *stage);
   /* For a stage that holds more than words, in place of the default. */
   void (*include_held) (const RlxStage *stage, RlxHeld *held);
   void (*clear) (RlxStage *stage);
@@ -27,7 +29,8 @@ typedef struct {
 /* The first member of each stage's structure. */
 struct RlxStage {
   const RlxStageKind *kind;
-  RlxStage *next;
+  RlxStage *previous, *next;
+  gboolean needs_words; /* that it has hurried along, so the stages must advance again */
   gint64 latency;
   GQueue runs;
   GQueue words;         /* the spoken ones among the runs */

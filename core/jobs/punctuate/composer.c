@@ -338,6 +338,8 @@ rlx_composer_swap (RlxComposer *first, RlxComposer *second)
   RlxComposer held = *first;
   *first = *second;
   *second = held;
+  second->stage.previous = first->stage.previous;
+  first->stage.previous = held.stage.previous;
 }
 
 void

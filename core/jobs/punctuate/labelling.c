@@ -11,6 +11,7 @@
  */
 #define LEAST_SHOUT 3
 #define SETTLED_CASE 6
+#define NEAR 24
 
 /* Whether the input has a mark for the oldest word, as a word of its own. */
 static gboolean
@@ -30,6 +31,22 @@ mark_follows (const RlxTagStage *tags)
     if (run->flags & RLX_RUN_BOUNDARY)
       break;
     opens_line |= run->kind == RLX_RUN_UNIT_END || strchr (text, '\n');
+  }
+  return FALSE;
+}
+
+/* Whether the input has a mark among the words read, or in the cues that have come whole. */
+static gboolean
+mark_is_near (const RlxTagStage *tags)
+{
+  guint count = 0;
+  for (const GList *link = tags->stage.words.head; link && count < NEAR;
+       link = link->next, count++) {
+    const RlxRun *run = link->data;
+    if (count >= tags->read && !(run->flags & RLX_RUN_IN_UNIT))
+      break;
+    if (run->word.own_mark)
+      return TRUE;
   }
   return FALSE;
 }
@@ -123,7 +140,8 @@ rlx_tag_stage_decide (RlxTagStage *tags, RlxLabels labels)
   run->mark = takes_mark ? rlx_likeliest_mark (&labels, RLX_MARK_NONE) : RLX_MARK_NONE;
   float margin =
       labels.marks[rlx_likeliest_mark (&labels, RLX_MARK_COMMA)] - labels.marks[RLX_MARK_NONE];
-  run->flags |= margin > SURE ? RLX_RUN_SURE : 0;
+  run->flags |=
+      (margin > SURE ? RLX_RUN_SURE : 0) | (mark_is_near (tags) ? RLX_RUN_BEFORE_MARK : 0);
   run->cut_score = run->flags & RLX_RUN_IN_TERM ? -INFINITY : own ? INFINITY : margin;
   run->cut_score = CLAMP (run->cut_score, -12, 1) + (own || run->mark ? 3 : 0);
   tags->read--;

@@ -70,6 +70,11 @@ rlx_punctuator_install_settings (gpointer klass)
       g_param_spec_enum ("restore", "Restore", "When to restore marks and capitals",
                          rlx_enum_type ("GstRlxRestore", restores), RLX_RESTORE_AUTO,
                          RLX_SETTING) },
+    { FIELD (writes_numbers),
+      g_param_spec_boolean ("numbers", "Numbers",
+                            "Write spoken numbers as numerals. One that is still being spoken may "
+                            "wait 3 seconds longer than the latency",
+                            FALSE, RLX_SETTING) },
     { FIELD (spellings_path),
       g_param_spec_string ("spellings", "Spellings",
                            "A file of names and terms, one a line, in the case that they should "

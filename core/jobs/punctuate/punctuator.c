@@ -6,6 +6,7 @@
 #include "base/common.h"
 #include "files/locate.h"
 #include "files/stamp.h"
+#include "jobs/punctuate/numbers.h"
 
 typedef RlxJobClass RlxPunctuatorClass;
 G_DEFINE_TYPE (RlxPunctuator, rlx_punctuator, rlx_job_get_type ())
@@ -36,13 +37,25 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
   chain->restorer = (RlxRestoreStage){ .stage.kind = &rlx_restore_stage_kind,
                                        .restore = punctuator->restore,
                                        .texts_are_apart = options->boundary == RLX_BOUNDARY_LINE };
+  rlx_rule_stage_init (&chain->spoken_marks, "spoken-marks", NULL, NULL);
+  rlx_rule_stage_init (&chain->fillers, "fillers", NULL, NULL);
+  rlx_rule_stage_init (&chain->numbers, "numbers", NULL, NULL);
+  chain->numbers.patience = RLX_NUMBER_PATIENCE;
+  rlx_rule_stage_init (&chain->replacements, "replacements", NULL, NULL);
+  rlx_rule_stage_init (&chain->mask, "mask", NULL, NULL);
+  chain->tags.shows_partial_words &= !punctuator->writes_numbers;
   chain->writer.stage.kind = &rlx_writer_kind;
   chain->questions =
       (RlxQuestionStage){ .stage.kind = &rlx_question_stage_kind, .composer = &chain->composer };
 
-  RlxStage *stages[] = { &chain->languages.stage, &chain->tags.stage,      &chain->restorer.stage,
-                         &chain->writer.stage,    &chain->questions.stage, &chain->composer.stage };
+  RlxStage *stages[] = { &chain->languages.stage,    &chain->spoken_marks.stage,
+                         &chain->fillers.stage,      &chain->tags.stage,
+                         &chain->restorer.stage,     &chain->numbers.stage,
+                         &chain->replacements.stage, &chain->mask.stage,
+                         &chain->writer.stage,       &chain->questions.stage,
+                         &chain->composer.stage };
   for (gsize i = G_N_ELEMENTS (stages); i--;) {
+    stages[i]->previous = i ? stages[i - 1] : NULL;
     stages[i]->next = chain->first;
     stages[i]->latency = options->latency * RLX_MILLISECOND;
     chain->first = stages[i];
@@ -126,6 +139,8 @@ static void
 end_text (RlxChain *chain)
 {
   rlx_language_stage_decide (&chain->languages);
+  rlx_rule_stage_drain (&chain->spoken_marks);
+  rlx_rule_stage_drain (&chain->fillers);
   rlx_stage_end_text (&chain->tags.stage);
   chain->reader.bracket_words = 0;
 }
@@ -155,6 +170,9 @@ finish (RlxJob *job, gboolean more_follows, GError **error)
     return FALSE;
 
   rlx_restore_stage_end (&chain->restorer);
+  rlx_rule_stage_drain (&chain->numbers);
+  rlx_rule_stage_drain (&chain->replacements);
+  rlx_rule_stage_drain (&chain->mask);
   rlx_question_stage_pass_all (&chain->questions);
 
   /* A deadline, or a lookahead of 0, may have let the last word go with no mark. */
@@ -262,7 +280,8 @@ get_latency (RlxJob *job)
 {
   const RlxPunctuateOptions *options = &((RlxPunctuator *) job)->options;
   gint64 gathering = options->unit == RLX_UNIT_SENTENCE ? options->accumulate_time : 0;
-  return (options->latency + gathering) * RLX_MILLISECOND;
+  return (options->latency + gathering) * RLX_MILLISECOND
+         + (((RlxPunctuator *) job)->writes_numbers ? RLX_NUMBER_PATIENCE : 0);
 }
 
 static void

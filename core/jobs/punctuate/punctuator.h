@@ -7,13 +7,16 @@
 #include "jobs/punctuate/restore-stage.h"
 #include "jobs/punctuate/tag-stage.h"
 #include "jobs/punctuate/writer.h"
+#include "text/rule.h"
 
 /* All the text that a punctuator holds, in the stages that it goes through. */
 typedef struct {
   RlxReader reader;
   RlxLanguageStage languages;
+  RlxRuleStage spoken_marks, fillers;
   RlxTagStage tags;
   RlxRestoreStage restorer;
+  RlxRuleStage numbers, replacements, mask;
   RlxWriter writer;
   RlxQuestionStage questions;
   RlxComposer composer;
@@ -25,6 +28,7 @@ struct RlxPunctuator {
   RlxPunctuateOptions options;
   char *spellings_path, *language_setting;
   RlxRestore restore;
+  gboolean writes_numbers, drops_fillers, obeys_spoken_marks;
 
   char *language;       /* the setting's code, or else the stream's; NULL if neither names one */
   gboolean must_choose; /* the model, as the stream's language has changed */

@@ -108,7 +108,8 @@ survey_marks (RlxSurvey *survey, const RlxRun *run)
         (survey->wanted_stop && run->word.has_upper) || g_str_equal (run->word.text, "i");
     survey->wanted_stop = run->mark >= RLX_MARK_STOP;
     survey->has_lone_mark &= survey->unmarked < LONG_STRETCH;
-    if ((survey->marks == RLX_UNKNOWN && survey->letter_case == RLX_ABSENT) || lacks_marks (survey))
+    if ((survey->marks == RLX_UNKNOWN && survey->letter_case == RLX_ABSENT)
+        || (lacks_marks (survey) && !(run->flags & RLX_RUN_BEFORE_MARK)))
       survey->marks = RLX_ABSENT;
   }
   /* After a quotation or three dots, a sentence may well go on. */

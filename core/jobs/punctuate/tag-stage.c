@@ -165,4 +165,16 @@ include_held (const RlxStage *stage, RlxHeld *held)
   rlx_held_include (held, RLX_NO_TIME, G_MAXUINT64, partial_deadline ((const RlxTagStage *) stage));
 }
 
-const RlxStageKind rlx_tag_stage_kind = { .advance = advance, .include_held = include_held };
+static gboolean
+hurry (RlxStage *stage)
+{
+  RlxTagStage *tags = (RlxTagStage *) stage;
+  if (!tags->read)
+    return FALSE;
+  decide_oldest (tags, tags->tagger->last_row, 0);
+  return TRUE;
+}
+
+const RlxStageKind rlx_tag_stage_kind = { .advance = advance,
+                                          .hurry = hurry,
+                                          .include_held = include_held };
