@@ -180,7 +180,7 @@ rlx_rule_join (RlxRuleStage *stage, guint count, const char *text)
 }
 
 static void
-fill_window (const RlxRuleStage *rules, RlxWindow *window)
+fill_window (const RlxRuleStage *rules, RlxWordWindow *window)
 {
   const GList *word = rules->stage.words.head;
   window->count = 0;
@@ -222,7 +222,7 @@ static void
 decide (RlxRuleStage *rules, RlxMoment moment, const RlxRun *coming, gboolean is_ending)
 {
   RlxStage *stage = &rules->stage;
-  RlxWindow window;
+  RlxWordWindow window;
   send_unspoken (rules);
   while (stage->words.length) {
     fill_window (rules, &window);

@@ -13,13 +13,13 @@ typedef struct {
   guint count;
   gboolean is_closed;  /* the rule cannot wait for more */
   gboolean is_cut_off; /* and that only because time is up, while the words go on */
-} RlxWindow;
+} RlxWordWindow;
 
 typedef struct RlxRuleStage RlxRuleStage;
 
 /* Passes, drops or joins at least the first word, or returns FALSE to wait for another. If it does
  * that although the window is closed, the first word is passed as it is. */
-typedef gboolean (*RlxRule) (RlxRuleStage *stage, const RlxWindow *window);
+typedef gboolean (*RlxRule) (RlxRuleStage *stage, const RlxWordWindow *window);
 
 #define RLX_RULE_MEMORY 4
 

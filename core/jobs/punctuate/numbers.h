@@ -6,4 +6,4 @@
 /* How much longer than the latency a number that is still being spoken may wait. */
 #define RLX_NUMBER_PATIENCE (3000 * RLX_MILLISECOND)
 
-gboolean rlx_numbers_rule (RlxRuleStage *stage, const RlxWindow *window);
+gboolean rlx_numbers_rule (RlxRuleStage *stage, const RlxWordWindow *window);
