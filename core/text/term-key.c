@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define FIRST_ACCENTED_LETTER 0xc0
+#define FIRST_COMBINING_MARK 0x300
 #define FINAL_SIGMA 0x3c2
 #define SIGMA 0x3c3
 /* GLib takes quadratic time on a run of combining marks. Unicode's stream-safe text has no more. */
@@ -58,7 +59,9 @@ rlx_normalize_core (const char *text, gsize length, GNormalizeMode form)
     if (marks > MOST_MARKS)
       return NULL;
   }
-  return highest < FIRST_ACCENTED_LETTER ? NULL : g_utf8_normalize (text, (gssize) length, form);
+  if (highest < (form == G_NORMALIZE_NFC ? FIRST_COMBINING_MARK : FIRST_ACCENTED_LETTER))
+    return NULL;
+  return g_utf8_normalize (text, (gssize) length, form);
 }
 
 gboolean

@@ -13,6 +13,6 @@ RlxSigns rlx_signs_of (const RlxWord *word, RlxTermsKind kind);
 /* Appends text in NFC and lower case, with plain apostrophes. */
 void rlx_append_term_key (GString *key, const char *text, gsize length);
 
-/* NULL for text that is the same in every form, as ASCII is. */
+/* Into NFC or NFD. NULL where the text can stay as it is, as ASCII can. */
 char *rlx_normalize_core (const char *text, gsize length, GNormalizeMode form);
 gboolean rlx_has_combining_marks (const RlxWord *word);

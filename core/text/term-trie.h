@@ -18,7 +18,9 @@ typedef struct RlxTermNode {
 
 struct RlxTerms {
   RlxTermsKind kind;
-  GTree *nodes; /* unlike a hash table, no choice of words makes it slow */
+  GHashTable *nodes; /* found by parent and key */
+  guint64 seed;
+  GPtrArray *blocks; /* of nodes, which never move */
   GStringChunk *texts;
   gsize longest_key;
 };

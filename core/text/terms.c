@@ -6,16 +6,19 @@
 #include "text/term-key.h"
 #include "text/term-trie.h"
 
-/* The hash only saves most of the comparisons of text. */
-static int
-compare_nodes (gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer data)
+#define NODES_A_BLOCK 1024
+
+static guint
+get_hash (gconstpointer node)
+{
+  return ((const RlxTermNode *) node)->hash;
+}
+
+static gboolean
+are_equal (gconstpointer left, gconstpointer right)
 {
   const RlxTermNode *a = left, *b = right;
-  if (a->parent != b->parent)
-    return (guintptr) a->parent < (guintptr) b->parent ? -1 : 1;
-  if (a->hash != b->hash)
-    return a->hash < b->hash ? -1 : 1;
-  return strcmp (a->key, b->key);
+  return a->parent == b->parent && g_str_equal (a->key, b->key);
 }
 
 RlxTerms *
@@ -23,7 +26,9 @@ rlx_terms_new (RlxTermsKind kind)
 {
   RlxTerms *terms = g_new (RlxTerms, 1);
   *terms = (RlxTerms){ .kind = kind,
-                       .nodes = g_tree_new_full (compare_nodes, NULL, g_free, NULL),
+                       .nodes = g_hash_table_new (get_hash, are_equal),
+                       .seed = (guint64) g_random_int () << 32 | g_random_int (),
+                       .blocks = g_ptr_array_new_with_free_func (g_free),
                        .texts = g_string_chunk_new (4096) };
   return terms;
 }
@@ -33,17 +38,41 @@ rlx_terms_free (RlxTerms *terms)
 {
   if (!terms)
     return;
-  g_tree_unref (terms->nodes);
+  g_hash_table_unref (terms->nodes);
+  g_ptr_array_unref (terms->blocks);
   g_string_chunk_free (terms->texts);
   g_free (terms);
 }
 
-static RlxTermNode *
-find_node (const RlxTerms *terms, const RlxTermNode *parent, const char *key, gsize length)
+/* Words that collide in g_str_hash () are easy to write. With a random seed, no list has many. */
+static RlxTermNode
+make_node (const RlxTerms *terms, const RlxTermNode *parent, const char *key)
 {
-  if (length > terms->longest_key)
+  guint64 hash = terms->seed ^ ((guint64) (guintptr) parent << 8);
+  for (const char *at = key; *at; at++) {
+    hash = (hash ^ (guchar) *at) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+    hash ^= hash >> 32;
+  }
+  return (RlxTermNode){ .parent = parent, .key = key, .hash = (guint) hash };
+}
+
+static RlxTermNode *
+find_node (const RlxTerms *terms, const RlxTermNode *parent, const GString *key)
+{
+  /* Or a long word with many hyphens would be hashed once for each. */
+  if (key->len > terms->longest_key)
     return NULL;
-  return g_tree_lookup (terms->nodes, &(RlxTermNode){ parent, key, .hash = g_str_hash (key) });
+  RlxTermNode wanted = make_node (terms, parent, key->str);
+  return g_hash_table_lookup (terms->nodes, &wanted);
+}
+
+static RlxTermNode *
+allocate_node (RlxTerms *terms)
+{
+  guint index = g_hash_table_size (terms->nodes) % NODES_A_BLOCK;
+  if (!index)
+    g_ptr_array_add (terms->blocks, g_new (RlxTermNode, NODES_A_BLOCK));
+  return (RlxTermNode *) terms->blocks->pdata[terms->blocks->len - 1] + index;
 }
 
 static void
@@ -59,13 +88,12 @@ rlx_terms_add_word (RlxTerms *terms, RlxTermNode *parent, const RlxWord *word, G
 {
   make_key (key, word, rlx_signs_of (word, terms->kind));
   gboolean may_exist = !parent || parent->has_children;
-  RlxTermNode *node = may_exist ? find_node (terms, parent, key->str, key->len) : NULL;
+  RlxTermNode *node = may_exist ? find_node (terms, parent, key) : NULL;
   if (node)
     return node;
-  node = g_new (RlxTermNode, 1);
-  *node = (RlxTermNode){ parent, g_string_chunk_insert (terms->texts, key->str),
-                         .hash = g_str_hash (key->str) };
-  g_tree_insert (terms->nodes, node, node);
+  node = allocate_node (terms);
+  *node = make_node (terms, parent, g_string_chunk_insert (terms->texts, key->str));
+  g_hash_table_add (terms->nodes, node);
   terms->longest_key = MAX (terms->longest_key, key->len);
   if (parent)
     parent->has_children = TRUE;
@@ -133,10 +161,10 @@ try_reading (Search *search, const RlxTermNode *parent, Reading reading)
   const char *core = word->text + word->core_start, *core_end = word->text + word->core_end;
   GString *key = search->key;
   make_key (key, word, reading.signs);
-  const RlxTermNode *whole = find_node (search->terms, parent, key->str, key->len), *node = whole;
+  const RlxTermNode *whole = find_node (search->terms, parent, key), *node = whole;
   const char *end = core_end;
   while (!(node && node->written) && strip_ending (search, core, &end))
-    node = find_node (search->terms, parent, key->str, key->len);
+    node = find_node (search->terms, parent, key);
   if (node && node->written)
     offer (search, node, reading, core_end - end);
   return whole;
