@@ -91,6 +91,10 @@ def terms(folder, count):
     return folder / "text"
 
 
+def wide_header(folder, size):
+    return repeated("a,b c\n", before="label,phrase" + "," * size + "\n")(folder, size)
+
+
 def write_tagger(folder):
     shutil.copy(PUNCTUATOR / "spellings.txt", small_rwkv7(folder, is_tagger=True))
 
@@ -113,6 +117,13 @@ TEXTS = {
     "spellings-one-line": repeated("a b, "),
     "examples-lines": repeated("a\tb c\n"),
     "examples-quotes": repeated('"" ', before='a\t"', after='"'),
+    "examples-stray-quotes": repeated('a,"b c\n', before="label,phrase\n"),
+    "examples-unclosed-quote": repeated("a,b c\n", before='label,phrase\na,"b\n'),
+    "examples-quoted-lines": repeated("b, c\n", before='a,"', after='"'),
+    "examples-wide-header": wide_header,
+    "replacements-repeats": repeated("a b;c\n"),
+    "replacements-empty-rows": repeated(", ,\n", before="a,b\n"),
+    "mask-one-line": repeated('"a b, '),
     "embedding-line-ends": repeated("\u0085\u2028\u2029"),
     "lines-one": repeated("word "),
     "sentences-prose": repeated(PROSE),
@@ -126,6 +137,7 @@ CASES = {
     "weights-colliding": (header, 1000, None),
     "weights-shards": (index, 1000, None),
     "spellings-colliding": (terms, 1000, None),
+    "mask-colliding": (terms, 1000, None),
     "state-prose": (repeated(PROSE), len(PROSE), write_tagger),
     **{f"tokenizer-{kind}": (write, 1000, None) for kind, write in TOKENIZERS.items()},
     **{

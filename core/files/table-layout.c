@@ -121,11 +121,10 @@ static char
 guess_separator (const RlxTableFormat *format, RlxLineStart start, RlxWarnings *warnings)
 {
   guint line = 0;
-  if (count_parted_rows (start, '\t', &line))
-    return '\t';
+  guint tabs = count_parted_rows (start, '\t', &line);
   guint semicolons = count_parted_rows (start, ';', &line);
   guint commas = count_parted_rows (start, ',', &line);
-  if (!semicolons && !commas)
+  if (2 * tabs >= MAX (semicolons, commas))
     return '\t';
   char separator = semicolons >= commas ? ';' : ',';
   if (2 * MIN (semicolons, commas) > MAX (semicolons, commas))

@@ -102,12 +102,21 @@ repeats_header (const Reader *reader, const RlxRow *row)
   return row->first_filled < reader->layout->columns->len;
 }
 
+static guint
+count_spaces (const char *cell)
+{
+  guint count = 0;
+  for (; *cell; cell++)
+    count += *cell == ' ';
+  return count;
+}
+
 /* Names have a word or two, where most phrases have more. */
 static gboolean
 has_short_cells (const RlxRow *row)
 {
   for (guint i = 0; i < row->count; i++)
-    if (strchr (row->cells[i], ' ') != strrchr (row->cells[i], ' '))
+    if (count_spaces (row->cells[i]) > 1)
       return FALSE;
   return TRUE;
 }
@@ -125,6 +134,20 @@ check_for_missed_header (Reader *reader, const RlxRow *row)
                       "this looks like a header, but is read as an entry; a header is the first "
                       "row, and has the names \"%s\" and \"%s\"",
                       format->key, format->value);
+}
+
+/* With no header, only the lengths can show that the phrase comes first. */
+static void
+check_order (Reader *reader, const RlxRow *row)
+{
+  const char *label = row->cells[row->first_filled];
+  const char *phrase = rlx_row_cell (row, row->first_filled + 1);
+  if (!reader->layout->header && !reader->rows && *phrase && !count_spaces (phrase)
+      && count_spaces (label) >= 3)
+    rlx_warnings_add (reader->warnings, row->start.line,
+                      "\"%.60s\" is read as a label; if it is a phrase, add a header that names "
+                      "the columns \"phrase\" and \"label\"",
+                      label);
 }
 
 static void
@@ -285,11 +308,12 @@ read_row (Reader *reader, const RlxRow *row, GError **error)
   if (!reader->format->key)
     return take_values (reader, row, NULL, 0, error);
   check_for_missed_header (reader, row);
+  if (!reader->format->has_many_values)
+    return read_replacement (reader, row, error);
+  check_order (reader, row);
   if (reader->layout->is_released_form)
     return read_released_example (reader, row, error);
-  if (reader->format->has_many_values)
-    return read_example (reader, row, error);
-  return read_replacement (reader, row, error);
+  return read_example (reader, row, error);
 }
 
 static void

@@ -1,8 +1,9 @@
-/* The input is a byte of options, and then a user's text: as a stream, as markup, as spellings and
- * as examples. The jobs that take it must give back each of its letters and digits. */
+/* The input is a byte of options, and then a user's text: as a stream, as markup, and as each kind
+ * of table. The jobs that take it must give back each of its letters and digits. */
 #include <string.h>
 
 #include "fuzz.h"
+#include "text/terms.h"
 
 static RlxModel *tagger;
 
@@ -71,6 +72,25 @@ punctuate (const char *text, const char *spellings, RlxUnit unit, RlxBoundary bo
   g_assert_cmpuint (letters, ==, count_letters (text));
 }
 
+static void
+match_terms (const char *text, const char *path, RlxTermsKind kind)
+{
+  GError *error = NULL;
+  g_autofree char *warning = NULL;
+  g_autoptr (RlxTerms) terms = rlx_terms_read (path, kind, &warning, &error);
+  fuzz_succeeded (terms != NULL, &error);
+  g_auto (GStrv) texts = g_strsplit_set (text, " \t\n,;", -1);
+  for (char **at = texts; *at; at++) {
+    RlxWord word;
+    rlx_word_init (&word, *at);
+    RlxTermMatch match = rlx_terms_match (terms, (const RlxWord *[]){ &word }, 1);
+    g_assert_cmpuint (match.signs_before, <=, word.core_start);
+    g_assert_cmpuint (match.ending, <=, word.core_end - word.core_start);
+    g_assert_true (
+        g_utf8_validate (*at + word.core_end - match.ending + match.signs_after, -1, NULL));
+  }
+}
+
 void
 fuzz_one (const guint8 *data, gsize size)
 {
@@ -88,6 +108,8 @@ fuzz_one (const guint8 *data, gsize size)
   const char *path = fuzz_write ("text", data, size);
   g_autoptr (GPtrArray) examples = rlx_examples_read (path, &error);
   fuzz_succeeded (examples != NULL, &error);
+  match_terms (text, path, RLX_TERMS_REPLACEMENTS);
+  match_terms (text, path, RLX_TERMS_MASK);
 
   segment (stripped, options >> 2 & 3);
   punctuate (stripped, path, options >> 4 & 3, options >> 6 & 1);

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import embed, json_lines, launch, launch_error, punctuate
+from support import embed, json_lines, launch, launch_error, punctuate, run
 from support.scoring import bare_words
 
 TEXT = "we met zoë at the café\nit’s €5 isn’t it\n"
@@ -60,3 +60,20 @@ def test_encoding_names_any_charset(small_bert, encoding):
     line = "日本語です" if "J" in encoding else "zażółć gęślą"
     pipeline = f"fdsrc blocksize=3 ! rlxembed model={small_bert} encoding={encoding} ! fdsink"
     assert json_lines(launch(pipeline, input=line.encode(encoding)))[0]["text"] == line
+
+
+def test_a_spreadsheet_of_spellings_gives_the_clean_lists_text(tmp_path):
+    text = "the name of our client is red kite ltd and the notes say so"
+    (tmp_path / "clean").write_text("Red Kite LTD\n")
+    (tmp_path / "sheet").write_text("Name;Notes\nRed Kite LTD;OUR CLIENT\n")
+    expected = punctuate(text, f"spellings={tmp_path}/clean")
+    assert "Red Kite LTD" in expected
+    assert punctuate(text, f"spellings={tmp_path}/sheet") == expected
+
+
+def test_an_ambiguous_table_posts_a_warning(tmp_path, small_bert):
+    (tmp_path / "table").write_text('a\tb\nc\t"d\n')
+    for element, name in (("rlxrwkv", "spellings"), (f"rlxmatch model={small_bert}", "examples")):
+        pipeline = f"fdsrc ! {element} {name}={tmp_path}/table ! fakesink"
+        done = run("gst-launch-1.0", *pipeline.split(" "), input="a b")
+        assert f"{name}: {tmp_path}/table, line 2: a quote" in done.stdout.decode() + done.errors

@@ -1,5 +1,5 @@
 /* Reads tables as the jobs do, and prints a line of JSON for each: its entries, and the warning or
- * the error. With --time it prints the seconds that the best of five loads took.
+ * the error. With --time it prints the processor's seconds for the best of five loads.
  *
  *   table [--time] examples|spellings|replacements|mask FILE...
  */
@@ -7,6 +7,7 @@
 
 #include <cJSON.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "jobs/match/examples.h"
 #include "text/terms.h"
@@ -58,16 +59,16 @@ print_table (gsize kind, const char *path)
 static void
 print_time (gsize kind, const char *path)
 {
-  gint64 best = G_MAXINT64;
+  double best = G_MAXDOUBLE;
   for (int i = 0; i < 5; i++) {
     g_autoptr (GError) error = NULL;
-    gint64 start = g_get_monotonic_time ();
+    clock_t start = clock ();
     load (kind, path, NULL, &error);
-    gint64 time = g_get_monotonic_time () - start;
+    double seconds = (double) (clock () - start) / CLOCKS_PER_SEC;
     g_assert_no_error (error);
-    best = MIN (best, time);
+    best = MIN (best, seconds);
   }
-  printf ("%.3f\n", (double) best / G_USEC_PER_SEC);
+  printf ("%.3f\n", best);
 }
 
 int
