@@ -30,10 +30,13 @@ gst_rlx_filter_get_segment (GstRlxFilter *filter)
 }
 
 gboolean
-gst_rlx_filter_sends (GstRlxFilter *filter, const char *media_type)
+gst_rlx_filter_sends (GstRlxFilter *filter, const char *name)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (gst_rlx_filter_private (filter)->source_pad);
-  return caps && gst_structure_has_name (gst_caps_get_structure (caps, 0), media_type);
+  const GstStructure *kind = caps ? gst_caps_get_structure (caps, 0) : NULL;
+  return kind
+         && (gst_structure_has_name (kind, name)
+             || !g_strcmp0 (gst_structure_get_string (kind, "format"), name));
 }
 
 /* A live source cannot wait for a model to load or run, so its input goes to the worker. */

@@ -32,6 +32,7 @@ gboolean gst_rlx_filter_has_input (gpointer filter);
 
 /* These are for wrapping. */
 const GstSegment *gst_rlx_filter_get_segment (GstRlxFilter *filter);
-gboolean gst_rlx_filter_sends (GstRlxFilter *filter, const char *media_type);
+/* Whether the output has that media type, or that format. */
+gboolean gst_rlx_filter_sends (GstRlxFilter *filter, const char *name);
 
 RlxTextFormat gst_rlx_text_format (const GstStructure *caps);

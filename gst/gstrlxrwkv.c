@@ -15,6 +15,8 @@
  */
 #include "gstrlx.h"
 
+#define MARKUP_CAPS "text/x-raw, format = (string) pango-markup"
+
 typedef enum {
   TASK_AUTO,
   TASK_PUNCTUATE,
@@ -23,7 +25,8 @@ typedef enum {
 
 struct _GstRlxRwkv {
   GstRlxFilter parent;
-  GBytes *first_state; /* loaded before the start; under the job lock */
+  GBytes *first_state;   /* loaded before the start; under the job lock */
+  gboolean gives_markup; /* whether the running job does */
 };
 
 G_DEFINE_TYPE (GstRlxRwkv, gst_rlx_rwkv, gst_rlx_filter_get_type ())
@@ -63,6 +66,34 @@ choose_job (GstRlxElement *element, int input, GError **error)
 }
 
 static gboolean
+gives_markup (RlxJob *job)
+{
+  gboolean keeps_markup = FALSE;
+  if (G_OBJECT_TYPE (job) == rlx_punctuator_get_type ())
+    g_object_get (job, "keep-markup", &keeps_markup, NULL);
+  return keeps_markup;
+}
+
+static GstCaps *
+get_caps (RlxJob *job)
+{
+  return gst_caps_from_string (gives_markup (job) ? MARKUP_CAPS "; " GST_RLX_UTF8_CAPS
+                                                  : GST_RLX_UTF8_CAPS "; " MARKUP_CAPS);
+}
+
+/* Downstream may take only the other format. */
+static gpointer
+wrap (GstRlxFilter *filter, const RlxResult *result)
+{
+  gboolean sends_markup = gst_rlx_filter_sends (filter, "pango-markup");
+  if (sends_markup == GST_RLX_RWKV (filter)->gives_markup)
+    return gst_rlx_text_buffer_new (result->text);
+  g_autofree char *text =
+      sends_markup ? g_markup_escape_text (result->text, -1) : rlx_strip_markup (result->text);
+  return gst_rlx_text_buffer_new (text);
+}
+
+static gboolean
 resume (gpointer self, RlxJob *job, GBytes *state, GError **error)
 {
   if (!rlx_job_load (job, state, error))
@@ -75,6 +106,7 @@ static gboolean
 open_job (GstRlxElement *element, RlxJob *job, GError **error)
 {
   GstRlxRwkv *self = GST_RLX_RWKV (element);
+  self->gives_markup = gives_markup (job);
   if (self->first_state && !resume (self, job, self->first_state, error))
     return FALSE;
   g_clear_pointer (&self->first_state, g_bytes_unref);
@@ -159,9 +191,11 @@ gst_rlx_rwkv_class_init (GstRlxRwkvClass *klass)
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_RLX_ELEMENT_CLASS (klass)->choose_job = choose_job;
   GST_RLX_ELEMENT_CLASS (klass)->open = open_job;
+  GST_RLX_FILTER_CLASS (klass)->get_caps = get_caps;
+  GST_RLX_FILTER_CLASS (klass)->wrap = wrap;
   GST_RLX_FILTER_CLASS (klass)->releases_cues = TRUE;
   gst_rlx_filter_class_set_up (klass, "rlxrwkv", rlx_punctuator_get_type (), GST_RLX_TEXT_CAPS,
-                               GST_RLX_UTF8_CAPS);
+                               GST_RLX_UTF8_CAPS "; " MARKUP_CAPS);
   gst_rlx_element_class_add_job (klass, rlx_generator_get_type ());
   gst_rlx_element_class_add_setting (
       klass, g_param_spec_enum ("task", "Task", "What to do with the text",

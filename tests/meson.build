@@ -33,6 +33,7 @@ foreach source : [
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
   'core/jobs/punctuate/punctuator',
+  'core/jobs/punctuate/stages',
   'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',

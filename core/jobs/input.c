@@ -113,7 +113,8 @@ decode_unit (RlxJob *job, const guint8 *bytes, gsize length, GError **error)
   if (!rlx_decoder_finish (job->unit_decoder, text, error))
     return NULL;
   pass_on_warning (job, job->unit_decoder);
-  return job->format == RLX_TEXT_MARKUP ? rlx_strip_markup (text->str) : g_strdup (text->str);
+  return job->format == RLX_TEXT_MARKUP && !job->keeps_markup ? rlx_strip_markup (text->str)
+                                                              : g_strdup (text->str);
 }
 
 gboolean

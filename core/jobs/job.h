@@ -13,6 +13,7 @@ struct RlxJob {
 
   /* Settings */
   char *model_name, *device, *encoding, *state_path;
+  gboolean keeps_markup; /* the job then reads a unit's markup itself */
   RlxPrecision precision;
   guint threads, save_interval;
   GHashTable *set_names; /* of the properties that were set */

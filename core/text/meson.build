@@ -5,6 +5,7 @@ text_sources = files(
   'rule.c',
   'runs.c',
   'segmenter.c',
+  'sentences.c',
   'spellings.c',
   'stage.c',
   'term-key.c',

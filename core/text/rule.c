@@ -93,34 +93,60 @@ rlx_rule_pass (RlxRuleStage *stage, guint count)
   send_unspoken (stage);
 }
 
+/* Takes out the spaces on one side of a run, and returns whether there were any. */
+static gboolean
+remove_spaces (RlxRuleStage *rules, const GList *link, gboolean before)
+{
+  gboolean had_any = FALSE;
+  for (; is_plain_space (run_at (before ? link->prev : link->next)); had_any = TRUE)
+    remove_run (rules, before ? link->prev : link->next);
+  if (!before)
+    rules->skips_space = !link->next;
+  return had_any;
+}
+
+void
+rlx_rule_unspeak (RlxRuleStage *stage, RlxRun *word, const char *text)
+{
+  GList *link = g_queue_find (&stage->stage.runs, word);
+  g_queue_remove (&stage->stage.words, word);
+  rlx_run_set_text (word, text);
+  word->mark = RLX_MARK_NONE;
+  remove_spaces (stage, link, TRUE);
+  if (*text == '\n') {
+    word->kind = RLX_RUN_SPACE;
+    remove_spaces (stage, link, FALSE);
+  }
+  send_unspoken (stage);
+}
+
 void
 rlx_rule_drop (RlxRuleStage *stage, RlxRun *word)
 {
-  GList *link = g_queue_find (&stage->stage.runs, word), *before = link->prev;
-  gboolean had_space = FALSE;
-  for (; is_plain_space (run_at (before)); before = link->prev, had_space = TRUE)
-    remove_run (stage, before);
-  gboolean opens_unit = before ? is_unit_end (before->data) : !stage->unit_has_words;
-  gboolean empties_unit = opens_unit && is_unit_end (run_at (skip_spaces (link->next)));
-  while ((!had_space || empties_unit) && is_plain_space (run_at (link->next)))
-    remove_run (stage, link->next);
-  stage->skips_space = !had_space && !link->next;
+  GList *link = g_queue_find (&stage->stage.runs, word);
+  if (word == rlx_stage_oldest (&stage->stage) && *stage->before[0]
+      && MAX (word->mark, word->word.own_mark) >= RLX_MARK_STOP && !word->word.may_go_on) {
+    g_autofree char *mark = g_strconcat (word->word.text + word->word.core_end,
+                                         rlx_mark_text (word->mark, word->language), NULL);
+    rlx_rule_unspeak (stage, word, mark);
+    return;
+  }
 
-  /* What the word, or its unit, said of the text's end stays. */
-  RlxRunFlags flags = word->flags | (empties_unit ? run_at (link->next)->flags : 0);
-  if (empties_unit)
+  gboolean had_space = remove_spaces (stage, link, TRUE);
+  gboolean opens_unit = link->prev ? is_unit_end (link->prev->data) : !stage->unit_has_words;
+  gboolean empties_unit = opens_unit && is_unit_end (run_at (skip_spaces (link->next)));
+  if (!had_space || empties_unit)
+    remove_spaces (stage, link, FALSE);
+  if (empties_unit) {
+    word->flags |= run_at (link->next)->flags & RLX_RUN_BOUNDARY;
     remove_run (stage, link->next);
-  if (flags & RLX_RUN_BOUNDARY) {
+  }
+  /* A text's end stays where it was. */
+  if (word->flags & RLX_RUN_BOUNDARY) {
     g_queue_remove (&stage->stage.words, word);
     rlx_run_set_text (word, "");
-    *word = (RlxRun){ .word = word->word,
-                      .kind = RLX_RUN_SPACE,
-                      .flags = flags & (RLX_RUN_BOUNDARY | RLX_RUN_IN_UNIT),
-                      .start = word->start,
-                      .end = word->end,
-                      .arrival = word->arrival,
-                      .source = word->source,
-                      .spelling = word->spelling };
+    word->kind = RLX_RUN_SPACE;
+    word->mark = RLX_MARK_NONE;
   } else {
     remove_run (stage, link);
   }

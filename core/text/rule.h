@@ -45,7 +45,9 @@ void rlx_rule_stage_drain (RlxRuleStage *stage);
 
 /* Passes the oldest words on. */
 void rlx_rule_pass (RlxRuleStage *stage, guint count);
-/* Leaves a word of the window out, with the space beside it. */
+/* Turns a word of the window into a mark or a line end, right after the word before it. */
+void rlx_rule_unspeak (RlxRuleStage *stage, RlxRun *word, const char *text);
+/* Leaves one out, with the space beside it. If it ended an open sentence, its mark stays. */
 void rlx_rule_drop (RlxRuleStage *stage, RlxRun *word);
 /* Makes one run of the oldest words, which may then be passed. It has the first one's start, and
  * the last one's end and mark. The text takes the place of all from the first core to the last. */

@@ -15,14 +15,52 @@ rlx_run_free (RlxRun *run)
 {
   g_free (run->word.text);
   g_free (run->spelling);
+  g_clear_pointer (&run->styles, g_variant_unref);
   g_free (run);
+}
+
+static const char *
+style_at (const RlxRun *run, glong character)
+{
+  const char *found = "", *style = NULL;
+  guint32 offset = 0;
+  for (gsize i = 0; run->styles && i < g_variant_n_children (run->styles); i++) {
+    g_variant_get_child (run->styles, i, "(u&s)", &offset, &style);
+    found = offset <= character ? style : found;
+  }
+  return found;
+}
+
+static void
+set_styles (RlxRun *run, GVariant *styles)
+{
+  g_clear_pointer (&run->styles, g_variant_unref);
+  run->styles = styles ? g_variant_ref_sink (styles) : NULL;
+}
+
+static GVariant *
+one_style (const char *style)
+{
+  return *style ? g_variant_new_parsed ("[(uint32 0, %s)]", style) : NULL;
 }
 
 void
 rlx_run_set_text (RlxRun *run, const char *text)
 {
   g_autofree char *old = run->word.text;
+  set_styles (
+      run, one_style (style_at (run, g_utf8_pointer_to_offset (old, old + run->word.core_start))));
   rlx_word_init (&run->word, g_strdup (text));
+}
+
+void
+rlx_run_capitalize (RlxRun *run)
+{
+  GString *text = g_string_new (NULL);
+  rlx_word_write (&run->word, &(RlxCasing){ .language = run->language, .opens_sentence = TRUE },
+                  text);
+  g_free (run->word.text);
+  rlx_word_init (&run->word, g_string_free (text, FALSE));
 }
 
 RlxRun *
@@ -30,6 +68,8 @@ rlx_run_split (RlxRun *run, gsize place)
 {
   RlxRun *rest = g_memdup2 (run, sizeof *run);
   rest->spelling = NULL;
+  rest->styles = NULL;
+  set_styles (rest, one_style (style_at (run, G_MAXINT)));
   rlx_word_init (&rest->word, g_strdup (run->word.text + place));
   run->word.text[place] = '\0';
   run->flags &= ~RLX_RUN_BOUNDARY;
@@ -41,6 +81,19 @@ rlx_run_insert (RlxRun *run, gsize place, const char *text)
 {
   g_autofree char *old = run->word.text;
   rlx_word_init (&run->word, g_strdup_printf ("%.*s%s%s", (int) place, old, text, old + place));
+  if (!run->styles)
+    return;
+  GVariantBuilder moved;
+  g_variant_builder_init (&moved, G_VARIANT_TYPE ("a(us)"));
+  for (gsize i = 0; i < g_variant_n_children (run->styles); i++) {
+    const char *style = NULL;
+    guint32 offset = 0;
+    g_variant_get_child (run->styles, i, "(u&s)", &offset, &style);
+    gboolean is_later = offset > g_utf8_pointer_to_offset (old, old + place);
+    g_variant_builder_add (&moved, "(us)", offset + (is_later ? g_utf8_strlen (text, -1) : 0),
+                           style);
+  }
+  set_styles (run, g_variant_builder_end (&moved));
 }
 
 void
@@ -93,6 +146,15 @@ rlx_runs_add_text (GQueue *runs, RlxPartialWord *partial, const char *text, gint
   }
 }
 
+/* A whole unit shows where an override with a space in it ends. */
+static const char *
+skip_unit_word (const char *text)
+{
+  while (*text && !rlx_is_space (g_utf8_get_char (text)))
+    text = rlx_skip_protected (text) ? rlx_skip_protected (text) : g_utf8_next_char (text);
+  return text;
+}
+
 void
 rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_one)
 {
@@ -101,12 +163,12 @@ rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_on
          end = is_timed ? MAX (unit->end, start) : RLX_NO_TIME;
   gsize words = 0, total = 0, done = 0;
   for (const char *at = rlx_skip_space (unit->text); *at;
-       at = rlx_skip_space (skip_word (at)), words++)
-    total += skip_word (at) - at;
+       at = rlx_skip_space (skip_unit_word (at)), words++)
+    total += skip_unit_word (at) - at;
 
   gint64 position = start;
   for (const char *at = unit->text;;) {
-    const char *next = MAX (skip_word (at), rlx_skip_space (at));
+    const char *next = MAX (skip_unit_word (at), rlx_skip_space (at));
     RlxRunKind kind = !*at                                  ? RLX_RUN_UNIT_END
                       : rlx_is_space (g_utf8_get_char (at)) ? RLX_RUN_SPACE
                                                             : RLX_RUN_WORD;
@@ -127,20 +189,64 @@ rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_on
   }
 }
 
+void
+rlx_runs_set_styles (GQueue *runs, const GArray *changes)
+{
+  const RlxStyleChange *change = (RlxStyleChange *) (gpointer) changes->data;
+  guint left = changes->len;
+  const char *style = "";
+  gsize start = 0;
+  for (GList *link = runs->head; link && changes->len; link = link->next) {
+    RlxRun *run = link->data;
+    const char *text = run->word.text, *at = text;
+    gsize end = start + strlen (text);
+    GVariantBuilder styles;
+    g_variant_builder_init (&styles, G_VARIANT_TYPE ("a(us)"));
+    for (guint32 character = 0; *at; character++, at = g_utf8_next_char (at)) {
+      const char *before = character ? style : NULL;
+      for (; left && change->offset <= start + (at - text); left--)
+        style = change++->style;
+      if (style != before)
+        g_variant_builder_add (&styles, "(us)", character, style);
+    }
+    set_styles (run, g_variant_builder_end (&styles));
+    start = end;
+  }
+}
+
+void
+rlx_run_write (const RlxRun *run, RlxMarkupWriter *writer)
+{
+  const char *text = g_utf8_offset_to_pointer (run->word.text, run->shown), *style = "";
+  guint32 done = run->shown;
+  for (gsize i = 0; run->styles && i < g_variant_n_children (run->styles); i++) {
+    const char *start = text, *next_style = NULL;
+    guint32 offset = 0;
+    g_variant_get_child (run->styles, i, "(u&s)", &offset, &next_style);
+    for (; *text && done < offset; done++)
+      text = g_utf8_next_char (text);
+    rlx_markup_write (writer, start, text - start, style);
+    style = next_style;
+  }
+  rlx_markup_write (writer, text, strlen (text), style);
+}
+
 RlxText *
-rlx_runs_join (const GQueue *runs, guint count)
+rlx_runs_join (const GQueue *runs, guint count, gboolean as_markup)
 {
   const RlxRun *first = runs->head->data;
-  g_autoptr (GString) text = g_string_new (NULL);
+  RlxMarkupWriter writer = rlx_markup_writer (as_markup);
   gint64 end = first->end;
   for (const GList *link = runs->head; count--; link = link->next) {
     const RlxRun *run = link->data;
-    if (run != first && !rlx_word_is_mark (&run->word))
-      g_string_append_c (text, ' ');
-    g_string_append (text, run->word.text);
+    if (run != first && (run->flags & RLX_RUN_OPENS_LINE || !rlx_word_is_mark (&run->word)))
+      rlx_markup_write_between (&writer, run->flags & RLX_RUN_OPENS_LINE ? "\n" : " ",
+                                style_at (run, 0));
+    rlx_run_write (run, &writer);
     end = MAX (end, run->end);
   }
-  return rlx_text_new (text->str, first->start, end, first->source);
+  g_autofree char *text = rlx_markup_writer_end (&writer);
+  return rlx_text_new (text, first->start, end, first->source);
 }
 
 void
@@ -199,6 +305,8 @@ rlx_runs_load (GQueue *runs, GVariant *saved, gint64 now)
     run->cut_score = isfinite (read.cut_score) ? read.cut_score : 0;
     if (run->flags & RLX_RUN_ANNOTATION)
       rlx_word_mute (&run->word);
+    if (run->kind != RLX_RUN_WORD)
+      run->word = (RlxWord){ .text = run->word.text };
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rlx.h"
+#include "text/markup.h"
 #include "text/word.h"
 
 #define RLX_MILLISECOND G_GINT64_CONSTANT (1000000)
@@ -66,10 +67,17 @@ typedef struct {
   RlxCase letter_case;
   char *spelling;   /* of its core */
   double cut_score; /* higher where a caption reads better if it ends after this */
+  GVariant *styles; /* of type a(us): from which character on each holds; or NULL for none */
+
+  /* For laying out lines. */
+  guint width;
+  double break_cost; /* of a line end before it */
 } RlxRun;
 
 void rlx_run_free (RlxRun *run);
 void rlx_run_set_text (RlxRun *run, const char *text);
+/* Gives a word that has no capital one. */
+void rlx_run_capitalize (RlxRun *run);
 /* Cuts a run at that byte, and returns the second part. */
 RlxRun *rlx_run_split (RlxRun *run, gsize place);
 /* Puts text into the run's, at that byte. */
@@ -89,9 +97,13 @@ void rlx_runs_end_word (GQueue *runs, RlxPartialWord *partial);
  * if as_one at the unit's; an untimed one now. */
 void rlx_runs_add_unit (GQueue *runs, const RlxText *unit, gint64 now, gboolean as_one);
 
-/* The first count runs, all words, with spaces between them; their times, and the first's source.
- */
-RlxText *rlx_runs_join (const GQueue *runs, guint count);
+/* Gives each of a text's runs its styles. */
+void rlx_runs_set_styles (GQueue *runs, const GArray *changes);
+/* Writes what is not yet out of a run. */
+void rlx_run_write (const RlxRun *run, RlxMarkupWriter *writer);
+/* The first count runs, all words, with spaces or line ends between them. The text has their times,
+ * and the first one's source. */
+RlxText *rlx_runs_join (const GQueue *runs, guint count, gboolean as_markup);
 void rlx_runs_drop (GQueue *runs, guint count);
 /* Moves what lies later than a time back to it. */
 void rlx_runs_clamp (GQueue *runs, gint64 time, gboolean is_timed);

@@ -8,6 +8,7 @@
 #include "files/decoder.h"
 #include "rlx.h"
 #include "text/runs.h"
+#include "text/sentences.h"
 
 /* Where no mark ends a sentence, these do. */
 #define SENTENCE_PAUSE (1500 * RLX_MILLISECOND)
@@ -196,7 +197,7 @@ send_words (RlxSegmenter *segmenter)
   g_autoptr (GQueue) words = g_queue_copy (&segmenter->words);
   if (segmenter->options.window)
     g_queue_sort (words, by_source, NULL);
-  RlxText *text = rlx_runs_join (words, words->length);
+  RlxText *text = rlx_runs_join (words, words->length, FALSE);
   g_queue_push_tail (&segmenter->texts, text);
   segmenter->fresh = 0;
   return text;
@@ -339,23 +340,16 @@ sentence_deadline (const RlxSegmenter *segmenter)
   return MIN (longest_sentence_end (segmenter), segmenter->has_marks ? RLX_FOREVER : pause_end);
 }
 
-static gboolean
-ends_sentence (const RlxWord *word)
-{
-  gboolean is_initial = word->core_end == 1 && word->has_upper && word->text[0] != 'I'
-                        && g_str_equal (word->text + 1, ".");
-  return word->own_mark >= RLX_MARK_STOP && !is_initial;
-}
-
 static void
 add_to_sentence (RlxSegmenter *segmenter, RlxRun *word)
 {
   if (segmenter->words.length && !rlx_word_is_mark (&word->word)
-      && (word->arrival >= sentence_deadline (segmenter)
+      && (rlx_sentence_ends_between (&((RlxRun *) segmenter->words.tail->data)->word, &word->word)
+          || word->arrival >= sentence_deadline (segmenter)
           || segmenter->words.length >= MOST_SENTENCE_WORDS))
     end_words (segmenter);
   hold (segmenter, word);
-  if (ends_sentence (&word->word)) {
+  if (rlx_ends_sentence (&word->word)) {
     segmenter->has_marks = TRUE;
     end_words (segmenter);
   }

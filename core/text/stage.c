@@ -145,6 +145,35 @@ rlx_stages_load (RlxStage *first, GVariant *state, gint64 now)
   return TRUE;
 }
 
+/* Styles are saved apart, by each run's place among all that the stages hold. */
+void
+rlx_stages_save_styles (const RlxStage *first, GVariantDict *state)
+{
+  GVariantBuilder saved;
+  guint32 place = 0;
+  g_variant_builder_init (&saved, G_VARIANT_TYPE ("a(ua(us))"));
+  for (const RlxStage *stage = first; stage; stage = stage->next)
+    for (const GList *link = stage->runs.head; link; link = link->next, place++)
+      if (((RlxRun *) link->data)->styles)
+        g_variant_builder_add (&saved, "(u@a(us))", place, ((RlxRun *) link->data)->styles);
+  g_variant_dict_insert_value (state, "styles", g_variant_builder_end (&saved));
+}
+
+void
+rlx_stages_load_styles (RlxStage *first, GVariant *state)
+{
+  g_autoptr (GVariant) saved =
+      g_variant_lookup_value (state, "styles", G_VARIANT_TYPE ("a(ua(us))"));
+  gsize count = saved ? g_variant_n_children (saved) : 0, done = 0;
+  guint32 place = 0, wanted = 0;
+  for (RlxStage *stage = first; stage; stage = stage->next)
+    for (GList *link = stage->runs.head; link && done < count; link = link->next, place++) {
+      g_variant_get_child (saved, done, "(ua(us))", &wanted, NULL);
+      if (wanted == place)
+        g_variant_get_child (saved, done++, "(u@a(us))", NULL, &((RlxRun *) link->data)->styles);
+    }
+}
+
 void
 rlx_stages_clear (RlxStage *first)
 {

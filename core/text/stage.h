@@ -72,4 +72,7 @@ void rlx_stages_clamp (RlxStage *first, gint64 time, gboolean is_timed);
 void rlx_stages_save (const RlxStage *first, GVariantDict *state);
 /* Fills new stages. One that the state lacks stays empty. */
 gboolean rlx_stages_load (RlxStage *first, GVariant *state, gint64 now);
+void rlx_stages_save_styles (const RlxStage *first, GVariantDict *state);
+/* Once every stage has its runs. */
+void rlx_stages_load_styles (RlxStage *first, GVariant *state);
 void rlx_stages_clear (RlxStage *first);

@@ -3,12 +3,44 @@
 #include <string.h>
 
 #include "base/unicode.h"
+#include "rlx.h"
+#include "text/sentences.h"
 
 #define CURLY_APOSTROPHE 0x2019
+#define LONGEST_PROTECTED 256
+
+const char *
+rlx_skip_protected (const char *text)
+{
+  static const char name[] = "#0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+  const char *end = NULL;
+  if (text[0] == '{' && text[1] == '\\') {
+    end = memchr (text, '}', strnlen (text, LONGEST_PROTECTED));
+  } else if (text[0] == '&') {
+    end = text + 1 + strspn (text + 1, name);
+    end = *end == ';' && end - text > 2 ? end : NULL;
+  } else if (text[0] == '<') {
+    end = text + 1 + strspn (text + 1, "0123456789:.");
+    end = *end == '>' && end - text > (gssize) strlen ("00:00.00") ? end : NULL;
+  }
+  return end ? end + 1 : NULL;
+}
+
+gboolean
+rlx_is_listed (const char *key, const char *list)
+{
+  gsize length = strlen (key);
+  for (const char *at = length ? strstr (list, key) : NULL; at; at = strstr (at + 1, key))
+    if (at > list && at[-1] == ' ' && at[length] == ' ')
+      return TRUE;
+  return FALSE;
+}
 
 static gboolean
 is_annotation (const char *text)
 {
+  while (rlx_skip_protected (text))
+    text = rlx_skip_protected (text);
   return (text[0] == '[' && strchr (text, ']')) || (text[0] == '<' && strchr (text, '>'));
 }
 
@@ -24,24 +56,16 @@ mark_kind (gunichar c)
   return RLX_MARK_NONE;
 }
 
-/* Whether a dot after it ends no sentence, as in "Mr." and "e.g.". */
-static gboolean
-is_abbreviation (const RlxWord *word)
-{
-  static const char *const titles[] = { "mr", "mrs",  "ms",  "dr",  "st",   "vs", "jr",
-                                        "sr", "prof", "inc", "ltd", "corp", NULL };
-  g_autofree char *key = rlx_word_key (word);
-  gsize length = strlen (key);
-  return g_strv_contains (titles, key)
-         || (length >= 3 && key[1] == '.' && key[length - 2] == '.' && g_ascii_isalpha (key[0]));
-}
-
 void
 rlx_word_init (RlxWord *word, char *text)
 {
   *word = (RlxWord){ .text = text };
   gboolean annotation = is_annotation (text);
   for (char *at = text; *at; at = g_utf8_next_char (at)) {
+    if (rlx_skip_protected (at)) {
+      at += rlx_skip_protected (at) - at - 1;
+      continue;
+    }
     gunichar c = g_utf8_get_char (at);
     gboolean accents_core = g_unichar_ismark (c) && word->core_end && at == text + word->core_end;
     if (!g_unichar_isalnum (c) && !accents_core) {
@@ -60,7 +84,9 @@ rlx_word_init (RlxWord *word, char *text)
   /* A word that is broken off, as in "wh-", takes no other mark; nor does one before a dash. */
   if (g_str_has_suffix (text, "-"))
     word->own_mark = MAX (word->own_mark, RLX_MARK_COMMA);
-  if (word->own_mark == RLX_MARK_STOP && text[word->core_end] == '.' && is_abbreviation (word))
+  RlxDot dot = word->own_mark == RLX_MARK_STOP ? rlx_read_dot (word) : RLX_DOT_ENDS;
+  word->may_go_on = dot == RLX_DOT_MAY_END;
+  if (dot == RLX_DOT_ABBREVIATES)
     word->own_mark = RLX_MARK_COMMA;
 }
 
@@ -94,7 +120,15 @@ make_key (const char *start, const char *end)
   GString *key = g_string_sized_new (end - start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
     gunichar c = g_utf8_get_char (at);
-    g_string_append_unichar (key, c == CURLY_APOSTROPHE ? '\'' : g_unichar_tolower (c));
+    const char *after = rlx_skip_protected (at);
+    if (after) {
+      g_autofree char *written = c == '&' ? g_strndup (at, after - at) : g_strdup ("");
+      g_autofree char *meant = rlx_strip_markup (written);
+      g_string_append (key, meant);
+      at = after - 1;
+    } else {
+      g_string_append_unichar (key, c == CURLY_APOSTROPHE ? '\'' : g_unichar_tolower (c));
+    }
   }
   return g_string_free (key, FALSE);
 }
@@ -131,6 +165,25 @@ rlx_word_has_ordinary_case (const RlxWord *word)
   return is_ordinary;
 }
 
+gsize
+rlx_word_mark_place (const RlxWord *word)
+{
+  const char *place = word->text + word->core_end;
+  for (const char *at = place; *at;) {
+    const char *after = *at == '&' ? NULL : rlx_skip_protected (at);
+    at = after ? after : at + 1;
+    place = after ? place : at;
+  }
+  return place - word->text;
+}
+
+gboolean
+rlx_word_is_capitalized (const RlxWord *word)
+{
+  return rlx_word_is_speech (word)
+         && g_unichar_isupper (g_utf8_get_char (word->text + word->core_start));
+}
+
 /* A URL, an e-mail address, a domain or a path. */
 static gboolean
 is_address (const RlxWord *word, const char *key)
@@ -164,7 +217,8 @@ rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
   gboolean opens_with_capital = FALSE;
   if (is_address (word, key))
     letter_case = RLX_CASE_LOWER;
-  else if (casing->language == RLX_LANGUAGE_EN && is_first_person (key))
+  else if (casing->language == RLX_LANGUAGE_EN && is_first_person (key)
+           && word->text[word->core_end] != '*')
     letter_case = RLX_CASE_CAPITAL;
   else
     opens_with_capital = casing->opens_sentence;
@@ -176,6 +230,11 @@ rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text)
     cased = word->text + rlx_word_after_elision (word).core_start;
   g_string_append_len (text, word->text, (gssize) word->core_start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
+    if (rlx_skip_protected (at)) {
+      g_string_append_len (text, at, rlx_skip_protected (at) - at);
+      at = rlx_skip_protected (at) - 1;
+      continue;
+    }
     gboolean upper = (letter_case == RLX_CASE_UPPER && at >= cased)
                      || (letter_case == RLX_CASE_CAPITAL && at == cased);
     if (spelling) {

@@ -22,6 +22,8 @@ typedef struct {
    * "[music]" or an emoji, which passes through untouched. */
   gsize core_start, core_end;
   RlxMark own_mark; /* the kind that it came with */
+  gboolean
+      may_go_on; /* that mark is dots which need not end the sentence, as in "etc." or "so..." */
   gboolean has_lower, has_upper;
 } RlxWord;
 
@@ -38,6 +40,15 @@ rlx_word_is_speech (const RlxWord *word)
 void rlx_word_mute (RlxWord *word);
 /* Whether it is a mark that stands alone, and belongs to the word before it. */
 gboolean rlx_word_is_mark (const RlxWord *word);
+
+/* Where a subtitle's override, such as "{\an8}", an entity or a time tag that starts here ends; or
+ * NULL. Such text is no part of a word, and is never changed. */
+const char *rlx_skip_protected (const char *text);
+/* The byte at which a mark goes. */
+gsize rlx_word_mark_place (const RlxWord *word);
+gboolean rlx_word_is_capitalized (const RlxWord *word);
+/* Whether a key is in a list of words that each have a space on both sides. */
+gboolean rlx_is_listed (const char *key, const char *list);
 
 /* The core in lower case, with plain apostrophes. */
 char *rlx_word_key (const RlxWord *word);

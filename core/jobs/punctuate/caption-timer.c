@@ -1,7 +1,5 @@
 #include "jobs/punctuate/caption-timer.h"
 
-/* How far a caption stays up into a silence. */
-#define STAY (2000 * RLX_MILLISECOND)
 /* A shorter blank between roll-ups would be a flicker. */
 #define FLICKER (500 * RLX_MILLISECOND)
 /* A caption that is briefer than a frame of video may never show. It stays up for a glance if
@@ -38,7 +36,7 @@ static void
 settle (RlxCaptionTimer *timer, gint64 end, GQueue *settled)
 {
   RlxText *caption = g_steal_pointer (&timer->caption);
-  end = MAX (end, timer->rolls_up ? caption->start : caption->end);
+  end = MAX (end, timer->rolls_up || timer->keeps_apart ? caption->start : caption->end);
   if (timer->is_repeat && is_brief (caption, end)) {
     rlx_text_free (caption);
     return;
@@ -46,6 +44,8 @@ settle (RlxCaptionTimer *timer, gint64 end, GQueue *settled)
   if (is_brief (caption, end))
     end = timer->stretched_until = caption->start + BLINK;
   timer->position = caption->end = end;
+  if (timer->keeps_apart)
+    timer->stretched_until = end;
   g_queue_push_tail (settled, caption);
 }
 
@@ -66,7 +66,8 @@ static void
 settle_early (RlxCaptionTimer *timer, gint64 heard, GQueue *settled)
 {
   const RlxText *caption = timer->caption;
-  gint64 end = CLAMP (heard, caption->end, timer->stay_until);
+  gint64 end = CLAMP (heard, timer->rolls_up ? caption->end : MAX (caption->end, timer->least_end),
+                      timer->stay_until);
   gboolean repeats = timer->rolls_up && end < timer->stay_until && end > caption->start;
   RlxText *repeat = repeats ? rlx_text_new (caption->text, end, end, caption->source) : NULL;
   settle (timer, end, settled);
@@ -91,33 +92,39 @@ rlx_caption_timer_add (RlxCaptionTimer *timer, RlxText *caption, RlxCaptionKind 
     settle_before (timer, caption->start < 0 ? before->end : caption->start, settled);
   }
 
+  gint64 least_end = caption->start + timer->least;
   if (caption->start >= 0 && kind != RLX_CAPTION_AS_GIVEN
-      && timer->stretched_until - caption->start <= STAY) {
+      && timer->stretched_until - caption->start <= MAX (RLX_CAPTION_STAY, timer->least)) {
     caption->start = MAX (caption->start, timer->stretched_until);
     caption->end = MAX (caption->end, caption->start);
   }
   gboolean is_too_brief = is_brief (caption, caption->end);
   if (caption->start < 0 || kind == RLX_CAPTION_AS_GIVEN
-      || !(timer->rolls_up || timer->extends || is_too_brief)) {
+      || !(timer->rolls_up || timer->extends || timer->keeps_apart || is_too_brief)) {
     g_queue_push_tail (settled, caption);
     return;
   }
   timer->caption = caption;
   timer->is_repeat = FALSE;
   timer->stay_until = caption->end
-                      + (timer->extends || kind == RLX_CAPTION_GROWING ? STAY
+                      + (timer->extends || kind == RLX_CAPTION_GROWING ? RLX_CAPTION_STAY
                          : is_too_brief                                ? GLANCE
                                                                        : 0);
+  timer->least_end = least_end;
+  timer->stay_until = MAX (timer->stay_until, least_end);
 }
 
 void
 rlx_caption_timer_advance (RlxCaptionTimer *timer, RlxMoment moment, gint64 next_start,
-                           GQueue *settled)
+                           gboolean is_final, GQueue *settled)
 {
   if (!timer->caption)
     return;
-  /* A roll-up that would be too brief waits to join the next. */
-  if (next_start >= 0 && !(timer->rolls_up && is_brief (timer->caption, next_start)))
+  /* A roll-up that would be too brief waits to join the next. A word that may yet be dropped cuts
+   * no caption short. */
+  gboolean waits = (timer->rolls_up && is_brief (timer->caption, next_start))
+                   || (!is_final && timer->least && next_start < timer->least_end);
+  if (next_start >= 0 && !waits)
     settle_before (timer, next_start, settled);
   else if (next_start < 0 && (timer->wait < 0 || moment.heard > bridged_until (timer)))
     settle (timer, timer->stay_until, settled);
@@ -125,12 +132,28 @@ rlx_caption_timer_advance (RlxCaptionTimer *timer, RlxMoment moment, gint64 next
     settle_early (timer, next_start < 0 ? moment.heard : next_start, settled);
 }
 
+static gint64
+end_if_last (const RlxCaptionTimer *timer)
+{
+  const RlxText *caption = timer->caption;
+  return MAX (timer->least_end, caption->end + (is_brief (caption, caption->end) ? GLANCE : 0));
+}
+
+gboolean
+rlx_caption_timer_peek (const RlxCaptionTimer *timer, RlxText *caption)
+{
+  if (!timer->caption || timer->is_repeat)
+    return FALSE;
+  *caption = *timer->caption;
+  caption->end = end_if_last (timer);
+  return TRUE;
+}
+
 void
 rlx_caption_timer_drain (RlxCaptionTimer *timer, gint64 heard, GQueue *settled)
 {
   if (timer->caption && !timer->extends && !timer->is_repeat)
-    timer->stay_until =
-        timer->caption->end + (is_brief (timer->caption, timer->caption->end) ? GLANCE : 0);
+    timer->stay_until = end_if_last (timer);
   if (timer->caption && (!timer->is_repeat || heard > timer->caption->start))
     settle_early (timer, heard, settled);
 }

@@ -2,17 +2,28 @@
 
 #include <string.h>
 
+#include "jobs/punctuate/rollup.h"
+#include "text/sentences.h"
+
 /* How much a full caption counts for, beside the tagger's log odds of a mark at its end. */
 #define FULLNESS_WEIGHT 8.0
-/* Bounds a caption that nothing else cuts, such as one of marks alone; and waiting white space. */
-#define MOST_RUNS 500
-
-#define SAVED_FORMAT "(@a(sxx)@" RLX_RUNS_TYPE "ybb)"
 
 static gboolean
 makes_captions (const RlxComposer *composer)
 {
   return composer->options.unit == RLX_UNIT_SENTENCE || composer->options.unit == RLX_UNIT_ROLLUP;
+}
+
+static gboolean
+has_lines (const RlxComposer *composer)
+{
+  return composer->style.layout.line_length && makes_captions (composer);
+}
+
+static gboolean
+rolls_up_lines (const RlxComposer *composer)
+{
+  return has_lines (composer) && composer->options.unit == RLX_UNIT_ROLLUP;
 }
 
 static RlxRun *
@@ -29,21 +40,50 @@ last_run (const RlxComposer *composer)
 
 /* Units, and running text, keep their own white space. */
 
+/* Repeated lines come out as they did the first time. */
+static void
+repeat_lines (const RlxComposer *composer, RlxRun *run)
+{
+  guint lines = 0;
+  g_autofree char *repeated = g_strstrip (g_strdup (run->word.text));
+  for (const char *at = repeated; at; at = strchr (at + 1, '\n'))
+    lines++;
+  if (!composer->last_unit || !*composer->last_unit)
+    return;
+  const char *start = composer->last_unit + strlen (composer->last_unit);
+  while (start > composer->last_unit && (start[-1] != '\n' || --lines))
+    start--;
+  g_autofree char *text = g_strconcat (start, "\n", NULL);
+  rlx_run_set_text (run, text);
+}
+
 static void
 send_as_they_are (RlxComposer *composer, guint count)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
+  if (!count)
+    return;
+  RlxMarkupWriter writer = rlx_markup_writer (composer->style.is_markup);
+  RlxRun *last = NULL;
   for (; count; count--) {
-    RlxRun *run = g_queue_pop_head (&composer->stage.runs);
-    g_string_append (text, g_utf8_offset_to_pointer (run->word.text, run->shown));
-    composer->takes_mark &= run->kind == RLX_RUN_WORD || composer->stage.runs.length;
-    if (count == 1 && (text->len || run->kind == RLX_RUN_UNIT_END))
-      rlx_caption_timer_add (
-          &composer->timer, rlx_text_new (text->str, run->start, run->end, run->source),
-          run->flags & RLX_RUN_OPEN_ENDED ? RLX_CAPTION_OPEN_ENDED : RLX_CAPTION_AS_GIVEN,
-          &composer->texts);
-    rlx_run_free (run);
+    g_clear_pointer (&last, rlx_run_free);
+    last = g_queue_pop_head (&composer->stage.runs);
+    if (last->flags & RLX_RUN_REPEAT)
+      repeat_lines (composer, last);
+    rlx_run_write (last, &writer);
+    composer->takes_mark &= last->kind == RLX_RUN_WORD || composer->stage.runs.length;
   }
+  g_autofree char *text = rlx_markup_writer_end (&writer);
+  if (last->kind == RLX_RUN_UNIT_END) {
+    g_free (composer->last_unit);
+    composer->last_unit =
+        g_strstrip (composer->style.is_markup ? rlx_strip_markup (text) : g_strdup (text));
+  }
+  if (*text || last->kind == RLX_RUN_UNIT_END)
+    rlx_caption_timer_add (
+        &composer->timer, rlx_text_new (text, last->start, last->end, last->source),
+        last->flags & RLX_RUN_OPEN_ENDED ? RLX_CAPTION_OPEN_ENDED : RLX_CAPTION_AS_GIVEN,
+        &composer->texts);
+  rlx_run_free (last);
 }
 
 /* White space after a last word with no mark waits, as the text may end there. */
@@ -56,7 +96,7 @@ send_running_text (RlxComposer *composer, gint64 now, const RlxRun *next)
     const RlxRun *run = link->data;
     if (run->kind != RLX_RUN_SPACE)
       break;
-    if (composer->stage.runs.length - count >= MOST_RUNS
+    if (composer->stage.runs.length - count >= RLX_MOST_CAPTION_RUNS
         || (strchr (run->word.text, '\n')
             && now >= run->arrival + composer->options.latency * RLX_MILLISECOND)) {
       count = composer->stage.runs.length;
@@ -101,7 +141,8 @@ best_cut (const RlxComposer *composer)
     length += length_of (run);
     double score = composer->options.unit == RLX_UNIT_ROLLUP
                        ? count
-                       : run->cut_score + FULLNESS_WEIGHT * length / total;
+                       : run->cut_score + FULLNESS_WEIGHT * length / total
+                             - (has_lines (composer) ? next->break_cost : 0);
     if (!rlx_word_is_mark (&next->word) && score >= best_score) {
       best = count;
       best_score = score;
@@ -113,35 +154,51 @@ best_cut (const RlxComposer *composer)
 static void
 end_caption (RlxComposer *composer, guint count)
 {
-  if (count && composer->options.unit == RLX_UNIT_SENTENCE)
-    rlx_caption_timer_add (&composer->timer, rlx_runs_join (&composer->stage.runs, count),
+  GQueue *runs = &composer->stage.runs;
+  if (rolls_up_lines (composer)) {
+    rlx_rollup_place (composer, NULL, 0);
+    count = runs->length;
+  } else if (count && composer->options.unit == RLX_UNIT_SENTENCE) {
+    if (has_lines (composer))
+      rlx_layout_break_lines (&composer->style.layout, runs, count);
+    rlx_caption_timer_add (&composer->timer, rlx_runs_join (runs, count, composer->style.is_markup),
                            RLX_CAPTION_FINISHED, &composer->texts);
-  rlx_runs_drop (&composer->stage.runs, count);
+  }
+  rlx_runs_drop (runs, count);
 }
 
-static void
-roll_up (RlxComposer *composer)
+static gboolean
+is_too_long (const RlxComposer *composer)
 {
-  const RlxRun *run = last_run (composer);
-  RlxText *text = rlx_runs_join (&composer->stage.runs, composer->stage.runs.length);
-  *text = (RlxText){ text->text, run->start, run->end, run->source };
-  rlx_caption_timer_add (&composer->timer, text,
-                         run->flags & RLX_RUN_ENDS_SENTENCE ? RLX_CAPTION_FINISHED
-                                                            : RLX_CAPTION_GROWING,
-                         &composer->texts);
+  const RlxLayout *layout = &composer->style.layout;
+  const GQueue *runs = &composer->stage.runs;
+  if (composer->options.max_chars && caption_length (composer) > composer->options.max_chars)
+    return TRUE;
+  return has_lines (composer)
+         && rlx_layout_count_lines (layout, runs, runs->length) > layout->max_lines;
 }
 
 static void
 add_to_caption (RlxComposer *composer, const RlxRun *run)
 {
-  guint most = composer->options.max_chars, count = 0;
-  while (((most && caption_length (composer) > most) || run->arrival >= gathering_end (composer))
-         && (count = best_cut (composer)))
-    end_caption (composer, count);
-  if (composer->options.unit == RLX_UNIT_ROLLUP)
-    roll_up (composer);
-  if (run->flags & RLX_RUN_ENDS_SENTENCE || composer->stage.runs.length >= MOST_RUNS)
-    end_caption (composer, composer->stage.runs.length);
+  GQueue *runs = &composer->stage.runs;
+  if (has_lines (composer))
+    rlx_layout_measure (runs->tail);
+  if (rolls_up_lines (composer)) {
+    rlx_rollup_add (composer);
+  } else {
+    if (runs->length > 1
+        && rlx_sentence_ends_between (&((RlxRun *) runs->tail->prev->data)->word, &run->word))
+      end_caption (composer, runs->length - 1);
+    for (guint count = 0; (is_too_long (composer) || run->arrival >= gathering_end (composer))
+                          && (count = best_cut (composer));)
+      end_caption (composer, count);
+    if (composer->options.unit == RLX_UNIT_ROLLUP)
+      rlx_rollup_send (composer, runs->tail);
+  }
+  if ((run->flags & RLX_RUN_ENDS_SENTENCE && !rolls_up_lines (composer))
+      || runs->length >= RLX_MOST_CAPTION_RUNS)
+    end_caption (composer, runs->length);
 }
 
 /* A caption's words are joined afresh, and a lone mark closes up to the word before it. But French
@@ -175,7 +232,7 @@ add (RlxStage *stage, RlxRun *run)
   if (makes_captions (composer))
     keep_space_before_mark (composer, run);
   if (unit != RLX_UNIT_BUFFER && run->kind != RLX_RUN_WORD) {
-    if (run->flags & RLX_RUN_BOUNDARY && !composer->takes_mark)
+    if (run->flags & RLX_RUN_DICTATED || (run->flags & RLX_RUN_BOUNDARY && !composer->takes_mark))
       end_caption (composer, composer->stage.runs.length);
     rlx_run_free (run);
     return;
@@ -193,13 +250,17 @@ rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark)
 {
   RlxRun *last = last_run (composer);
   if (composer->takes_mark && makes_captions (composer) && last) {
-    rlx_run_insert (last, strlen (last->word.text), rlx_mark_text (mark, composer->language));
+    rlx_run_insert (last, rlx_word_mark_place (&last->word),
+                    rlx_mark_text (mark, composer->language));
     last->flags |= RLX_RUN_ENDS_SENTENCE;
-    if (composer->options.unit == RLX_UNIT_ROLLUP) {
+    if (has_lines (composer))
+      rlx_layout_measure (composer->stage.runs.tail);
+    if (composer->options.unit == RLX_UNIT_ROLLUP
+        && !(has_lines (composer) && rlx_rollup_waiting (composer))) {
       /* It takes the place of the last one, or else follows what is out of that. */
       last->start = MAX (last->start, composer->timer.position);
       last->end = MAX (last->end, last->start);
-      roll_up (composer);
+      rlx_rollup_send (composer, composer->stage.runs.tail);
     }
   } else if (composer->takes_mark && rlx_composer_takes_partial_words (composer)
              && !composer->from_units) {
@@ -213,7 +274,7 @@ rlx_composer_add_late_mark (RlxComposer *composer, RlxMark mark)
 const GList *
 rlx_composer_unsent (const RlxComposer *composer)
 {
-  return composer->stage.runs.tail;
+  return rolls_up_lines (composer) ? NULL : composer->stage.runs.tail;
 }
 
 gboolean
@@ -229,6 +290,8 @@ deadline (const RlxComposer *composer)
   gint64 latency = composer->options.latency * RLX_MILLISECOND;
   if (composer->options.unit == RLX_UNIT_SENTENCE && composer->stage.runs.length)
     return gathering_end (composer) + latency;
+  if (rolls_up_lines (composer) && rlx_rollup_waiting (composer))
+    return ((RlxRun *) rlx_rollup_waiting (composer)->data)->arrival + latency;
   for (const GList *link = composer->stage.runs.head; link && !composer->from_units;
        link = link->next)
     if (strchr (((RlxRun *) link->data)->word.text, '\n'))
@@ -237,9 +300,10 @@ deadline (const RlxComposer *composer)
 }
 
 static gboolean
-advance (RlxStage *stage, RlxMoment moment, const RlxRun *next, G_GNUC_UNUSED GError **error)
+advance (RlxStage *stage, RlxMoment moment, const RlxRun *coming, G_GNUC_UNUSED GError **error)
 {
   RlxComposer *composer = (RlxComposer *) stage;
+  const RlxRun *next = coming;
   if (composer->options.unit == RLX_UNIT_BUFFER && !composer->from_units)
     send_running_text (composer, moment.now, next);
   if (composer->options.unit == RLX_UNIT_SENTENCE && composer->stage.runs.length) {
@@ -249,8 +313,15 @@ advance (RlxStage *stage, RlxMoment moment, const RlxRun *next, G_GNUC_UNUSED GE
     }
     next = composer->stage.runs.length ? first_run (composer) : next;
   }
+  if (rolls_up_lines (composer) && rlx_rollup_waiting (composer)) {
+    /* The word that they wait for has no case yet, but its length is known. */
+    if (moment.now >= deadline (composer))
+      rlx_rollup_place (composer, NULL, next ? g_utf8_strlen (next->word.text, -1) + 2 : 0);
+    else
+      next = rlx_rollup_waiting (composer)->data;
+  }
   rlx_caption_timer_advance (&composer->timer, moment, next ? next->start : RLX_NO_TIME,
-                             &composer->texts);
+                             next != coming, &composer->texts);
   return TRUE;
 }
 
@@ -305,9 +376,10 @@ static void
 include_held (const RlxStage *stage, RlxHeld *held)
 {
   const RlxComposer *composer = (const RlxComposer *) stage;
-  const RlxRun *run = first_run (composer);
+  const GList *waiting = rolls_up_lines (composer) ? rlx_rollup_waiting (composer) : NULL;
+  const RlxRun *run = waiting ? waiting->data : first_run (composer);
   const RlxText *text = composer->texts.head ? composer->texts.head->data : NULL;
-  if (run && composer->options.unit != RLX_UNIT_ROLLUP)
+  if (waiting || (run && composer->options.unit != RLX_UNIT_ROLLUP))
     rlx_held_include (held, run->start, run->source, deadline (composer));
   if (text)
     rlx_held_include (held, text->start, text->source, RLX_NO_TIME);
@@ -319,17 +391,23 @@ clear (RlxStage *stage)
 {
   RlxComposer *composer = (RlxComposer *) stage;
   rlx_caption_timer_clear (&composer->timer);
+  g_free (composer->last_unit);
   rlx_texts_clear (&composer->texts);
 }
 
 void
-rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *options)
+rlx_composer_init (RlxComposer *composer, const RlxPunctuateOptions *options,
+                   const RlxCaptionStyle *style)
 {
   static const RlxStageKind kind = {
     .add = add, .advance = advance, .include_held = include_held, .clear = clear
   };
-  *composer = (RlxComposer){ .stage.kind = &kind, .options = *options };
+  *composer = (RlxComposer){ .stage.kind = &kind, .options = *options, .style = *style };
   rlx_caption_timer_init (&composer->timer, options);
+  if (makes_captions (composer)) {
+    composer->timer.least = style->min_duration * RLX_MILLISECOND;
+    composer->timer.keeps_apart = style->min_duration || style->layout.line_length;
+  }
 }
 
 void
@@ -350,47 +428,4 @@ rlx_composer_clamp (RlxComposer *composer, gint64 time)
     if (text->start > time)
       text->start = text->end = time;
   }
-}
-
-GVariant *
-rlx_composer_save (const RlxComposer *composer)
-{
-  g_autoptr (GQueue) texts = g_queue_copy ((GQueue *) &composer->texts);
-  if (composer->timer.caption && !composer->timer.is_repeat)
-    g_queue_push_tail (texts, composer->timer.caption);
-  return g_variant_new (SAVED_FORMAT, rlx_texts_save (texts), rlx_runs_save (&composer->stage.runs),
-                        composer->options.unit, composer->takes_mark, composer->from_units);
-}
-
-gboolean
-rlx_composer_load (RlxComposer *composer, GVariant *state, gint64 now)
-{
-  g_autoptr (GVariant) texts = NULL;
-  g_autoptr (GVariant) runs = NULL;
-  guint8 unit = 0;
-  if (!g_variant_lookup (state, "composer", SAVED_FORMAT, &texts, &runs, &unit,
-                         &composer->takes_mark, &composer->from_units))
-    return FALSE;
-  rlx_texts_load (&composer->texts, texts);
-
-  if (unit == composer->options.unit) {
-    rlx_runs_load (&composer->stage.runs, runs, now);
-    return !makes_captions (composer) || composer->stage.runs.length < MOST_RUNS;
-  }
-  if (unit != RLX_UNIT_ROLLUP) {
-    /* What gathered for another unit goes out as it is. A roll-up's is out already. */
-    RlxComposer saved;
-    rlx_composer_init (&saved, &(RlxPunctuateOptions){
-                                   .unit = unit == RLX_UNIT_SENTENCE ? unit : RLX_UNIT_BUFFER });
-    rlx_runs_load (&saved.stage.runs, runs, now);
-    rlx_composer_drain (&saved, RLX_NO_TIME);
-    for (RlxText *text = NULL; (text = g_queue_pop_head (&saved.texts));) {
-      g_autofree char *bare = text->text;
-      text->text = g_strconcat (
-          bare, composer->options.unit == RLX_UNIT_BUFFER && !composer->from_units ? " " : "",
-          NULL);
-      g_queue_push_tail (&composer->texts, text);
-    }
-  }
-  return TRUE;
 }

@@ -138,6 +138,8 @@ rlx_tag_stage_decide (RlxTagStage *tags, RlxLabels labels)
   RlxMark own = run->word.own_mark;
   gboolean takes_mark = !own && !(run->flags & RLX_RUN_IN_TERM) && !mark_follows (tags);
   run->mark = takes_mark ? rlx_likeliest_mark (&labels, RLX_MARK_NONE) : RLX_MARK_NONE;
+  if (run->word.may_go_on && rlx_likeliest_mark (&labels, RLX_MARK_NONE) < RLX_MARK_STOP)
+    run->flags |= RLX_RUN_GOES_ON;
   float margin =
       labels.marks[rlx_likeliest_mark (&labels, RLX_MARK_COMMA)] - labels.marks[RLX_MARK_NONE];
   run->flags |=

@@ -2,6 +2,9 @@
 #include "jobs/punctuate/punctuator.h"
 
 #define MOST_LOOKAHEAD 64
+#define LONGEST_LINE 1000
+#define MOST_LINES 32
+#define LONGEST_DURATION 60000
 #define FIELD(name) offsetof (RlxPunctuator, name)
 
 void
@@ -50,8 +53,9 @@ rlx_punctuator_install_settings (gpointer klass)
                          G_MAXUINT, defaults.accumulate_time, RLX_SETTING) },
     { FIELD (options.max_chars),
       g_param_spec_uint ("max-chars", "Maximum characters",
-                         "The greatest length of a sentence or roll-up; 0 for no limit", 0,
-                         G_MAXUINT, defaults.max_chars, RLX_SETTING) },
+                         "The greatest length of a sentence or roll-up; 0 for no limit. Unset, "
+                         "line-length takes its place",
+                         0, G_MAXUINT, defaults.max_chars, RLX_SETTING) },
     { FIELD (options.extend_duration),
       g_param_spec_boolean ("extend-duration", "Extend duration",
                             "Keep a sentence or roll-up up to 2 seconds into the silence after it",
@@ -75,11 +79,46 @@ rlx_punctuator_install_settings (gpointer klass)
                             "Write spoken numbers as numerals. One that is still being spoken may "
                             "wait 3 seconds longer than the latency",
                             FALSE, RLX_SETTING) },
-    { FIELD (spellings_path),
+    { FIELD (files[RLX_TERMS_SPELLINGS].path),
       g_param_spec_string ("spellings", "Spellings",
                            "A file of names and terms, one a line, in the case that they should "
                            "have. It is read again when it changes",
                            NULL, RLX_LIVE_SETTING) },
+    { FIELD (files[RLX_TERMS_REPLACEMENTS].path),
+      g_param_spec_string (
+          "replacements", "Replacements",
+          "A table of what is heard and what to write. It is read again when it changes", NULL,
+          RLX_LIVE_SETTING) },
+    { FIELD (files[RLX_TERMS_MASK].path),
+      g_param_spec_string ("mask", "Mask",
+                           "A file of words to write as their first letter and asterisks. It is "
+                           "read again when it changes",
+                           NULL, RLX_LIVE_SETTING) },
+    { FIELD (drops_fillers),
+      g_param_spec_boolean ("drop-fillers", "Drop fillers",
+                            "Leave out hesitations and stuttered repeats", FALSE, RLX_SETTING) },
+    { FIELD (obeys_spoken_marks),
+      g_param_spec_boolean (
+          "spoken-marks", "Spoken marks",
+          "Obey \"comma\", \"full stop\", \"new paragraph\" and their kin, as in dictation", FALSE,
+          RLX_SETTING) },
+    { FIELD (job.keeps_markup),
+      g_param_spec_boolean ("keep-markup", "Keep markup",
+                            "Give Pango markup, with each of the input's tags where it was", FALSE,
+                            RLX_SETTING) },
+    { FIELD (style.layout.line_length),
+      g_param_spec_uint ("line-length", "Line length",
+                         "The most characters in a line of a sentence or roll-up; 0 for one line",
+                         0, LONGEST_LINE, 0, RLX_SETTING) },
+    { FIELD (style.layout.max_lines),
+      g_param_spec_uint ("max-lines", "Maximum lines",
+                         "The most lines in a caption, if line-length is set", 1, MOST_LINES, 2,
+                         RLX_SETTING) },
+    { FIELD (style.min_duration),
+      g_param_spec_uint ("min-duration", "Minimum duration",
+                         "The least time that a sentence or roll-up stays up where the next leaves "
+                         "room, in milliseconds",
+                         0, LONGEST_DURATION, 0, RLX_SETTING) },
   };
   rlx_job_class_install_saving (klass);
   rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));

@@ -25,7 +25,9 @@ rlx_punctuator_save_state (RlxJob *job, GVariantDict *state, GError **error)
                          tags->pauses.words_trusted);
   g_variant_dict_insert (state, "capitals", "u", tags->shouted_words);
   rlx_stages_save (chain->first, state);
-  g_variant_dict_insert_value (state, "composer", rlx_composer_save (&chain->composer));
+  rlx_stages_save_styles (chain->first, state);
+  rlx_reader_save (&chain->reader, state);
+  rlx_composer_save (&chain->composer, state);
   return TRUE;
 }
 
@@ -68,6 +70,8 @@ rlx_punctuator_load_state (RlxJob *job, RlxModel *model, GVariant *state, GError
       || !rlx_composer_load (&chain->composer, state, now))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "the state is not a punctuator's, or contradicts itself");
+  rlx_reader_load (&chain->reader, state);
+  rlx_stages_load_styles (chain->first, state);
   if (!model)
     rlx_tagger_reset (&tagger);
   else if (!rlx_tagger_load (&tagger, state, model == job->model ? NULL : job->model, error))

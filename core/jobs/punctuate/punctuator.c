@@ -7,17 +7,33 @@
 #include "files/locate.h"
 #include "files/stamp.h"
 #include "jobs/punctuate/numbers.h"
+#include "jobs/punctuate/rules.h"
 
 typedef RlxJobClass RlxPunctuatorClass;
 G_DEFINE_TYPE (RlxPunctuator, rlx_punctuator, rlx_job_get_type ())
+
+/* Lists can come and go while the stream runs. */
+static void
+use_terms (RlxChain *chain, const RlxPunctuator *punctuator)
+{
+  chain->replacements.data = punctuator->files[RLX_TERMS_REPLACEMENTS].terms;
+  chain->replacements.rule = chain->replacements.data ? rlx_replacements_rule : NULL;
+  chain->mask.data = punctuator->files[RLX_TERMS_MASK].terms;
+  chain->mask.rule = chain->mask.data ? rlx_mask_rule : NULL;
+  /* No rule can judge half a word. */
+  chain->tags.shows_partial_words = rlx_composer_takes_partial_words (&chain->composer)
+                                    && !chain->spoken_marks.rule && !chain->fillers.rule
+                                    && !chain->numbers.rule && !chain->replacements.rule
+                                    && !chain->mask.rule;
+}
 
 RlxChain *
 rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
 {
   const RlxPunctuateOptions *options = &punctuator->options;
   RlxChain *chain = g_new0 (RlxChain, 1);
-  chain->reader.partial.text = g_string_new (NULL);
-  rlx_composer_init (&chain->composer, options);
+  rlx_reader_init (&chain->reader);
+  rlx_composer_init (&chain->composer, options, &punctuator->style);
   chain->languages = (RlxLanguageStage){
     .stage.kind = &rlx_language_stage_kind,
     .lexicon = model ? model->lexicon : NULL,
@@ -31,19 +47,20 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
     .languages = &chain->languages,
     .reader = &chain->reader,
     .options = options,
-    .user_spellings = &punctuator->spellings,
-    .shows_partial_words = rlx_composer_takes_partial_words (&chain->composer),
+    .user_spellings = &punctuator->files[RLX_TERMS_SPELLINGS].terms,
   };
   chain->restorer = (RlxRestoreStage){ .stage.kind = &rlx_restore_stage_kind,
                                        .restore = punctuator->restore,
                                        .texts_are_apart = options->boundary == RLX_BOUNDARY_LINE };
-  rlx_rule_stage_init (&chain->spoken_marks, "spoken-marks", NULL, NULL);
-  rlx_rule_stage_init (&chain->fillers, "fillers", NULL, NULL);
+  rlx_rule_stage_init (&chain->spoken_marks, "spoken-marks",
+                       punctuator->obeys_spoken_marks ? rlx_spoken_marks_rule : NULL, NULL);
+  rlx_rule_stage_init (&chain->fillers, "fillers",
+                       punctuator->drops_fillers ? rlx_fillers_rule : NULL, NULL);
   rlx_rule_stage_init (&chain->numbers, "numbers", NULL, NULL);
   chain->numbers.patience = RLX_NUMBER_PATIENCE;
   rlx_rule_stage_init (&chain->replacements, "replacements", NULL, NULL);
   rlx_rule_stage_init (&chain->mask, "mask", NULL, NULL);
-  chain->tags.shows_partial_words &= !punctuator->writes_numbers;
+  use_terms (chain, punctuator);
   chain->writer.stage.kind = &rlx_writer_kind;
   chain->questions =
       (RlxQuestionStage){ .stage.kind = &rlx_question_stage_kind, .composer = &chain->composer };
@@ -67,30 +84,42 @@ void
 rlx_chain_free (RlxChain *chain)
 {
   rlx_stages_clear (chain->first);
-  g_string_free (chain->reader.partial.text, TRUE);
+  rlx_reader_clear (&chain->reader);
   g_free (chain);
+}
+
+static gboolean
+read_terms (RlxPunctuator *punctuator, RlxTermsKind kind, const char *path, GError **error)
+{
+  g_autofree char *warning = NULL;
+  RlxTerms *terms = path ? rlx_terms_read (path, kind, &warning, error) : NULL;
+  if (path && !terms)
+    return FALSE;
+  if (warning)
+    rlx_job_warn (&punctuator->job, "%s", warning);
+  g_clear_pointer (&punctuator->files[kind].terms, rlx_terms_free);
+  punctuator->files[kind].terms = terms;
+  if (punctuator->chain)
+    use_terms (punctuator->chain, punctuator);
+  return TRUE;
 }
 
 gboolean
 rlx_punctuator_set_spellings (RlxPunctuator *punctuator, const char *path, GError **error)
 {
   g_return_val_if_fail (RLX_IS_JOB (punctuator), FALSE);
-  g_autofree char *warning = NULL;
-  RlxTerms *spellings = path ? rlx_terms_read (path, RLX_TERMS_SPELLINGS, &warning, error) : NULL;
-  if (path && !spellings)
-    return FALSE;
-  if (warning)
-    rlx_job_warn ((RlxJob *) punctuator, "%s", warning);
-  g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
-  punctuator->spellings = spellings;
-  return TRUE;
+  return read_terms (punctuator, RLX_TERMS_SPELLINGS, path, error);
 }
 
 static gboolean
 read_changed_files (RlxPunctuator *punctuator, GError **error)
 {
-  if (rlx_file_has_changed (punctuator->spellings_path, &punctuator->spellings_stamp))
-    return rlx_punctuator_set_spellings (punctuator, punctuator->spellings_path, error);
+  for (RlxTermsKind kind = 0; kind < G_N_ELEMENTS (punctuator->files); kind++) {
+    RlxTermsFile *file = &punctuator->files[kind];
+    if (rlx_file_has_changed (file->path, &file->stamp)
+        && !read_terms (punctuator, kind, file->path, error))
+      return FALSE;
+  }
   return TRUE;
 }
 
@@ -100,6 +129,9 @@ start (RlxJob *job, GError **error)
   RlxPunctuator *punctuator = (RlxPunctuator *) job;
   if (!rlx_punctuator_open_model (punctuator, error))
     return FALSE;
+  punctuator->style.is_markup = job->keeps_markup;
+  if (punctuator->style.layout.line_length && !rlx_job_was_set (job, "max-chars"))
+    punctuator->options.max_chars = 0;
   punctuator->chain = rlx_chain_new (punctuator, job->model);
   return read_changed_files (punctuator, error);
 }
@@ -241,8 +273,9 @@ push_unit (RlxJob *job, const RlxText *unit, GError **error)
   RlxMoment moment = punctuator->moment;
   join_timelines (punctuator, is_timed ? unit->start : moment.now, is_timed);
   rlx_runs_end_word (&runs, &chain->reader.partial);
-  rlx_runs_add_unit (&runs, unit, moment.now, punctuator->options.unit == RLX_UNIT_BUFFER);
-  rlx_reader_survey_unit (&runs);
+  rlx_reader_add_unit (&chain->reader, &runs, unit,
+                       job->keeps_markup && job->format == RLX_TEXT_MARKUP, moment.now,
+                       punctuator->options.unit == RLX_UNIT_BUFFER);
   add_runs (chain, &runs, FALSE);
   if (punctuator->options.boundary == RLX_BOUNDARY_LINE)
     end_text (chain);
@@ -299,8 +332,10 @@ finalize (GObject *object)
 {
   RlxPunctuator *punctuator = (RlxPunctuator *) object;
   g_clear_pointer (&punctuator->chain, rlx_chain_free);
-  g_clear_pointer (&punctuator->spellings, rlx_spellings_free);
-  g_free (punctuator->spellings_stamp);
+  for (gsize i = 0; i < G_N_ELEMENTS (punctuator->files); i++) {
+    rlx_terms_free (punctuator->files[i].terms);
+    g_free (punctuator->files[i].stamp);
+  }
   g_free (punctuator->language);
   rlx_tagger_clear (&punctuator->tagger);
   G_OBJECT_CLASS (rlx_punctuator_parent_class)->finalize (object);

@@ -8,6 +8,7 @@
 #include "jobs/punctuate/tag-stage.h"
 #include "jobs/punctuate/writer.h"
 #include "text/rule.h"
+#include "text/terms.h"
 
 /* All the text that a punctuator holds, in the stages that it goes through. */
 typedef struct {
@@ -23,10 +24,18 @@ typedef struct {
   RlxStage *first;
 } RlxChain;
 
+/* A file of the user's, which is read again when it or its setting changes. */
+typedef struct {
+  char *path, *stamp;
+  RlxTerms *terms;
+} RlxTermsFile;
+
 struct RlxPunctuator {
   RlxJob job;
   RlxPunctuateOptions options;
-  char *spellings_path, *language_setting;
+  RlxCaptionStyle style;
+  RlxTermsFile files[3]; /* by RlxTermsKind */
+  char *language_setting;
   RlxRestore restore;
   gboolean writes_numbers, drops_fillers, obeys_spoken_marks;
 
@@ -34,8 +43,6 @@ struct RlxPunctuator {
   gboolean must_choose; /* the model, as the stream's language has changed */
   gboolean has_told_of_language;
   RlxTagger tagger;
-  RlxSpellings *spellings;
-  char *spellings_stamp;
   RlxChain *chain;
   RlxMoment moment;
   gboolean was_loaded; /* and has had no text since, so its times may be another stream's */

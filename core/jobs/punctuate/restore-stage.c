@@ -94,7 +94,8 @@ static void
 survey_marks (RlxSurvey *survey, const RlxRun *run)
 {
   gboolean is_speech = rlx_word_is_speech (&run->word), ends = run->word.own_mark >= RLX_MARK_STOP;
-  if (has_real_mark (&run->word) && (is_speech || rlx_word_is_mark (&run->word))) {
+  if (has_real_mark (&run->word) && !(run->flags & RLX_RUN_DICTATED)
+      && (is_speech || rlx_word_is_mark (&run->word))) {
     gboolean is_cased = survey->letter_case != RLX_ABSENT;
     if (survey->has_lone_mark || survey->marks == RLX_UNKNOWN || (ends && is_cased))
       survey->marks = RLX_PRESENT;
@@ -112,11 +113,11 @@ survey_marks (RlxSurvey *survey, const RlxRun *run)
         || (lacks_marks (survey) && !(run->flags & RLX_RUN_BEFORE_MARK)))
       survey->marks = RLX_ABSENT;
   }
-  /* After a quotation or three dots, a sentence may well go on. */
+  /* After a quotation, "etc." or three dots, a sentence may well go on. */
   if (is_speech || ends)
-    survey->mid_sentence = ends ? !strchr (".?!", run->word.text[strlen (run->word.text) - 1])
-                                      || g_str_has_suffix (run->word.text, "..")
-                                : survey->marks != RLX_ABSENT || run->mark < RLX_MARK_STOP;
+    survey->mid_sentence =
+        ends ? !strchr (".?!", run->word.text[strlen (run->word.text) - 1]) || run->word.may_go_on
+             : survey->marks != RLX_ABSENT || run->mark < RLX_MARK_STOP;
 }
 
 static void

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "text/sentences.h"
+
 static void
 write_word (const RlxWriter *writer, RlxRun *run)
 {
   RlxCasing casing = {
     .language = run->language,
     .letter_case = run->letter_case,
-    .opens_sentence = !writer->mid_sentence,
+    .opens_sentence = !writer->mid_sentence && !rlx_opens_with_dots (&run->word),
     .capitals_mean_nothing = (run->flags & RLX_RUN_SHOUTED) != 0,
     .spelling = run->spelling,
   };
@@ -18,7 +20,6 @@ write_word (const RlxWriter *writer, RlxRun *run)
     g_string_append (text, run->word.text);
   else
     rlx_word_write (&run->word, &casing, text);
-  g_string_append (text, rlx_mark_text (run->mark, run->language));
   g_free (run->word.text);
   rlx_word_init (&run->word, g_string_free (text, FALSE));
 }
@@ -46,11 +47,17 @@ add (RlxStage *stage, RlxRun *run)
 
   if (is_speech)
     write_word (writer, run);
+  gboolean is_open = run->word.may_go_on && !run->mark && !(run->flags & RLX_RUN_ENDS_TEXT);
+  if (run->mark)
+    rlx_run_insert (run, rlx_word_mark_place (&run->word),
+                    rlx_mark_text (run->mark, run->language));
   if (!(run->flags & RLX_RUN_PARTIAL) && (is_speech || mark >= RLX_MARK_STOP)) {
-    writer->mid_sentence = mark < RLX_MARK_STOP && !(run->flags & RLX_RUN_ENDS_TEXT);
-    run->flags |= mark >= RLX_MARK_STOP               ? RLX_RUN_ENDS_SENTENCE
-                  : mark || run->flags & RLX_RUN_KEPT ? 0
-                                                      : RLX_RUN_UNMARKED;
+    writer->mid_sentence = (mark < RLX_MARK_STOP || run->flags & RLX_RUN_GOES_ON)
+                           && !(run->flags & (RLX_RUN_ENDS_TEXT | RLX_RUN_LABEL));
+    if (mark >= RLX_MARK_STOP && !is_open)
+      run->flags |= RLX_RUN_ENDS_SENTENCE;
+    else if (!mark && !(run->flags & RLX_RUN_KEPT))
+      run->flags |= RLX_RUN_UNMARKED;
   }
   rlx_stage_add (stage->next, run);
 }
