@@ -59,4 +59,13 @@ executable(
   link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
 )
 
+executable(
+  'test-tools_subtitle_words',
+  'tools/subtitle-words.c',
+  '../tools/command/subtitles/entities.c',
+  '../tools/command/subtitles/markup.c',
+  '../tools/command/subtitles/words.c',
+  dependencies: rlx,
+)
+
 subdir('fuzz')

@@ -15,7 +15,19 @@ static const struct {
   { "devices", rlx_command_devices, "List the devices that models can run on" },
   { "check", rlx_command_check, "Compare every kernel with its reference, on this machine" },
   { "bench", rlx_command_bench, "Time a model's steps" },
+  { "subtitles", rlx_command_subtitles, "Restore the marks and capitals of an SRT or WebVTT file" },
 };
+
+/* GLib leaves the "--" in if an operand after it starts with a hyphen. */
+static void
+remove_separator (char **arguments)
+{
+  while (*arguments && !g_str_equal (*arguments, "--"))
+    arguments++;
+  g_free (*arguments);
+  for (; *arguments; arguments++)
+    arguments[0] = arguments[1];
+}
 
 gboolean
 rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
@@ -25,6 +37,7 @@ rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
   g_option_context_add_main_entries (context, usage->options, NULL);
   if (!g_option_context_parse_strv (context, arguments, error))
     return FALSE;
+  remove_separator (*arguments);
   guint operands = g_strv_length (*arguments) - 1;
   if (operands < usage->least_operands)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "expected %s", usage->operands);
@@ -32,6 +45,16 @@ rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "unexpected \"%s\"",
                  (*arguments)[operands]);
   return operands >= usage->least_operands && operands <= usage->most_operands;
+}
+
+void
+rlx_command_warn (const char *format, ...)
+{
+  va_list values;
+  va_start (values, format);
+  g_autofree char *message = g_strdup_vprintf (format, values);
+  va_end (values);
+  g_printerr ("%s: warning: %s\n", g_get_prgname (), message);
 }
 
 void
@@ -59,6 +82,7 @@ static const char manual[] =
     "  rlx fetch " RLX_DEFAULT_TEXT_EMBEDDING_MODEL "\n"
     "  gst-launch-1.0 -q filesrc location=lines.txt ! rlxembed ! fdsink\n"
     "  rlx bench " RLX_DEFAULT_PUNCTUATION_MODEL " 1x1 8x16\n"
+    "  rlx subtitles bare.srt restored.srt\n"
     "\n"
     "Environment:\n"
     "  HF_HUB_CACHE     The cache of models (default: $HF_HOME/hub)\n"
