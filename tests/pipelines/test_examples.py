@@ -15,7 +15,7 @@ def test_a_subtitle_file_is_restored(tmp_path):
         .startswith(
             "1\n00:00:01,000 --> 00:00:03,200\n"
             "Good morning, everyone.\nCan you hear me at the back?\n\n"
-            "2\n00:00:03,400 --> 00:00:04,300\nGreat.\n\n"
+            "2\n00:00:03,400 --> 00:00:04,300\n<i>Great.</i>\n\n"
         )
     )
 
