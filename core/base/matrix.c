@@ -1,6 +1,5 @@
 #include "base/matrix.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,22 +17,6 @@ rlx_half_to_float (guint16 half)
     result.bits = (magnitude << 13) + ((magnitude < 0x7c00 ? 112U : 224U) << 23);
   result.bits |= (half & 0x8000U) << 16;
   return result.value;
-}
-
-guint16
-rlx_float_to_half (float value)
-{
-  guint32 bits = (RlxFloatBits){ .value = value }.bits;
-  guint32 sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
-  float size = fabsf (value);
-  if (isnan (value))
-    return sign | 0x7e00;
-  if (size >= 65520.0F)
-    return sign | 0x7c00;
-  /* Adding 0.5 rounds to a multiple of 2^-24, which is the spacing of subnormal halves. */
-  if (size < 0x1p-14F)
-    return sign | ((RlxFloatBits){ .value = size + 0.5F }.bits & 0x7ff);
-  return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
 }
 
 gsize

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <math.h>
 
 typedef enum {
   RLX_ELEMENT_F32,
@@ -32,5 +33,20 @@ typedef union {
 } RlxFloatBits;
 
 float rlx_half_to_float (guint16 half);
-/* Rounds to the nearest, ties to even. */
-guint16 rlx_float_to_half (float value);
+
+/* Rounds to the nearest, ties to even. It is inline, as loading calls it for every weight. */
+static inline guint16
+rlx_float_to_half (float value)
+{
+  guint32 bits = (RlxFloatBits){ .value = value }.bits;
+  guint32 sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
+  float size = fabsf (value);
+  if (isnan (value))
+    return sign | 0x7e00;
+  if (size >= 65520.0F)
+    return sign | 0x7c00;
+  /* Adding 0.5 rounds to a multiple of 2^-24, which is the spacing of subnormal halves. */
+  if (size < 0x1p-14F)
+    return sign | ((RlxFloatBits){ .value = size + 0.5F }.bits & 0x7ff);
+  return sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+}

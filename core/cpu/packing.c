@@ -85,16 +85,17 @@ pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const R
 {
   gsize depth = product->weights.columns;
   guint matrices = rlx_product_rows_an_output (product);
+  gboolean needs_encoding = format != RLX_F32;
   g_autofree float *values = g_new (float, depth);
   g_autofree void *encoded = g_malloc (rlx_format_bytes (format, depth));
   for (guint output = 0; output < rlx_cpu_packed_rows (product); output++) {
     rlx_matrix_read_row (output % matrices ? &product->factors : &product->weights,
                          output / matrices, values);
-    float scale = format->encode (values, encoded, depth);
+    float scale = needs_encoding ? format->encode (values, encoded, depth) : 1;
     if (packed->scales)
       packed->scales[output] = scale;
     layouts[format->id].place (
-        &(Row){ .weights = encoded,
+        &(Row){ .weights = needs_encoding ? encoded : values,
                 .depth = depth,
                 .panel = packed->panels + output / RLX_PANEL * packed->panel_size,
                 .lane = output % RLX_PANEL,
