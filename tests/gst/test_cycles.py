@@ -13,13 +13,16 @@ from support.small_models import small_rwkv7
 
 SAMPLES = ROOT / "pipelines/samples"
 COUNTS = [40, pytest.param(1000, marks=pytest.mark.slow)]
-# A cycle on software Vulkan takes far longer, as it opens the device and its shaders again.
-DEVICES_AND_COUNTS = [
-    ("cpu", 40),
-    ("vulkan", 4),
-    pytest.param("cpu", 1000, marks=pytest.mark.slow),
-    pytest.param("vulkan", 100, marks=pytest.mark.slow),
-]
+# A sanitizer makes lavapipe take a minute to compile the shaders with cooperative matrices.
+SANITIZED_RUNS = pytest.mark.parametrize(
+    ("device", "count", "disabled"),
+    [
+        ("cpu", 40, ""),
+        ("vulkan", 4, "coopmat"),
+        pytest.param("cpu", 1000, "", marks=pytest.mark.slow),
+        pytest.param("vulkan", 100, "", marks=pytest.mark.slow),
+    ],
+)
 LEAKS = {"GST_TRACERS": "leaks", "GST_DEBUG": "GST_TRACER:7", "G_DEBUG": "fatal-warnings"}
 
 
@@ -47,7 +50,8 @@ def cycle(small_bert, small_whisper, tmp_path):
         env |= {"GST_REGISTRY": tmp_path / "registry", "GST_REGISTRY_FORK": "no"}
         # ThreadSanitizer cannot cope with the widest address randomisation.
         command = ["setarch", "-R", build / "tests/support/cycles", count, *pipelines]
-        done = run(*command, env=env, timeout=120 + count * 2)
+        timeout = 120 + count * 2 if device == "cpu" else 300 + count * 15
+        done = run(*command, env=env, timeout=timeout)
         buffers = [int(line.split()[0]) for line in done.stdout.splitlines()]
         assert len(buffers) == len(pipelines) and min(buffers) >= count
         return done.errors
@@ -62,15 +66,16 @@ def sanitized(sanitizer):
     return build_variant(sanitizer.split(",")[0], options, targets)
 
 
-def driver_for(device):
+def settings_for(device, disabled):
     """Vulkan is lavapipe here even beside a real GPU, as the suppressions are for that driver."""
     if device == "cpu":
-        return {}
+        return {"RLX_DISABLE": disabled}
     shares = [BUILD / "vulkan/share", Path("/usr/share")]
     manifests = [path for share in shares for path in share.glob("vulkan/icd.d/lvp_icd*.json")]
     if not manifests:
         pytest.skip("lavapipe is not installed")
     return {
+        "RLX_DISABLE": disabled,
         "VK_ICD_FILENAMES": manifests[0],
         # It must stay loaded, or what its globals hold would seem leaked, by code with no name.
         "LD_PRELOAD": json.loads(manifests[0].read_text())["ICD"]["library_path"],
@@ -89,10 +94,10 @@ def test_no_device_memory_leaks(cycle, gpu, count):
     assert re.findall(r"(\d+) allocations left", cycle(BUILD, count, gpu, fake()))[-1] == "0"
 
 
-@pytest.mark.parametrize(("device", "count"), DEVICES_AND_COUNTS)
-def test_no_memory_leaks_or_is_misused(cycle, device, count):
+@SANITIZED_RUNS
+def test_no_memory_leaks_or_is_misused(cycle, device, count, disabled):
     options = f"exitcode=0:suppressions={ROOT}/tests/support/driver-leaks.supp"
-    env = {"G_SLICE": "always-malloc", "LSAN_OPTIONS": options} | driver_for(device)
+    env = {"G_SLICE": "always-malloc", "LSAN_OPTIONS": options} | settings_for(device, disabled)
     errors = cycle(sanitized("address,undefined"), count, device, env)
     # GLib drops its first table of quarks when it outgrows it.
     quarks = "AddressSanitizer: 16384 byte(s) leaked in 1 allocation(s)."
@@ -100,8 +105,8 @@ def test_no_memory_leaks_or_is_misused(cycle, device, count):
     assert "runtime error" not in errors
 
 
-@pytest.mark.parametrize(("device", "count"), DEVICES_AND_COUNTS)
-def test_no_data_races(cycle, device, count):
+@SANITIZED_RUNS
+def test_no_data_races(cycle, device, count, disabled):
     options = f"suppressions={ROOT}/tests/support/uninstrumented.supp"
-    env = {"TSAN_OPTIONS": options, "G_SLICE": "always-malloc"} | driver_for(device)
+    env = {"TSAN_OPTIONS": options, "G_SLICE": "always-malloc"} | settings_for(device, disabled)
     assert "Sanitizer" not in cycle(sanitized("thread"), count, device, env)

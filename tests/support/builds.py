@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import re
 import shutil
 
 from support import BUILD, ROOT, run
@@ -40,4 +41,5 @@ def programs_and_modules(folder):
 def run_loudly(*command, env):
     """Meson and Ninja print their errors on standard output."""
     done = run(*command, env=env, check=False, timeout=3600)
-    assert done.returncode == 0, done.stdout.decode()[-8000:] + done.errors
+    without_progress = re.sub(r"(?m)^\[\d+/\d+\] .*\n", "", done.stdout.decode())
+    assert done.returncode == 0, without_progress + done.errors

@@ -78,7 +78,20 @@ void (g_once_init_leave) (volatile void *location, gsize result)
   REAL (g_once_init_leave) (location, result);
 }
 
-/* Nor does it see this call, and so takes the next user of the old pages for a racer. */
+void AnnotateIgnoreWritesBegin (const char *file, int line);
+void AnnotateIgnoreWritesEnd (const char *file, int line);
+
+/* The last reference frees a buffer in a tail call, which escapes GStreamer's suppression. It would
+ * seem to race with whatever the holders of the other references had read. */
+void
+gst_mini_object_unref (GstMiniObject *mini_object)
+{
+  AnnotateIgnoreWritesBegin (__FILE__, __LINE__);
+  REAL (gst_mini_object_unref) (mini_object);
+  AnnotateIgnoreWritesEnd (__FILE__, __LINE__);
+}
+
+/* ThreadSanitizer does not see this call, and so takes the next user of the old pages for a racer. */
 void *
 mremap (void *addr, size_t old_len, size_t new_len, G_GNUC_UNUSED int flags, ...)
 {
