@@ -36,7 +36,7 @@ static RlxHeader
 find_with_separator (const RlxTableFormat *format, RlxLineStart start, char separator)
 {
   g_autoptr (RlxRows) rows = rlx_rows_new (start, (RlxDialect){ { separator }, RLX_QUOTES_CSV });
-  RlxHeader best = { RLX_HEADER_NONE };
+  RlxHeader best = { .belief = RLX_HEADER_NONE };
   guint best_count = 0;
   Above above = { .are_padded = TRUE };
   for (const RlxRow *row = NULL; above.count <= RLX_MOST_TITLE_ROWS && (row = rlx_rows_next (rows));
@@ -69,7 +69,7 @@ find_with_separator (const RlxTableFormat *format, RlxLineStart start, char sepa
 RlxHeader
 rlx_find_header (const RlxTableFormat *format, RlxLineStart start, const char *separators)
 {
-  RlxHeader best = { RLX_HEADER_NONE };
+  RlxHeader best = { .belief = RLX_HEADER_NONE };
   for (; *separators; separators++) {
     RlxHeader header = find_with_separator (format, start, *separators);
     if (header.belief > best.belief

@@ -25,7 +25,8 @@ static void
 load (gsize kind, const char *path, char **warning, GError **error)
 {
   if (kinds[kind].table == RLX_TABLE_EXAMPLES) {
-    g_autoptr (GPtrArray) examples = rlx_examples_read_with_warning (path, warning, error);
+    GPtrArray *examples = rlx_examples_read_with_warning (path, warning, error);
+    g_clear_pointer (&examples, g_ptr_array_unref);
   } else {
     rlx_terms_free (rlx_terms_read (path, kinds[kind].terms, warning, error));
   }
