@@ -134,6 +134,11 @@ typedef struct RlxDecoder RlxDecoder;
 
 RLX_API RlxDecoder *rlx_decoder_new (void);
 RLX_API void rlx_decoder_free (RlxDecoder *decoder);
+/* Names the charset of text that has no byte order mark; NULL for the usual ones. */
+RLX_API gboolean rlx_decoder_set_encoding (RlxDecoder *decoder, const char *encoding,
+                                           GError **error);
+/* What the decoder had to drop or guess since the last call, or NULL. The caller frees it. */
+RLX_API char *rlx_decoder_take_warning (RlxDecoder *decoder);
 /* Appends to text. Binary data, over 4 MiB at once and a word of over 1 MiB are errors; the text
  * before them is still appended. */
 RLX_API gboolean rlx_decoder_push (RlxDecoder *decoder, const guint8 *bytes, gsize length,
@@ -469,7 +474,7 @@ typedef struct {
   const char *kernels;
   const char *precision;
   const char *name;
-  double error; /* the worst difference from the plain C reference, relative to the values' size */
+  double error; /* the worst difference from the scalar reference, relative to the values' size */
   double tolerance;
   gboolean passed;
 } RlxCheckResult;

@@ -3,14 +3,10 @@
 
 #include "rlx.h"
 
-/* Names the charset of text that has no byte order mark; NULL for UTF-8. */
-gboolean rlx_decoder_set_encoding (RlxDecoder *decoder, const char *encoding, GError **error);
 /* A burst of control codes is an error only if it starts before this byte. */
 void rlx_decoder_set_binary_limit (RlxDecoder *decoder, guint64 offset);
 /* Drops half a character. The charset stays, unless the next bytes are a byte order mark. */
 void rlx_decoder_jump (RlxDecoder *decoder);
-/* What the decoder last had to drop or guess, if that has not been taken yet. */
-char *rlx_decoder_take_warning (RlxDecoder *decoder);
 
 void rlx_decoder_save (const RlxDecoder *decoder, GVariantDict *state);
 /* A state that has no decoder readies this one for a new stream. */

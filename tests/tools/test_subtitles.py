@@ -183,6 +183,11 @@ def test_the_output_is_utf8_with_line_feeds(restore, no_model, encoding, line_en
     assert restore(saved, *no_model, *flags) == with_names(source)
 
 
+def test_a_guessed_charset_gets_a_warning(restore, no_model):
+    restore(srt("привет").encode("cp1251"), *no_model)
+    assert "in: the text is not all UTF-8" in restore.errors
+
+
 def test_what_is_in_no_cue_gets_a_warning(restore, no_model):
     assert restore("ann's film\n\n" + srt("ann"), *no_model) == "ann's film\n\n" + srt("Ann")
     assert "in, line 1: this text is in no cue" in restore.errors
@@ -400,7 +405,7 @@ def test_out_may_be_in_a_link_or_a_pipe(tmp_path, no_model):
         ("in out --model=./absent", 1, "absent"),
         ("in out --device=abacus", 1, "abacus"),
         ("in out --spellings=absent --restore=never", 1, "absent"),
-        ("in out --encoding=runes", 1, "in cannot be read as runes"),
+        ("in out --encoding=runes", 1, 'the encoding "runes" is unknown'),
         ("in out --encoding=ASCII", 1, "in cannot be read as ASCII"),
         ("absent out", 1, "absent cannot be opened"),
         ("in absent/out --restore=never", 1, "absent/out cannot be written"),

@@ -73,9 +73,12 @@ restore_file (const char *in, const char *out, const Flags *flags, GError **erro
   g_autoptr (RlxJob) punctuator = new_punctuator (flags, error);
   if (!punctuator)
     return FALSE;
-  char *source = rlx_load_text (in, flags->encoding, error);
+  g_autofree char *warning = NULL;
+  char *source = rlx_load_text (in, flags->encoding, &warning, error);
   if (!source)
     return FALSE;
+  if (warning)
+    rlx_command_warn ("%s: %s", in, warning);
   g_autoptr (RlxSubtitles) subtitles = rlx_subtitles_parse (in, source, error);
   if (!subtitles)
     return FALSE;

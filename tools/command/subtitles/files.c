@@ -41,36 +41,36 @@ read_bytes (const char *path, GString *bytes, GError **error)
   return is_read;
 }
 
-/* The decoder gives it the line ends and the checks that any other file gets. */
-static char *
-decode (const char *utf8, gsize length, GError **error)
+static gboolean
+decode (RlxDecoder *decoder, const GString *bytes, GString *text, GError **error)
 {
-  g_autoptr (RlxDecoder) decoder = rlx_decoder_new ();
-  g_autoptr (GString) text = g_string_new (NULL);
-  for (gsize done = 0; done < length; done += BLOCK)
-    if (!rlx_decoder_push (decoder, (const guint8 *) utf8 + done, MIN (BLOCK, length - done), text,
-                           error))
-      return NULL;
-  if (!rlx_decoder_finish (decoder, text, error))
-    return NULL;
-  return g_string_free (g_steal_pointer (&text), FALSE);
+  for (gsize done = 0; done < bytes->len; done += BLOCK)
+    if (!rlx_decoder_push (decoder, (const guint8 *) bytes->str + done,
+                           MIN (BLOCK, bytes->len - done), text, error))
+      return FALSE;
+  return rlx_decoder_finish (decoder, text, error);
 }
 
 char *
-rlx_load_text (const char *path, const char *encoding, GError **error)
+rlx_load_text (const char *path, const char *encoding, char **warning, GError **error)
 {
-  if (!encoding || !*encoding)
-    return rlx_read_text_file (path, error);
+  g_autoptr (RlxDecoder) decoder = rlx_decoder_new ();
   g_autoptr (GString) bytes = g_string_new (NULL);
-  if (!read_bytes (path, bytes, error))
+  g_autoptr (GString) text = g_string_new (NULL);
+  encoding = encoding && *encoding ? encoding : NULL;
+  if (!rlx_decoder_set_encoding (decoder, encoding, error) || !read_bytes (path, bytes, error))
     return NULL;
-  gsize length = 0;
-  g_autofree char *utf8 =
-      g_convert (bytes->str, (gssize) bytes->len, "UTF-8", encoding, NULL, &length, error);
-  char *text = utf8 ? decode (utf8, length, error) : NULL;
-  if (!text)
-    g_prefix_error (error, "%s cannot be read as %s: ", path, encoding);
-  return text;
+  if (!decode (decoder, bytes, text, error)) {
+    g_prefix_error (error, "%s: ", path);
+    return NULL;
+  }
+  *warning = rlx_decoder_take_warning (decoder);
+  /* The output may take the input's place, so no letter may be lost. */
+  if (*warning && encoding && strstr (text->str, "\ufffd")) {
+    g_set_error (error, RLX_ERROR, RLX_ERROR_INPUT, "%s cannot be read as %s", path, encoding);
+    return NULL;
+  }
+  return g_string_free (g_steal_pointer (&text), FALSE);
 }
 
 static gboolean
