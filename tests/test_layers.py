@@ -113,9 +113,10 @@ def test_no_vulkan_type_leaves_its_folder(uses):
     } == {face}
 
 
-def test_the_elements_include_only_the_public_header():
+def test_the_elements_include_only_the_public_headers():
     """config.h is the build's, and so is not among these."""
-    assert {header for path in sources("gst") for header in included_by(path)} == {Path("rlx.h")}
+    headers = {header for path in sources("gst") for header in included_by(path)}
+    assert headers == {Path("rlx.h"), Path("rlx-job.h")}
 
 
 def test_the_reference_shares_no_code_with_what_it_checks(uses):

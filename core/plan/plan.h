@@ -125,8 +125,5 @@ rlx_plan_samples (const RlxPlan *plan)
   return rlx_plan_op (plan, plan->ops->len - 1)->kind == RLX_OP_SAMPLE;
 }
 
-/* The name that jobs still use. */
-#define rlx_plan_picks rlx_plan_samples
-
 /* For a profile, such as "linear 384 to 1536". */
 void rlx_op_describe (const RlxOp *op, char *name, gsize size);

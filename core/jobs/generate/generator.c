@@ -138,7 +138,7 @@ start (RlxJob *job, GError **error)
     return FALSE;
   if (!rlx_model_require (job->model, RLX_TASK_GENERATE, error))
     return FALSE;
-  if (!rlx_plan_picks (job->model->plan))
+  if (!rlx_plan_samples (job->model->plan))
     return rlx_fail (error, RLX_ERROR_SETTING, "generating needs a pooling other than \"none\"");
   if (!rlx_generator_read_settings (generator, error))
     return FALSE;

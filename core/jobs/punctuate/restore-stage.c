@@ -112,6 +112,10 @@ survey_marks (RlxSurvey *survey, const RlxRun *run)
     if ((survey->marks == RLX_UNKNOWN && survey->letter_case == RLX_ABSENT)
         || (lacks_marks (survey) && !(run->flags & RLX_RUN_BEFORE_MARK)))
       survey->marks = RLX_ABSENT;
+    /* It was one long sentence after all, whose end is now in sight. */
+    else if (run->flags & RLX_RUN_BEFORE_MARK && survey->letter_case == RLX_PRESENT
+             && survey->unmarked > LONG_STRETCH && survey->unmarked < LONGEST_STRETCH)
+      survey->marks = RLX_PRESENT;
   }
   /* After a quotation, "etc." or three dots, a sentence may well go on. */
   if (is_speech || ends)
