@@ -34,7 +34,7 @@ struct RlxDecoder {
   GIConv converter;
   GByteArray *held; /* the start of a character */
   guint64 offset;   /* of those bytes in the stream */
-  gboolean may_have_mark;
+  gboolean may_have_mark, is_for_data;
   guint saved_bytes; /* of the held ones, from before a state was loaded */
 
   gunichar last;
@@ -120,6 +120,12 @@ rlx_decoder_set_binary_limit (RlxDecoder *decoder, guint64 offset)
   decoder->binary_limit = offset;
 }
 
+void
+rlx_decoder_set_for_data (RlxDecoder *decoder)
+{
+  decoder->is_for_data = TRUE;
+}
+
 char *
 rlx_decoder_take_warning (RlxDecoder *decoder)
 {
@@ -154,7 +160,7 @@ append (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
   decoder->controls -= decoder->controls > 0;
   decoder->word_bytes =
       rlx_is_space (c) ? 0 : decoder->word_bytes + (c < 0x80 ? 1 : g_unichar_to_utf8 (c, NULL));
-  if (decoder->word_bytes > LONGEST_WORD)
+  if (decoder->word_bytes > LONGEST_WORD && !decoder->is_for_data)
     return rlx_fail (error, RLX_ERROR_INPUT,
                      "a word is longer than the limit of %d MiB near byte %" G_GUINT64_FORMAT
                      "; part the text with spaces or line ends",
@@ -253,7 +259,10 @@ convert_held (RlxDecoder *decoder, gboolean at_end, GString *text, GError **erro
       is_text = append_converted (decoder, *c, text, error);
     decoder->offset = end;
     if (is_text && (fault == EILSEQ || (fault == EINVAL && at_end))) {
-      is_text = append (decoder, guess_byte (decoder, in), text, error);
+      if (decoder->is_for_data && !decoder->charset)
+        g_string_append_c (text, *in);
+      else
+        is_text = append (decoder, guess_byte (decoder, in), text, error);
       gsize skipped = MIN (unit, left);
       in += skipped;
       left -= skipped;

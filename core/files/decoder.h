@@ -7,6 +7,9 @@
 gboolean rlx_decoder_set_encoding (RlxDecoder *decoder, const char *encoding, GError **error);
 /* A burst of control codes is an error only if it starts before this byte. */
 void rlx_decoder_set_binary_limit (RlxDecoder *decoder, guint64 offset);
+/* For text with a syntax of its own, such as JSON. It may go on for any length without a space.
+ * Unless a charset is named, bytes that are not UTF-8 stay as they are, for its parser to mend. */
+void rlx_decoder_set_for_data (RlxDecoder *decoder);
 /* Drops half a character. The charset stays, unless the next bytes are a byte order mark. */
 void rlx_decoder_jump (RlxDecoder *decoder);
 /* What the decoder last had to drop or guess, if that has not been taken yet. */

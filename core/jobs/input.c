@@ -13,6 +13,7 @@ rlx_job_describe_input (RlxJob *job, RlxSource source, RlxTextFormat format)
 {
   g_return_if_fail (RLX_IS_JOB (job));
   gboolean is_file = source == RLX_SOURCE_FILE;
+  job->source = source;
   job->format = format;
   rlx_decoder_set_binary_limit (job->decoder, is_file                     ? G_MAXUINT64
                                               : source == RLX_SOURCE_PIPE ? HEADER_BYTES

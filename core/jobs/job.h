@@ -23,6 +23,7 @@ struct RlxJob {
   RlxStream *stream;
   gint cancelled; /* atomic */
 
+  RlxSource source;
   RlxTextFormat format;
   RlxDecoder *decoder, *unit_decoder;
   RlxMender mender;
