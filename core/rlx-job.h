@@ -20,12 +20,14 @@ G_BEGIN_DECLS
  * @RLX_RESULT_PAUSE: the speaker has stopped
  * @RLX_RESULT_VECTOR: an embedding, with the text that it stands for
  * @RLX_RESULT_MATCH: a label and a score, with the text that matched
+ * @RLX_RESULT_SPEAKER: another speaker says what follows; the label names them, if that is known
  */
 typedef enum {
   RLX_RESULT_TEXT,
   RLX_RESULT_PAUSE,
   RLX_RESULT_VECTOR,
   RLX_RESULT_MATCH,
+  RLX_RESULT_SPEAKER,
 } RlxResultKind;
 
 /**
@@ -37,7 +39,7 @@ typedef enum {
  * @source: the number of its first unit
  * @values: (array length=dimensions) (nullable): a vector
  * @dimensions: the vector's length
- * @label: (nullable): that of the example that matched
+ * @label: (nullable): that of the example that matched, or of the speaker
  * @score: how well it matched, up to 1
  *
  * Only the library makes these, so a later version may add fields.
@@ -108,6 +110,9 @@ RLX_API GType rlx_generator_get_type (void);
 RLX_API GType rlx_embedder_get_type (void);
 RLX_API GType rlx_matcher_get_type (void);
 RLX_API GType rlx_transcriber_get_type (void);
+/* Turns another recogniser's JSON into timed words. A fault in the JSON is the error of a pop,
+ * after the words before it. */
+RLX_API GType rlx_word_parser_get_type (void);
 
 /* Whether a model of that name is a language model, which a generator takes. It is not loaded. */
 RLX_API gboolean rlx_name_generates (const char *model);

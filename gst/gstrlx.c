@@ -9,6 +9,8 @@ plugin_init (GstPlugin *plugin)
   return gst_element_register (plugin, "rlxrwkv", GST_RANK_NONE, gst_rlx_rwkv_get_type ())
          && gst_element_register (plugin, "rlxembed", GST_RANK_NONE, gst_rlx_embed_get_type ())
          && gst_element_register (plugin, "rlxmatch", GST_RANK_NONE, gst_rlx_match_get_type ())
+         && gst_element_register (plugin, "rlxwordparse", GST_RANK_NONE,
+                                  gst_rlx_word_parse_get_type ())
          && (!RLX_HAS_AUDIO
              || gst_element_register (plugin, "rlxtranscribe", GST_RANK_NONE,
                                       gst_rlx_transcribe_get_type ()));

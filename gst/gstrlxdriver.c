@@ -79,6 +79,12 @@ send (GstRlxFilter *self, const RlxResult *result)
                                       gst_structure_new_empty ("rstranscribe/final-transcript")));
     return GST_FLOW_OK;
   }
+  if (result->kind == RLX_RESULT_SPEAKER) {
+    GstStructure *change = gst_structure_new ("rstranscribe/speaker-change", "speaker",
+                                              G_TYPE_STRING, result->label, NULL);
+    gst_rlx_output_push_event (output, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM, change));
+    return GST_FLOW_OK;
+  }
   gpointer wrapped =
       klass->wrap ? klass->wrap (self, result) : gst_rlx_text_buffer_new (result->text);
   if (GST_IS_BUFFER (wrapped) && result->start >= 0) {
@@ -329,6 +335,8 @@ kind_of (GstRlxFilter *self, const GstBuffer *buffer)
   GstRlxFraming framing = GST_RLX_FRAMING_AUTO;
   if (priv->is_audio)
     return GST_RLX_INPUT_SOUND;
+  if (!g_object_class_find_property (G_OBJECT_GET_CLASS (self), "framing"))
+    return GST_RLX_INPUT_RUNNING;
   g_object_get (self, "framing", &framing, NULL);
   gboolean has_time = GST_BUFFER_PTS_IS_VALID (buffer);
   /* A tag cannot be stripped from half a buffer, so markup is always whole. */

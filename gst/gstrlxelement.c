@@ -101,6 +101,15 @@ gst_rlx_element_class_add_setting (gpointer klass, GParamSpec *spec)
   g_object_class_install_property (klass, PROP_SETTING, spec);
 }
 
+/* Caps set "input". Every job inherits the settings of a device, which only a model needs. */
+static gboolean
+is_for_users (GObjectClass *job_class, const GParamSpec *spec)
+{
+  if (spec->owner_type == rlx_job_get_type ())
+    return g_object_class_find_property (job_class, "model") != NULL;
+  return !g_str_equal (spec->name, "input");
+}
+
 void
 gst_rlx_element_class_add_job (gpointer klass, GType job_type)
 {
@@ -112,7 +121,7 @@ gst_rlx_element_class_add_job (gpointer klass, GType job_type)
     GST_RLX_ELEMENT_CLASS (klass)->job_type = job_type;
   for (guint i = 0; i < count; i++)
     if (!g_object_class_find_property (klass, specs[i]->name)
-        && !g_str_equal (specs[i]->name, "input"))
+        && is_for_users (G_OBJECT_CLASS (job_class), specs[i]))
       gst_rlx_element_class_add_setting (klass, gst_rlx_setting_mirror (specs[i]));
 }
 

@@ -13,6 +13,7 @@ plugin = shared_module(
   'gstrlxsettings.c',
   'gstrlxtimer.c',
   'gstrlxtranscribe.c',
+  'gstrlxwordparse.c',
   'gstrlxworker.c',
   dependencies: [rlx, gstreamer, get_option('audio') ? dependency('gstreamer-audio-1.0') : []],
   gnu_symbol_visibility: 'hidden',
