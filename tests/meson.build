@@ -31,6 +31,9 @@ foreach source : [
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
+  'core/jobs/parse/formats',
+  'core/jobs/parse/input',
+  'core/jobs/parse/revisions',
   'core/jobs/punctuate/punctuator',
   'core/plan/isolation',
   'core/plan/runner',
@@ -42,6 +45,7 @@ foreach source : [
   'gst/filter',
   'gst/rwkv',
   'gst/sound',
+  'gst/wordparse',
 ]
   executable(
     'test-' + source.underscorify(),

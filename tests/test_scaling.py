@@ -101,6 +101,33 @@ def write_bands(folder, count):
     return repeated("the band7 of the ")(folder, 4000)
 
 
+def recognised(make):
+    """Writes the JSON objects that a function makes of a list of timed words."""
+
+    def write(folder, count):
+        words = [{"word": f"w{i % 7}", "start": i / 4, "end": (i + 1) / 4} for i in range(count)]
+        (folder / "text").write_text("\n".join(map(json.dumps, make(words))))
+        return folder / "text"
+
+    return write
+
+
+def revised(words):
+    """One long utterance, and then many short results that are compared with it."""
+    yield from [{"partial": "", "partial_result": words}] * 2
+    yield from ({"partial": "", "partial_result": [word]} for word in words[::10])
+    yield {"result": words[::-1]}
+
+
+RECOGNISED = {
+    "revised": revised,
+    "pieces": lambda words: [{"text": " ".join(w["word"] for w in words), "words": words}],
+    "lost-pieces": lambda words: [{"text": "www " * len(words), "words": words}],
+    "one-word": lambda words: [{"segments": [w | {"text": ".a"} for w in words]}],
+    "channels": lambda words: [
+        {"results": {"channels": [{"alternatives": [{"words": words}]}] * 2}}
+    ],
+}
 KINDS = ["wordpiece", "byte-level", "sentencepiece", "unigram", "world"]
 TOKENIZERS = {kind: functools.partial(write_tokenizer, kind) for kind in KINDS}
 RUNS = {"prose": PROSE, "word": "a", "spaces": " ", "accents": "\u0301\u0323", "added": " <0> <1"}
@@ -118,6 +145,8 @@ TEXTS = {
     "sentences-prose": repeated(PROSE),
     "sentences-marks": repeated(", "),
     "windows-prose": repeated(PROSE),
+    "words-lines": repeated('{"partial": "a b c"}\n{"text": "a b"}\n'),
+    "words-bad-lines": repeated('{"result": [\n{"text": "a"}\n{"text": "b"}\n'),
 }
 # A name opens with its parser's. Then come what writes the input, its smaller size, and what writes
 # the model. The first returns the input's path, if that is not the folder.
@@ -134,6 +163,7 @@ CASES = {
         for name, part in RUNS.items()
     },
     **{name: (write, 4 * len(PROSE), None) for name, write in TEXTS.items()},
+    **{f"words-{name}": (recognised(make), 1000, None) for name, make in RECOGNISED.items()},
     **{f"punctuation-{k}": (repeated(v), len(PROSE), write_tagger) for k, v in SPEECH.items()},
 }
 

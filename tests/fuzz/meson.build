@@ -7,6 +7,7 @@ targets = {
   'safetensors': [[], []],
   'text': [[], []],
   'tokenizer': [[], []],
+  'words': [[], []],
 }
 mappings = [
   'g_mapped_file_new',

@@ -165,10 +165,41 @@ def text():
             yield bytes([options * 21 + index * 64 & 255]) + sample.encode(encoding, "replace")
 
 
+def words():
+    said = [
+        {"word": w, "start": i / 2, "end": i + 0.5} for i, w in enumerate("a é, 語 a b".split())
+    ]
+    streamed = [{"Content": w["word"], "StartTime": w["start"], "Stable": True} for w in said]
+    streamed += [{"Content": "¿", "Type": "punctuation"}, {"Content": "c", "Speaker": "0"}]
+    items = [{"start_time": "1.5", "end_time": "2", "alternatives": [{"content": "a"}]}]
+    items += [{"type": "punctuation", "alternatives": [{"content": "."}]}]
+    labels = {"segments": [{"start_time": "1", "speaker_label": "s", "items": items[:1]}]}
+    tokens = [{"text": t, "offsets": {"from": 9, "to": 20}} for t in ("[_BEG_]", " a", "語", ".")]
+    turn = tokens[1] | {"text": " a語.", "tokens": tokens, "speaker_turn_next": True}
+    channel = {"alternatives": [{"transcript": "a", "words": said}]}
+    chunk = {"channel": channel, "channel_index": [1, 2], "start": 0, "duration": 9}
+    result = {"Alternatives": [{"Items": streamed}], "ChannelId": "ch_1"}
+    streams = [
+        [*[{"partial": "a", "partial_result": said}] * 2, {"text": "a", "result": said[1:]}],
+        [{"text": "a"}, *[{"partial": "a b c d"}] * 2, {"alternatives": [{"text": "a x d"}]}],
+        [{"text": "a é語 b", "segments": [{"text": " a é語 b", "start": 0, "words": said}]}],
+        [{"text": "A é. 語 a-b", "words": said, "duration": 4}, {"text": " c", "start": 5}],
+        [{"transcription": [turn, *tokens]}],
+        [{"results": {"channels": [channel, channel]}}],
+        [*[chunk | {"is_final": False}] * 2, chunk, {"type": "UtteranceEnd", "last_word_end": 5}],
+        [{"results": {"items": items, "speaker_labels": labels}}],
+        [{"results": {"transcripts": [], "channel_labels": {"channels": [{"items": items}]}}}],
+        [{"Transcript": {"Results": [result | {"IsPartial": p}]}} for p in (True, False)],
+    ]
+    for stream in streams:
+        yield b"\2" + "\n".join(json.dumps(part, ensure_ascii=False) for part in stream).encode()
+        yield b"\4" + json.dumps(stream).encode()
+
+
 def dictionary():
     """The words that the parsers look for, and numbers at their edges."""
     sources = [*ROOT.glob("core/models/*.c"), *ROOT.glob("core/files/*.c")]
-    sources += ROOT.glob("core/tokenizer/*.c")
+    sources += [*ROOT.glob("core/tokenizer/*.c"), *ROOT.glob("core/jobs/parse/*.c")]
     words = {w for path in sources for w in re.findall(r'"(\w{3,40})"', path.read_text())}
     entries = [f'\\"{word}\\"' for word in sorted(words)]
     entries += "true false null [] {} ../ 1e-300 1e300 -1 0.5 256 65536 4294967295".split()
@@ -178,7 +209,7 @@ def dictionary():
 def main(build):
     shutil.rmtree(build / "models", ignore_errors=True)
     write_models(build / "models")
-    for target in (safetensors, config, folder, tokenizer, text):
+    for target in (safetensors, config, folder, tokenizer, text, words):
         corpus = build / "corpus" / target.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(target()):

@@ -56,10 +56,11 @@ Rig *
 rig_new (const char *description, const char *caps)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree char *on_cpu = g_strconcat (description, " device=cpu", NULL);
   Rig *rig = g_new0 (Rig, 1);
-  rig->element = gst_object_ref_sink (gst_parse_launch (on_cpu, &error));
+  rig->element = gst_object_ref_sink (gst_parse_launch (description, &error));
   g_assert_no_error (error);
+  if (g_object_class_find_property (G_OBJECT_GET_CLASS (rig->element), "device"))
+    g_object_set (rig->element, "device", "cpu", NULL);
   rig->harness = gst_harness_new_with_element (rig->element, "sink", "src");
   rig->log = g_async_queue_new_full (g_free);
   gst_harness_use_testclock (rig->harness);

@@ -4,8 +4,10 @@
  *   json|weights|tokenizer FOLDER -
  *   decoder|markup|spellings|examples|embedding|lines|sentences|windows FILE -
  *   tokens|punctuation|state FILE MODEL
+ *   words FILE -
  */
 #include "files/safetensors.h"
+#include "rlx-job.h"
 #include "runtime/model.h"
 
 #define ROWS 1000000
@@ -31,6 +33,19 @@ segment (const Input *input, RlxSegmentOptions options, GError **error)
                           g_string_truncate (text, 0), error))
       rlx_segmenter_push (segmenter, text->str, error);
   rlx_segmenter_finish (segmenter);
+}
+
+static void
+parse_words (const Input *input, GError **error)
+{
+  g_autoptr (RlxJob) job = g_object_new (rlx_word_parser_get_type (), NULL);
+  rlx_job_describe_input (job, RLX_SOURCE_PIPE, RLX_TEXT_BYTES);
+  rlx_job_start (job, NULL);
+  for (gsize at = 0; at < input->size; at += BLOCK)
+    rlx_job_push_text (job, (guint8 *) input->text + at, MIN (BLOCK, input->size - at), NULL);
+  rlx_job_finish (job, FALSE, NULL);
+  for (RlxResult *result = NULL; (result = rlx_job_pop (job, error));)
+    rlx_result_free (result);
 }
 
 /* Nothing is freed, as the process ends. */
@@ -59,6 +74,8 @@ measured (const char *parser, const Input *input, GError **error)
     segment (input, (RlxSegmentOptions){ .unit = RLX_UNIT_SENTENCE }, error);
   else if (g_str_equal (parser, "windows"))
     segment (input, (RlxSegmentOptions){ .window_words = 20, .hop_words = 5 }, error);
+  else if (g_str_equal (parser, "words"))
+    parse_words (input, error);
   else if (g_str_equal (parser, "tokens"))
     rlx_tokenizer_encode (input->tokenizer, input->text, FALSE,
                           g_array_new (FALSE, FALSE, sizeof (RlxToken)));
