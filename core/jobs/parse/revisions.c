@@ -8,9 +8,13 @@
 /* An alignment shifts words by at most this many places, so its work grows with their number. */
 #define BAND 32
 #define COLUMNS (2 * BAND + 1)
-/* A pair of equal words costs the time between them, which tells repeats apart. */
-#define INSERTION (2000 * RLX_MILLISECOND)
-#define CHANGE (3000 * RLX_MILLISECOND)
+/* The costs of an alignment's steps. A pair of words also costs the time between them, which tells
+ * repeats apart; but only up to a point, so that equal words still pair if all times have moved. */
+#define INSERTION (600 * RLX_MILLISECOND)
+#define DELETION (900 * RLX_MILLISECOND)
+#define SHORTFALL (300 * RLX_MILLISECOND) /* a deletion after the last fresh word */
+#define SUBSTITUTION (600 * RLX_MILLISECOND)
+#define MOST_DISTANCE (500 * RLX_MILLISECOND)
 #define IMPOSSIBLE (G_MAXINT64 / 2)
 
 /* How far the same word's times may move from one result to the next. */
@@ -70,9 +74,11 @@ key_of (const RlxHeardWord *word)
 }
 
 static gint64
-time_between (const RlxHeardWord *a, const RlxHeardWord *b)
+distance (const RlxHeardWord *a, const RlxHeardWord *b)
 {
-  return a->start < 0 || b->start < 0 ? 0 : ABS (middle_of (a) - middle_of (b));
+  if (a->start < 0 || b->start < 0)
+    return 0;
+  return MIN (ABS (a->start - b->start) + ABS (a->end - b->end), MOST_DISTANCE);
 }
 
 static Path
@@ -83,7 +89,7 @@ extend (Path path, gint64 cost)
 }
 
 static Path
-match (Path path, gint64 cost, Place place, guint sent)
+match (Path path, Place place, guint sent)
 {
   path.matches++;
   if (place.old < sent) {
@@ -92,7 +98,7 @@ match (Path path, gint64 cost, Place place, guint sent)
     path.at_unsent = place;
     path.has_unsent = TRUE;
   }
-  return extend (path, cost);
+  return path;
 }
 
 static Path
@@ -127,13 +133,12 @@ align (const RlxRevisions *revisions, const GPtrArray *words)
         row[c] = none;
         continue;
       }
-      Path best = extend (row[c + 1], CHANGE);
+      Path best = extend (row[c + 1], fresh + 1 == words->len ? SHORTFALL : DELETION);
       if (fresh >= 0) {
-        gint64 cost =
-            keys[fresh] == key ? time_between (old, rlx_heard_word (words, fresh)) : CHANGE;
-        best = cheaper (best, cost < CHANGE
-                                  ? match (row[c], cost, (Place){ i, fresh }, revisions->sent)
-                                  : extend (row[c], CHANGE));
+        Path pair = extend (row[c], distance (old, rlx_heard_word (words, fresh)));
+        best =
+            cheaper (best, keys[fresh] == key ? match (pair, (Place){ i, fresh }, revisions->sent)
+                                              : extend (pair, SUBSTITUTION));
       }
       row[c] = c ? cheaper (best, extend (row[c - 1], INSERTION)) : best;
     }
