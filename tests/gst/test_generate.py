@@ -190,10 +190,11 @@ def test_a_prompt_file_reads_as_people_save_it(llama, tmp_path):
 @pytest.mark.parametrize(("prompt", "same"), [("Q: {} A:", True), ("Q: {} A", False)])
 def test_a_prompt_files_last_line_end_counts_except_after_a_colon(llama, tmp_path, prompt, same):
     answers = []
-    for end in ("", "\r\n"):
+    for end in ("", "\r\n", "\n\n", " \n"):
         (tmp_path / "prompt").write_bytes((prompt + end).encode())
         answers.append(generate(llama[0], LINES, f"prompt-file={tmp_path}/prompt", "max-tokens=8"))
     assert (answers[0] == answers[1]) == same
+    assert len(set(answers)) == 1 or not same
 
 
 @pytest.mark.parametrize(

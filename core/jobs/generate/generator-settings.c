@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/unicode.h"
 #include "files/decoder.h"
 #include "jobs/generate/generator.h"
 
@@ -54,9 +55,10 @@ rlx_generator_read_settings (RlxGenerator *generator, GError **error)
   if (!read_from_file ("instruction", &options->instruction, NULL, generator->instruction_path,
                        error))
     return FALSE;
-  /* Editors end a file with a line end, which after "Answer:" would spoil every answer. */
-  if (generator->prompt_path && g_str_has_suffix (options->prompt, ":\n"))
-    ((char *) options->prompt)[strlen (options->prompt) - 1] = '\0';
+  /* Editors leave white space at a file's end, which after "Answer:" would spoil every answer. */
+  char *colon = generator->prompt_path ? strrchr (options->prompt, ':') : NULL;
+  if (colon && !*rlx_skip_space (colon + 1))
+    colon[1] = '\0';
   return validate (options, error);
 }
 
