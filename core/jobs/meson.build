@@ -17,6 +17,8 @@ job_sources = files(
   'punctuate/composer.c',
   'punctuate/labelling.c',
   'punctuate/language-stage.c',
+  'punctuate/numbers.c',
+  'punctuate/numbers/words.c',
   'punctuate/pauses.c',
   'punctuate/punctuator-model.c',
   'punctuate/punctuator-settings.c',
