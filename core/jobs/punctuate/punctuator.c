@@ -39,7 +39,8 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
                                        .texts_are_apart = options->boundary == RLX_BOUNDARY_LINE };
   rlx_rule_stage_init (&chain->spoken_marks, "spoken-marks", NULL, NULL);
   rlx_rule_stage_init (&chain->fillers, "fillers", NULL, NULL);
-  rlx_rule_stage_init (&chain->numbers, "numbers", NULL, NULL);
+  rlx_rule_stage_init (&chain->numbers, "numbers",
+                       punctuator->writes_numbers ? rlx_numbers_rule : NULL, NULL);
   chain->numbers.patience = RLX_NUMBER_PATIENCE;
   rlx_rule_stage_init (&chain->replacements, "replacements", NULL, NULL);
   rlx_rule_stage_init (&chain->mask, "mask", NULL, NULL);
