@@ -32,7 +32,11 @@ foreach source : [
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
+  'core/jobs/parse/formats',
+  'core/jobs/parse/input',
+  'core/jobs/parse/revisions',
   'core/jobs/punctuate/punctuator',
+  'core/jobs/punctuate/stages',
   'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',
@@ -44,6 +48,7 @@ foreach source : [
   'gst/filter',
   'gst/rwkv',
   'gst/sound',
+  'gst/wordparse',
 ]
   executable(
     'test-' + source.underscorify(),
@@ -57,6 +62,15 @@ executable(
   'core/runtime/model.c',
   dependencies: internals,
   link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+)
+
+executable(
+  'test-tools_subtitle_words',
+  'tools/subtitle-words.c',
+  '../tools/command/subtitles/entities.c',
+  '../tools/command/subtitles/markup.c',
+  '../tools/command/subtitles/words.c',
+  dependencies: rlx,
 )
 
 subdir('fuzz')

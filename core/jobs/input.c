@@ -13,6 +13,7 @@ rlx_job_describe_input (RlxJob *job, RlxSource source, RlxTextFormat format)
 {
   g_return_if_fail (RLX_IS_JOB (job));
   gboolean is_file = source == RLX_SOURCE_FILE;
+  job->source = source;
   job->format = format;
   rlx_decoder_set_binary_limit (job->decoder, is_file                     ? G_MAXUINT64
                                               : source == RLX_SOURCE_PIPE ? HEADER_BYTES
@@ -113,7 +114,8 @@ decode_unit (RlxJob *job, const guint8 *bytes, gsize length, GError **error)
   if (!rlx_decoder_finish (job->unit_decoder, text, error))
     return NULL;
   pass_on_warning (job, job->unit_decoder);
-  return job->format == RLX_TEXT_MARKUP ? rlx_strip_markup (text->str) : g_strdup (text->str);
+  return job->format == RLX_TEXT_MARKUP && !job->keeps_markup ? rlx_strip_markup (text->str)
+                                                              : g_strdup (text->str);
 }
 
 gboolean
