@@ -31,7 +31,7 @@ rlx_is_listed (const char *key, const char *list)
 {
   gsize length = strlen (key);
   for (const char *at = length ? strstr (list, key) : NULL; at; at = strstr (at + 1, key))
-    if (at > list && at[-1] == ' ' && at[length] == ' ')
+    if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
       return TRUE;
   return FALSE;
 }

@@ -47,7 +47,7 @@ const char *rlx_skip_protected (const char *text);
 /* The byte at which a mark goes. */
 gsize rlx_word_mark_place (const RlxWord *word);
 gboolean rlx_word_is_capitalized (const RlxWord *word);
-/* Whether a key is in a list of words that each have a space on both sides. */
+/* Whether a key is in a list of words with spaces between them. */
 gboolean rlx_is_listed (const char *key, const char *list);
 
 /* The core in lower case, with plain apostrophes. */
