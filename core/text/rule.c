@@ -67,6 +67,8 @@ send (RlxRuleStage *rules)
     forget (rules);
   rules->unit_has_words =
       !is_unit_end (run) && (rules->unit_has_words || run->kind == RLX_RUN_WORD);
+  rules->line_has_words =
+      !strchr (run->word.text, '\n') && (rules->line_has_words || rlx_word_is_speech (&run->word));
   rlx_stage_add (rules->stage.next, run);
 }
 
@@ -340,9 +342,9 @@ static GVariant *
 save (const RlxStage *stage)
 {
   const RlxRuleStage *rules = (const RlxRuleStage *) stage;
-  return g_variant_new ("(@asubb)",
-                        g_variant_new_strv ((const char *const *) rules->before, RLX_RULE_MEMORY),
-                        rules->note, rules->skips_space, rules->unit_has_words);
+  return g_variant_new (
+      "(@asubbb)", g_variant_new_strv ((const char *const *) rules->before, RLX_RULE_MEMORY),
+      rules->note, rules->skips_space, rules->unit_has_words, rules->line_has_words);
 }
 
 static gboolean
@@ -350,10 +352,10 @@ load (RlxStage *stage, GVariant *saved)
 {
   RlxRuleStage *rules = (RlxRuleStage *) stage;
   g_auto (GStrv) before = NULL;
-  if (!g_variant_is_of_type (saved, G_VARIANT_TYPE ("(asubb)")))
+  if (!g_variant_is_of_type (saved, G_VARIANT_TYPE ("(asubbb)")))
     return FALSE;
-  g_variant_get (saved, "(^asubb)", &before, &rules->note, &rules->skips_space,
-                 &rules->unit_has_words);
+  g_variant_get (saved, "(^asubbb)", &before, &rules->note, &rules->skips_space,
+                 &rules->unit_has_words, &rules->line_has_words);
   for (guint i = 0; i < RLX_RULE_MEMORY && before[i]; i++) {
     g_free (rules->before[i]);
     rules->before[i] = g_strdup (before[i]);

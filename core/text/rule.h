@@ -36,6 +36,7 @@ struct RlxRuleStage {
   char *before[RLX_RULE_MEMORY];
   guint32 note; /* the rule's to use, and saved with the stage */
   gboolean skips_space, unit_has_words;
+  gboolean line_has_words; /* that were passed */
 };
 
 /* The key is that of its saved state, and must last. */
