@@ -8,5 +8,6 @@
 
 gboolean rlx_numbers_rule (RlxRuleStage *stage, const RlxWordWindow *window);
 
-/* Whether a word's key is a numeral, or part of a spoken number. */
+/* Whether the key is a cardinal of that language: digits, one word, or a compound such as
+ * "dreiundzwanzig" or "vingt-et-un". Articles that also mean one count, but not English "a". */
 gboolean rlx_is_number_word (RlxLanguage language, const char *key);

@@ -56,7 +56,8 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
                        punctuator->obeys_spoken_marks ? rlx_spoken_marks_rule : NULL, NULL);
   rlx_rule_stage_init (&chain->fillers, "fillers",
                        punctuator->drops_fillers ? rlx_fillers_rule : NULL, NULL);
-  rlx_rule_stage_init (&chain->numbers, "numbers", NULL, NULL);
+  rlx_rule_stage_init (&chain->numbers, "numbers",
+                       punctuator->writes_numbers ? rlx_numbers_rule : NULL, NULL);
   chain->numbers.patience = RLX_NUMBER_PATIENCE;
   rlx_rule_stage_init (&chain->replacements, "replacements", NULL, NULL);
   rlx_rule_stage_init (&chain->mask, "mask", NULL, NULL);
