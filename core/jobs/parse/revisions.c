@@ -256,7 +256,8 @@ count_covered (const RlxRevisions *revisions, const GPtrArray *words)
   while (last && count < revisions->sent
          && middle_of (rlx_heard_word (revisions->words, count)) < last->end)
     count++;
-  return count;
+  /* An alignment would not reach past that many. */
+  return revisions->sent - MIN (revisions->sent - count, BAND);
 }
 
 void
