@@ -53,6 +53,7 @@ foreach source : [
   executable(
     'test-' + source.underscorify(),
     source + '.c',
+    c_args: '-DRLX_FIRST_STATE="@0@/gst/version-1.state"'.format(meson.current_source_dir()),
     dependencies: source.startswith('gst') ? harness : internals,
   )
 endforeach

@@ -74,7 +74,7 @@ def test_an_installation_finds_its_library_and_model_wherever_it_lies(tmp_path):
     (command,) = tmp_path.rglob("bin/rlx")
     check_installation(command.parents[1], tmp_path)
 
-    (weights,) = tmp_path.rglob("model.safetensors")
+    (weights,) = tmp_path.rglob("punctuate-en/model.safetensors")
     weights.unlink()
     assert str(tmp_path) in run(command, "bench", "punctuate-en", "1x1", check=False).errors
 

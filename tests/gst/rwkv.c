@@ -1,6 +1,7 @@
 /* rlxrwkv's times, events and signals, on a test clock. */
 #include <glib/gstdio.h>
 
+#include "support/first-state.h"
 #include "support/harness.h"
 
 #define QUESTION "what time is it"
@@ -367,6 +368,48 @@ a_stalled_or_failed_stream_holds_up_no_other (void)
   g_thread_join (thread);
 }
 
+static void
+replacements_and_masks_change_while_playing (void)
+{
+  g_autoptr (Rig) rig = rig_new ("rlxrwkv boundary=line restore=never", TEXT_CAPS);
+  g_autofree char *path = NULL;
+  g_close (g_file_open_tmp (NULL, &path, NULL), NULL);
+  rig_push (rig, "red fox", 0, 1);
+  g_file_set_contents (path, "red\tgrey\n", -1, NULL);
+  g_object_set (rig->element, "replacements", path, NULL);
+  rig_push (rig, "red fox", 1, 2);
+  g_file_set_contents (path, "red fox\twolf\n", -1, NULL);
+  rig_push (rig, "red fox", 2, 3);
+  g_file_set_contents (path, "fox\n", -1, NULL);
+  g_object_set (rig->element, "replacements", NULL, "mask", path, NULL);
+  rig_push (rig, "red fox", 3, 4);
+  g_unlink (path);
+  rig_expect (rig, "red fox 0-1|grey fox 1-2|wolf 2-3|red f** 3-4");
+}
+
+static void
+a_new_language_tag_changes_the_model_after_the_old_text (void)
+{
+  g_autoptr (Rig) rig = rig_new ("rlxrwkv", TEXT_CAPS);
+  rig_push (rig, "thank you", 0, 500);
+  rig_push_event (rig, gst_event_new_tag (gst_tag_list_new (GST_TAG_LANGUAGE_CODE, "spa", NULL)));
+  rig_push (rig, "qué hora es", 500, 1000);
+  rig_push_event (rig, gst_event_new_eos ());
+  rig_expect (rig, "Thank you. 0-500|tag|¿Qué hora es? 500-1000|eos");
+}
+
+static void
+the_first_releases_state_loads_while_playing (void)
+{
+  g_autoptr (Rig) rig = rig_new ("rlxrwkv model=punctuate-en unit=sentence", NULL);
+  g_autoptr (GBytes) state = read_first_state ();
+  rig_push (rig, "", UNTIMED, UNTIMED);
+  g_assert_true (load (rig, state));
+  rig_push (rig, "ck", UNTIMED, UNTIMED);
+  rig_push_event (rig, gst_event_new_eos ());
+  rig_expect (rig, "hear me at the back?\n|eos");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -395,5 +438,8 @@ main (int argc, char **argv)
   ADD_TEST (a_stalled_or_failed_stream_holds_up_no_other);
   ADD_TEST (a_state_keeps_half_a_character);
   ADD_TEST (words_loaded_from_a_later_timeline_join_the_new_one);
+  ADD_TEST (replacements_and_masks_change_while_playing);
+  ADD_TEST (a_new_language_tag_changes_the_model_after_the_old_text);
+  ADD_TEST (the_first_releases_state_loads_while_playing);
   return g_test_run ();
 }

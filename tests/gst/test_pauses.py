@@ -124,7 +124,6 @@ def test_times_do_not_make_the_marks_worse(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="pauses in mid-sentence get marks", raises=AssertionError, strict=True)
 def test_the_times_of_rlxtranscribe_do_not_make_the_marks_worse(tmp_path):
     paths = [*sorted(data("speech/conversation").glob("ami_*.opus")), data("speech/jfk.wav")]
     assert_no_harm_beyond_chance("transcribed", marks_of(map(transcribed, paths), tmp_path))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PUNCTUATOR, launch_error, punctuate, run
+from support import PUNCTUATOR, SMALL_PUNCTUATOR, launch_error, punctuate, run
 
 # Saved, by the first release, where the first half ends. It must load for good.
 SAMPLE = Path(__file__).with_name("version-1.state")
@@ -41,8 +41,15 @@ def state(tmp_path):
     return Path(shutil.copy(SAMPLE, tmp_path / "state"))
 
 
-def test_the_first_format_still_loads(state):
-    assert punctuate(SECOND_HALF, f"state-file={state}") == SECOND_OUTPUT
+@pytest.mark.parametrize("model", ["", "model=punctuate-en", "model=punctuate-en-small"])
+def test_the_first_format_still_loads(state, model):
+    assert punctuate(SECOND_HALF, f"{model} state-file={state}") == SECOND_OUTPUT
+    assert state.read_bytes()[16:48] == SAMPLE.read_bytes()[16:48]
+
+
+def test_a_state_brings_its_language_with_it(tmp_path):
+    punctuate("guten morgen", f"language-code=de state-file={tmp_path}/state")
+    assert punctuate("wie spät ist es", f"state-file={tmp_path}/state") == "Wie spät ist es?"
 
 
 def test_held_words_come_out_at_the_end_of_an_empty_input(state):
@@ -52,7 +59,7 @@ def test_held_words_come_out_at_the_end_of_an_empty_input(state):
 def test_the_wrapping_is_as_documented():
     saved = SAMPLE.read_bytes()
     assert saved[:16] == b"RLXSTATE\1\0\0\0\0\0\0\0"
-    assert saved[16:48] == hashlib.sha256((PUNCTUATOR / "model.safetensors").read_bytes()).digest()
+    assert saved[16:48] == hashlib.sha256((SMALL_PUNCTUATOR / "model.safetensors").read_bytes()).digest()
     assert saved[-32:] == hashlib.sha256(saved[:-32]).digest()
 
 

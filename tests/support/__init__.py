@@ -14,6 +14,7 @@ from support.skips import Obstacle, rule_out
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("RLX_BUILD", ROOT / "build"))
 PUNCTUATOR = ROOT / "weights/punctuate-en"
+SMALL_PUNCTUATOR = ROOT / "weights/punctuate-en-small"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -13,7 +13,8 @@
 #define SETTLED_CASE 6
 #define NEAR 24
 
-/* Whether the input has a mark for the oldest word, as a word of its own. */
+/* Whether the input has a mark for the oldest word, as a word of its own, or a sign that
+ * joins it to the next. */
 static gboolean
 mark_follows (const RlxTagStage *tags)
 {
@@ -25,6 +26,8 @@ mark_follows (const RlxTagStage *tags)
     gboolean leads_in = opens_line
                         && (!rlx_word_is_mark (&run->word) || g_str_has_prefix (text, "..")
                             || g_str_has_prefix (text, "…"));
+    if (run->kind == RLX_RUN_WORD && rlx_is_listed (text, " & &amp; + = / × "))
+      return !opens_line;
     if (run->kind == RLX_RUN_WORD)
       return !rlx_word_is_speech (&run->word) && run->word.own_mark
              && !(run->flags & RLX_RUN_ANNOTATION) && !leads_in;
@@ -130,8 +133,8 @@ rlx_tag_stage_decide (RlxTagStage *tags, RlxLabels labels)
   rlx_stage_pass_unspoken (&tags->stage);
   RlxRun *run = rlx_stage_oldest (&tags->stage);
   if (tags->read > 1)
-    rlx_pauses_weigh_gap (&tags->pauses, run, g_queue_peek_nth (&tags->stage.words, 1),
-                          labels.marks);
+    rlx_pauses_weigh_gap (&tags->pauses, &tags->tagger->pause_weights, run,
+                          g_queue_peek_nth (&tags->stage.words, 1), labels.marks);
   set_case (tags, tags->stage.words.head, tags->read, labels.letter_case);
   remember_case (tags, &run->word);
 

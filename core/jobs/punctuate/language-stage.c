@@ -12,6 +12,8 @@
 #define LIKELY_FOREIGN 4.5
 /* By which another of the model's languages must lead. */
 #define MARGIN 3
+/* A text may open with a few foreign names. */
+#define SHORTEST_WAIT 12
 #define LONGEST_WAIT 24
 
 void
@@ -74,7 +76,7 @@ add (RlxStage *stage, RlxRun *run)
         doubt <= (stage->words.length > languages->lookahead ? 0 : SURELY_KNOWN);
     if (languages->is_decided)
       languages->is_foreign = languages->is_foreign ? doubt > SURELY_KNOWN : doubt >= BOUND;
-    else if (may_be_known || doubt >= BOUND || stage->words.length >= LONGEST_WAIT)
+    else if (may_be_known || stage->words.length >= (doubt >= BOUND ? SHORTEST_WAIT : LONGEST_WAIT))
       rlx_language_stage_decide (languages);
   }
   const RlxRun *newest = g_queue_peek_tail (&stage->words);

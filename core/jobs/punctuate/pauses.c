@@ -2,12 +2,8 @@
 
 #include <math.h>
 
-/* A logistic regression on top of the tagger's logits; docs/punctuation.md has its data. */
 #define SCALE_SECONDS 0.1
 #define LONGEST_SECONDS 3.0
-#define COMMA_SLOPE 1.5
-#define STOP_SLOPE 3.3
-#define STOP_OFFSET (-2.6)
 
 /* Some sources leave the same gap after every word or cue. That much is no pause. */
 #define MOST_USUAL_GAP 0.3
@@ -22,10 +18,11 @@
 #define CUE_END_SECONDS 0.6
 
 static void
-weigh (double pause, gboolean trusts_absence, float *marks)
+weigh (const RlxPauseWeights *weights, double pause, gboolean trusts_absence, float *marks)
 {
   double evidence = log1p (CLAMP (pause, 0, LONGEST_SECONDS) / SCALE_SECONDS);
-  double comma = COMMA_SLOPE * evidence, stop = STOP_SLOPE * evidence + STOP_OFFSET;
+  double comma = weights->comma_slope * evidence,
+         stop = weights->stop_slope * evidence + weights->stop_offset;
   stop = trusts_absence ? stop : MAX (stop, comma);
   marks[RLX_MARK_COMMA] += (float) comma;
   marks[RLX_MARK_STOP] += (float) stop;
@@ -41,7 +38,8 @@ seconds_after (const RlxRun *word, gint64 time)
 }
 
 void
-rlx_pauses_weigh_gap (RlxPauses *pauses, const RlxRun *word, const RlxRun *next, float *marks)
+rlx_pauses_weigh_gap (RlxPauses *pauses, const RlxPauseWeights *weights, const RlxRun *word,
+                      const RlxRun *next, float *marks)
 {
   gboolean is_measured = (word->flags & RLX_RUN_ALONE) && word->end > word->start;
   double gap = seconds_after (word, next->start);
@@ -53,15 +51,17 @@ rlx_pauses_weigh_gap (RlxPauses *pauses, const RlxRun *word, const RlxRun *next,
   double pause = gap - (MOST_USUAL_GAP - pauses->tightness);
   if (is_measured && pause >= SHORT_PAUSE_LEAST && pause <= SHORT_PAUSE_MOST)
     pauses->words_trusted = TRUSTED_WORDS;
-  weigh (pause, is_measured && pauses->words_trusted, marks);
+  weigh (weights, pause, is_measured && pauses->words_trusted, marks);
   pauses->words_trusted -= pauses->words_trusted > 0;
 }
 
 void
-rlx_pauses_weigh_silence (const RlxRun *word, gint64 heard, gboolean is_forced, float *marks)
+rlx_pauses_weigh_silence (const RlxPauseWeights *weights, const RlxRun *word, gint64 heard,
+                          gboolean is_forced, float *marks)
 {
   gboolean ends_cue =
       is_forced || (word->flags & (RLX_RUN_IN_UNIT | RLX_RUN_ALONE)) == RLX_RUN_IN_UNIT;
   /* A silence that has not ended will likely last as long again. */
-  weigh (MAX (2 * seconds_after (word, heard), ends_cue ? CUE_END_SECONDS : 0), FALSE, marks);
+  weigh (weights, MAX (2 * seconds_after (word, heard), ends_cue ? CUE_END_SECONDS : 0), FALSE,
+         marks);
 }

@@ -133,7 +133,8 @@ release_before_silence (RlxTagStage *tags, RlxMoment moment, GError **error)
   const RlxRun *newest = g_queue_peek_tail (&tags->stage.words);
   const float *row = tags->tagger->last_row;
   RlxLabels last = rlx_tagger_labels (row, 0);
-  rlx_pauses_weigh_silence (newest, moment.heard, moment.now == RLX_FOREVER, last.marks);
+  rlx_pauses_weigh_silence (&tags->tagger->pause_weights, newest, moment.heard,
+                            moment.now == RLX_FOREVER, last.marks);
   if ((newest->word.own_mark ? newest->word.own_mark : rlx_likeliest_mark (&last, RLX_MARK_NONE))
       >= RLX_MARK_STOP)
     return close_utterance (tags, error);

@@ -1,5 +1,6 @@
 #include "jobs/punctuate/tagger.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/common.h"
@@ -10,6 +11,22 @@
 
 G_STATIC_ASSERT (RLX_MARKS == RLX_TAGGING_MARKS);
 
+#define MOST_PAUSE_WEIGHT 100
+
+static gboolean
+read_pause_weights (const cJSON *list, RlxPauseWeights *weights, GError **error)
+{
+  double *fields[] = { &weights->comma_slope, &weights->stop_slope, &weights->stop_offset };
+  for (int i = 0; list && i < (int) G_N_ELEMENTS (fields); i++) {
+    *fields[i] = cJSON_GetNumberValue (cJSON_GetArrayItem (list, i));
+    if (!cJSON_IsArray (list) || !(fabs (*fields[i]) <= MOST_PAUSE_WEIGHT))
+      return rlx_fail (error, RLX_ERROR_DAMAGED,
+                       "config.json's punctuation_pauses is not three numbers from -%d to %d",
+                       MOST_PAUSE_WEIGHT, MOST_PAUSE_WEIGHT);
+  }
+  return TRUE;
+}
+
 gboolean
 rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GError **error)
 {
@@ -19,6 +36,7 @@ rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GE
     .stream = stream,
     .most_lookahead = width / RLX_TAGGING_LOGITS - 1,
     .row_width = width,
+    .pause_weights = RLX_USUAL_PAUSE_WEIGHTS,
     .tokens = g_array_new (FALSE, FALSE, sizeof (RlxToken)),
     .ids = g_array_new (FALSE, FALSE, sizeof (guint32)),
     .logits = g_new0 (float, RLX_TAGGER_STEP_WORDS *width),
@@ -26,12 +44,13 @@ rlx_tagger_init (RlxTagger *tagger, const RlxModel *model, RlxStream *stream, GE
   };
   if (!model)
     return TRUE;
-  const char *end =
-      rlx_json_string (rlx_checkpoint_config (model->checkpoint), "punctuation_end_token", "");
+  const cJSON *config = rlx_checkpoint_config (model->checkpoint);
+  const char *end = rlx_json_string (config, "punctuation_end_token", "");
   if (!rlx_tokenizer_find (model->tokenizer, end, &tagger->end_id))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "tokenizer.json lacks config.json's punctuation_end_token");
-  return TRUE;
+  return read_pause_weights (rlx_json_get (config, "punctuation_pauses"), &tagger->pause_weights,
+                             error);
 }
 
 void

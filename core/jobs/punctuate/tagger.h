@@ -1,6 +1,7 @@
 /* A stream of words through a punctuation model. */
 #pragma once
 
+#include "jobs/punctuate/pauses.h"
 #include "runtime/model.h"
 
 /* A step's words follow one another through the recurrence, so longer steps gain little and hold
@@ -23,6 +24,7 @@ typedef struct {
   guint most_lookahead;
   gsize row_width; /* logits a word */
   guint32 end_id;
+  RlxPauseWeights pause_weights;
   GArray *tokens;  /* of one word */
   GArray *ids;     /* of the next step */
   float *logits;   /* of the last step */

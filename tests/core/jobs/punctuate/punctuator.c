@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "rlx.h"
+#include "support/first-state.h"
 #include "support/testing.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
@@ -323,6 +324,17 @@ a_cancelled_step_loses_no_word (void)
   g_assert_cmpstr (output, ==, "What time is it?");
 }
 
+static void
+the_first_releases_state_picks_its_model (void)
+{
+  g_autoptr (RlxPunctuator) punctuator = rlx_punctuator_new (model, NULL, NULL);
+  g_autoptr (GBytes) state = read_first_state ();
+  g_assert_true (rlx_punctuator_load (punctuator, NULL, state, NULL));
+  g_assert_true (rlx_punctuator_push (punctuator, "ck great let's get started", NULL));
+  g_autofree char *output = finish (punctuator, g_string_new (NULL));
+  g_assert_cmpstr (output, ==, "hear me at the back? Great. Let's get started.");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -341,6 +353,7 @@ main (int argc, char **argv)
   ADD_TEST (a_stream_saved_anywhere_goes_on_as_if_unbroken);
   ADD_TEST (a_state_saved_for_another_unit_loses_no_word);
   ADD_TEST (a_cancelled_step_loses_no_word);
+  ADD_TEST (the_first_releases_state_picks_its_model);
   int status = g_test_run ();
   rlx_model_unref (model);
   return status;
