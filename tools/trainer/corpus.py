@@ -1,124 +1,81 @@
-"""Reads punctuated text into bare words and their labels."""
+"""The labelled text, as `prepare` leaves it in the work folder for the later steps."""
 
-import lzma
-import random
-import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from multiprocessing import Pool
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .spoken_numbers import spell_numbers
+from . import TrainerError
+from .labels import Rows
 
-# One row a word: its index in the corpus's word list, the mark after it, and its case.
-Rows = NDArray[np.int32]
-WORD, MARK, CASE = range(3)
-NO_MARK, COMMA, STOP, QUESTION = range(4)
-LOWER, CAPITAL, UPPER = range(3)
-UNKNOWN = -1
-END_WORD = 0  # "the utterance ends here"
+# A run of rows that starts a sentence and stays in one document.
+PASSAGE = np.dtype([("start", np.int64), ("length", np.int64), ("kind", np.int64), ("held", "?")])
+SMALL_KIND = 100_000  # words
 
-# Recognisers differ on whether "Q&A" and "and/or" are one word, so the model sees both.
-WORD_PATTERNS = [re.compile(rf"(\w+(?:[{joiners}]\w+)*)(\W*)") for joiners in ("-'.,:", "-'.,:&/@")]
-ABBREVIATION = re.compile(r"mrs?|ms|dr|st|vs|jr|(?:[a-z]\.)+[a-z]")
-MARK_PATTERNS = [
-    (QUESTION, re.compile(r"\?")),
-    (STOP, re.compile(r"[.!;\u2026]")),
-    (COMMA, re.compile(r"[,:\u2013\u2014]|--| - ")),
-]
-# Verbatim speech is scarce, and closest to what a recogniser gives.
-REPEATS = {"earnings": 2, "qmsum": 2, "rev16": 3, "sotu": 3}
-SPELLED_OUT_SHARE = 0.35
-PASSAGE_WORDS = 2000
+
+@dataclass
+class Kind:
+    name: str
+    language: str
+    weight: float  # how often a pass over the corpus reads it
 
 
 @dataclass
 class Corpus:
     words: list[str]
-    passages: list[Rows]
-    spellings: Counter[str]  # how words that are not lower case are written
+    kinds: list[Kind]
+    rows: Rows
+    passages: NDArray[np.void]  # these cover the rows, in order
+
+    @property
+    def languages(self) -> list[str]:
+        return list(dict.fromkeys(kind.language for kind in self.kinds))
+
+    def passage_weights(self) -> NDArray[np.float64]:
+        """How often a pass reads each passage; never, if it is held out."""
+        weights = np.array([kind.weight for kind in self.kinds], dtype=np.float64)
+        return np.where(self.passages["held"], 0.0, weights[self.passages["kind"]])
+
+    def by_row(self, field: str) -> NDArray[np.int16]:
+        """A field of the passages, for each of their rows."""
+        return np.repeat(self.passages[field].astype(np.int16), self.passages["length"])
+
+    def places(self, kind: int, held_only: bool = False) -> NDArray[np.int64]:
+        """Where a kind's rows are."""
+        chosen = (self.passages["kind"] == kind) & (self.passages["held"] | (not held_only))
+        starts, lengths = self.passages["start"][chosen], self.passages["length"][chosen]
+        offsets = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+        return np.asarray(np.arange(len(offsets)) + offsets, dtype=np.int64)
+
+    def word_shares(self, language: str) -> NDArray[np.float64]:
+        """Each word's share of a language's text, with its kinds weighed evenly.
+
+        A tiny kind counts for less, or each of its words would seem common.
+        """
+        shares = np.zeros(len(self.words))
+        for index, kind in enumerate(self.kinds):
+            if kind.language == language:
+                words = self.rows["word"][self.places(index)]
+                shares += np.bincount(words, minlength=len(shares)) / max(len(words), SMALL_KIND)
+        return shares / float(shares.sum())
+
+    def save(self, work: Path) -> None:
+        np.savez(work / "corpus.npz", rows=self.rows, passages=self.passages)
+        names = {"kinds": [asdict(kind) for kind in self.kinds], "words": self.words}
+        (work / "corpus.json").write_text(json.dumps(names))
+
+    @staticmethod
+    def load(work: Path) -> "Corpus":
+        if not (work / "corpus.json").is_file():
+            raise TrainerError(f'no corpus in {work}; run "prepare" first')
+        names, arrays = json.loads((work / "corpus.json").read_text()), np.load(work / "corpus.npz")
+        kinds = [Kind(**kind) for kind in names["kinds"]]
+        return Corpus(names["words"], kinds, arrays["rows"], arrays["passages"])
 
 
-def labelled_words(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, int, int]]:
-    """Yields each word as written, the mark after it, and its case."""
-    for word, gap in pattern.findall(text.replace("\u2019", "'")):
-        lower, mark = word.lower(), NO_MARK
-        if gap != " ":
-            marks = gap.replace(".", "", 1) if ABBREVIATION.fullmatch(lower) else gap
-            mark = next((kind for kind, sign in MARK_PATTERNS if sign.search(marks)), NO_MARK)
-        case = LOWER if word == lower else UPPER if len(word) > 1 and word.isupper() else CAPITAL
-        yield word, mark, case
-
-
-def _read_shard(path: Path) -> Corpus:
-    chance = random.Random(path.name)
-    indices: dict[str, int] = {}
-    shard = Corpus([], [], Counter())
-    with lzma.open(path, "rt", encoding="utf-8") as file:
-        documents = file.readlines()
-    for document in documents * REPEATS.get(path.name.split("-")[0], 1):
-        spelled_out = chance.random() < SPELLED_OUT_SHARE
-        text = spell_numbers(document, chance) if spelled_out else document
-        rows = []
-        for word, mark, case in labelled_words(text, chance.choice(WORD_PATTERNS)):
-            rows.append((indices.setdefault(word.lower(), len(indices)), mark, case))
-            if case != LOWER:
-                shard.spellings[word] += 1
-        if rows:
-            shard.passages.append(np.array(rows, dtype=np.int32))
-    shard.words = list(indices)
-    return shard
-
-
-def _hide_sentence_capitals(rows: Rows, word_count: int) -> None:
-    """Relabels a sentence's first word with the case that it would have elsewhere.
-
-    The element capitalises after its own marks, so marks and capitals never disagree.
-    """
-    opens = np.roll(rows[:, MARK] >= STOP, 1)
-    inner = rows[~opens]
-    seen = np.bincount(inner[:, WORD], minlength=word_count)
-    capitals = np.bincount(inner[inner[:, CASE] != LOWER, WORD], minlength=word_count)
-    share = (capitals + 0.5) / (seen + 1)
-    usual = np.select([share < 0.1, share > 0.9], [LOWER, CAPITAL], UNKNOWN)
-    hidden = opens & (rows[:, CASE] == CAPITAL)
-    rows[hidden, CASE] = usual[rows[hidden, WORD]]
-
-
-def read_corpus(folder: Path) -> Corpus:
-    """Reads every *.txt.xz of a folder, one document a line."""
-    paths = sorted(folder.glob("*.txt.xz"))
-    if not paths:
-        raise SystemExit(f"no *.txt.xz files in {folder}")
-    indices = {"": END_WORD}
-    documents = []
-    spellings: Counter[str] = Counter()
-    with Pool() as pool:
-        for shard in pool.imap(_read_shard, paths):
-            renumber = np.array([indices.setdefault(word, len(indices)) for word in shard.words])
-            for document in shard.passages:
-                document[:, WORD] = renumber[document[:, WORD]]
-            documents += shard.passages
-            spellings += shard.spellings
-    rows = np.concatenate(documents)
-    _hide_sentence_capitals(rows, len(indices))
-    sentence_starts = np.flatnonzero(rows[:-1, MARK] >= STOP) + 1
-    cuts = sentence_starts[np.flatnonzero(np.diff(sentence_starts // PASSAGE_WORDS)) + 1]
-    return Corpus(list(indices), np.split(rows, cuts), spellings)
-
-
-def mixed_spellings(spellings: Counter[str]) -> list[str]:
-    """The words, such as GitHub, whose usual capitals no case class can express."""
-    usual: dict[str, str] = {}
-    for word, count in spellings.most_common():
-        if count >= 4:
-            usual.setdefault(word.lower(), word)
-    return sorted(
-        word
-        for lower, word in usual.items()
-        if word not in (lower.capitalize(), lower.upper()) and len(word) <= 24
-    )
+def check_kind_names(option: str, names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise TrainerError(f'{option}: no kind is named "{name}"; there are {", ".join(known)}')

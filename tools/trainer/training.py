@@ -1,95 +1,116 @@
-"""The training loop."""
+"""The `train` step: fits the tagger, and writes the model folder."""
 
-import time
+import math
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import nn
-from torch.nn.functional import cross_entropy
+from torch import Tensor
 
-from .batches import batches
-from .corpus import UNKNOWN, WORD, Corpus
-from .tagger import CASES, MARKS, WIDTH, Tagger
+from . import TrainerError, checkpoint
+from .batches import STEPS, Batches
+from .corpus import Corpus, check_kind_names
+from .labels import END_WORD, NO_MARK
+from .lessons import load_lessons
+from .objective import AnswerKey, Objective
+from .optimizer import Optimizer
+from .recurrence import recurrence
+from .schedule import Schedule, Ticker, best_device, mixed_precision
+from .scoring import Answers, best_bias, held_out_places, print_scores
+from .tagger import LOOKAHEAD, Recurrence, Tagger
 from .vocabulary import read_embeddings, word_pieces
 
-PEAK_RATE = 3e-3
-WARM_UP_STEPS = 100
-COOL_DOWN_SHARE = 0.6
-UNTIMED_STEPS = 3  # these compile the layers
-# Guessing the next word, among the commonest, is a side task that teaches grammar.
-COMMON_WORDS = 4096
-NEXT_WORD_WEIGHT = 0.1
+PEAK_RATE = 3e-3  # for batches of 256 streams or more
+LAST_SIDE_WEIGHT = 0.3  # the side tasks fade with the rate, which leaves more room for the labels
+SCORED_LOOKAHEAD = 4  # the element's default
 
 
-def _optimizers(model: nn.Module, on_gpu: bool) -> list[torch.optim.Optimizer]:
-    large, small, undecayed = [], [], []
-    for name, parameter in model.named_parameters():
-        if name.endswith(("_proj.weight", "key.weight", "value.weight")):
-            large.append(parameter)
-        elif parameter.ndim == 2 and name.endswith(".weight") and "embeddings" not in name:
-            small.append(parameter)
-        else:
-            undecayed.append(parameter)
-    groups = [{"params": small, "weight_decay": 0.1}, {"params": undecayed, "weight_decay": 0.0}]
-    return [
-        # Muon works in bf16, which takes many CPUs over ten seconds a step.
-        torch.optim.Muon(large, weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
-        if on_gpu
-        else torch.optim.AdamW(large, weight_decay=0.1),
-        torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=on_gpu),
-    ]
+@dataclass
+class Settings:
+    schedule: Schedule
+    layers: int
+    streams: int | None
+    truth: dict[str, float]
 
 
-def _label_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    marks, cases = torch.split(logits.view(-1, MARKS + CASES).float(), [MARKS, CASES], dim=1)
-    true_marks, true_cases = labels.view(-1, 2).unbind(1)
-    mark_loss = cross_entropy(marks, true_marks, ignore_index=UNKNOWN)
-    return mark_loss + cross_entropy(cases, true_cases, ignore_index=UNKNOWN)
+def _speed_up(objective: Objective) -> Recurrence:
+    # Triton comes only with the GPU builds of PyTorch.
+    from . import recurrence_kernels
+
+    for module in (objective, *objective.tagger.layers):
+        module.compile(dynamic=False)
+    return recurrence_kernels.recurrence
 
 
-def train(
-    corpus: Corpus, seed_folder: Path, seconds: float, streams: int, steps: int | None
-) -> Tagger:
-    on_gpu = torch.cuda.is_available()
-    device = torch.device("cuda" if on_gpu else "cpu")
-    torch.set_float32_matmul_precision("high")
-    counts = np.bincount(np.concatenate(corpus.passages)[:, WORD], minlength=len(corpus.words))
-    ranks = torch.from_numpy(np.argsort(np.argsort(-counts)).clip(max=COMMON_WORDS - 1)).to(device)
-    pieces = word_pieces(seed_folder, corpus.words).to(device)
+def _fit(
+    tagger: Tagger, corpus: Corpus, pieces: Tensor, work: Path, model: Path, settings: Settings
+) -> None:
+    device = pieces.device
+    on_gpu = device.type == "cuda"
+    streams = settings.streams or (512 if on_gpu else 16)
+    peak_rate = PEAK_RATE * min(1, streams / 256) ** 0.25
+    key = AnswerKey(corpus, load_lessons(work, device), settings.truth, device)
+    print(
+        f"training on {device.type}, {'with a' if key.lessons else 'with no'} teacher", flush=True
+    )
+    objective = Objective(tagger).to(device)
+    optimizer = Optimizer(objective, device)
+    recur = _speed_up(objective) if on_gpu else recurrence
+    embed = torch.compile(tagger.embed, dynamic=False) if on_gpu else tagger.embed
 
-    embeddings = read_embeddings(seed_folder)
-    model, next_word = Tagger(len(embeddings)), nn.Linear(WIDTH, COMMON_WORDS)
-    model.embeddings.weight.data = embeddings
-    trained = nn.ModuleList([model, next_word]).to(device)
-    if on_gpu:
-        for layer in model.layers:
-            layer.compile(dynamic=False)
-    optimizers = _optimizers(trained, on_gpu)
+    states, ticker, step = tagger.empty_state(streams), Ticker(30), 0
+    batches = iter(Batches(corpus, streams, device))
+    for step, rate in enumerate(settings.schedule.rates(), 1):
+        batch = next(batches)
+        with mixed_precision(device):
+            hidden, states = tagger(embed(pieces[batch.words]), states, batch.resets, recur)
+            loss, side_loss = objective(hidden, key.targets(batch))
+        side_weight = LAST_SIDE_WEIGHT + (1 - LAST_SIDE_WEIGHT) * rate
+        torch.autograd.backward(loss + side_weight * side_loss)
+        optimizer.step(peak_rate * rate)
+        if ticker.is_due():
+            if not math.isfinite(loss.item()):
+                raise TrainerError(f"training diverged by step {step}; try more --streams")
+            print(f"{ticker.elapsed()}, step {step}: loss {loss.item():.4f}", flush=True)
+            checkpoint.save(tagger, corpus.languages, work, model)
+    passes = step * streams * STEPS / len(corpus.rows)
+    print(f"trained for {step} steps, or {passes:.1f} passes, in {ticker.elapsed()}", flush=True)
 
-    states, start = model.empty_state(streams), 0.0
-    for step, batch in enumerate(batches(corpus.passages, streams, seed=0), 1):
-        if step <= UNTIMED_STEPS:
-            start = time.monotonic()
-        left = 1 - (step / steps if steps else (time.monotonic() - start) / seconds)
-        if left <= 0:
-            print(f"{step} steps, {step * batch.words.size / counts.sum():.1f} epochs")
-            break
-        words, labels, following, keep = (
-            torch.from_numpy(array).to(device).long()
-            for array in (batch.words, batch.labels, batch.following, batch.keeps_state)
-        )
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            hidden, states = model(pieces[words], states, keep.float())
-            loss = _label_loss(model.classifier(hidden), labels)
-            side_loss = cross_entropy(next_word(hidden).flatten(0, 1), ranks[following].flatten())
-        trained.zero_grad()
-        torch.autograd.backward(loss + NEXT_WORD_WEIGHT * side_loss)
-        nn.utils.clip_grad_norm_(trained.parameters(), 1.0)
-        for optimizer in optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = PEAK_RATE * min(1, step / WARM_UP_STEPS, left / COOL_DOWN_SHARE)
-            optimizer.step()
-        if step % 500 == 1:
-            print(f"step {step}: loss {loss:.4f}, next word {side_loss:.3f}", flush=True)
-    return model
+
+def _held_out_answers(tagger: Tagger, corpus: Corpus, pieces: Tensor) -> dict[str, Answers]:
+    answers = {}
+    for name, places in held_out_places(corpus).items():
+        truth, parts = corpus.rows[places.numpy()], []
+        for words in torch.split(torch.tensor(truth["word"].copy()), 8192):
+            padded = torch.nn.functional.pad(words, (0, SCORED_LOOKAHEAD), value=END_WORD)
+            parts.append(tagger.label(pieces[padded])[SCORED_LOOKAHEAD:, SCORED_LOOKAHEAD].cpu())
+        answers[name] = Answers(torch.cat(parts), truth)
+    return answers
+
+
+def favour_marks(tagger: Tagger, bias: float) -> None:
+    """Lowers the logit of "no mark", except for the newest word.
+
+    With nothing read after a word, a doubtful mark would often break a short phrase.
+    """
+    tagger.classifier.bias.data.view(LOOKAHEAD + 1, -1)[1:, NO_MARK] -= bias
+
+
+def train(work: Path, model: Path, settings: Settings) -> None:
+    corpus, embeddings, device = Corpus.load(work), read_embeddings(work), best_device()
+    check_kind_names("--truth", list(settings.truth), [kind.name for kind in corpus.kinds])
+    model.mkdir(parents=True, exist_ok=True)
+    tagger = Tagger(len(embeddings), embeddings.shape[1], settings.layers)
+    tagger.embeddings.weight.data = embeddings
+    pieces = word_pieces(work, corpus.words).to(device)
+    _fit(tagger, corpus, pieces, work, model, settings)
+    checkpoint.save(tagger, corpus.languages, work, model)
+
+    # The rounded weights are the ones that will run.
+    tagger = checkpoint.load(model).to(device)
+    answers = _held_out_answers(tagger, corpus, pieces)
+    bias = best_bias(answers)
+    favour_marks(tagger, bias)
+    checkpoint.save(tagger, corpus.languages, work, model)
+    print_scores(answers, bias)
+    print(f'wrote {model}, with {bias} taken from the logit of "no mark"', flush=True)
