@@ -61,7 +61,7 @@ def test_a_short_training_gives_a_model_that_the_element_runs(
     trainer("seed", work, "--from", encoder, "--width", 64)
     if with_teacher:
         trainer("teach", work, "--teacher", encoder, "--steps", 300)
-    trainer("train", work, model, "--steps", 100, "--streams", 4, "--layers", 2)
+    trainer("train", work, model, "--steps", 200, "--streams", 4, "--layers", 2)
 
     assert ("with a teacher" in capsys.readouterr().out) == with_teacher
     assert punctuate("where is it it is here in paris " * 3, f"model={model}") == TEXT * 3

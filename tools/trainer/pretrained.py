@@ -12,8 +12,10 @@ def load_encoder(name: str) -> tuple[nn.Module, Tokenizer]:
     # Importing transformers takes seconds, and the other steps do without it.
     import transformers
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    # Its report on the unused language-model head would look like a fault.
+    logging: Any = transformers.logging
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
         encoder: nn.Module = transformers.AutoModel.from_pretrained(name)
         tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(name).backend_tokenizer

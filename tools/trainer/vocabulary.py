@@ -120,5 +120,5 @@ def word_pieces(folder: Path, words: list[str]) -> Tensor:
     """The tagger's input for each word. "" is the end of an utterance."""
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
     table = piece_table(tokenizer, words, PIECES)
-    table[torch.tensor([not word for word in words]), 0] = tokenizer.token_to_id(END_PIECE)
+    table[torch.tensor([not word for word in words]), 0] = tokenizer.get_vocab()[END_PIECE]
     return table
