@@ -12,6 +12,9 @@ from .recurrence import HEAD_SIZE
 from .vocabulary import END_PIECE, TOKENIZER
 from .word_lists import FREQUENCIES, SPELLINGS
 
+# What a pause adds to the logits of marks; docs/punctuation.md has the fit.
+PAUSE_WEIGHTS = [0.5, 1.5, -1.0]
+
 
 def _stored_name(name: str) -> str:
     if name.startswith("classifier"):
@@ -50,6 +53,7 @@ def save(model: tagger.Tagger, languages: list[str], work: Path, folder: Path) -
         "punctuation_lookahead": tagger.LOOKAHEAD,
         "punctuation_end_token": END_PIECE,
         "punctuation_languages": languages,
+        "punctuation_pauses": PAUSE_WEIGHTS,
     }
     (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")
 
