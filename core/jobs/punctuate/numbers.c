@@ -12,10 +12,10 @@
 /* The first that finds its kind wins. */
 static const RlxNumberReader *const readers[] = {
   [RLX_LANGUAGE_EN] =
-      (const RlxNumberReader[]){ rlx_read_code, rlx_read_day, rlx_read_set_phrase,
-                                 rlx_read_digit_string, rlx_read_time, rlx_read_counting,
-                                 rlx_read_decade, rlx_read_year, rlx_read_fraction,
-                                 rlx_read_ordinal, rlx_read_quantity, NULL },
+      (const RlxNumberReader[]){ rlx_read_code, rlx_read_day, rlx_read_set_phrase, rlx_read_time,
+                                 rlx_read_digit_string, rlx_read_counting, rlx_read_decade,
+                                 rlx_read_year, rlx_read_fraction, rlx_read_ordinal,
+                                 rlx_read_unclear_price, rlx_read_quantity, NULL },
   [RLX_LANGUAGE_DE] =
       (const RlxNumberReader[]){ rlx_read_counting, rlx_read_year, rlx_read_quantity, NULL },
   [RLX_LANGUAGE_ES] = (const RlxNumberReader[]){ rlx_read_counting, rlx_read_quantity, NULL },
@@ -35,7 +35,7 @@ static gboolean
 is_name (RlxPhrase *phrase, const GString *text)
 {
   RlxRun *const *words = phrase->window->words;
-  if (!is_capitalized (&words[0]->word) || !*phrase->before[0]
+  if (!is_capitalized (&words[0]->word) || !*phrase->before[0] || phrase->opens_line
       || phrase->tokens[0].gap < RLX_GAP_SPACE
       || text->str[strspn (text->str, "0123456789,stndrh")])
     return FALSE;
@@ -109,7 +109,7 @@ may_be_in_number (RlxPhrase *phrase)
 {
   const RlxToken *token = rlx_phrase_at (phrase, 0);
   return token->kind <= RLX_NUMBER_CURRENCY
-         || rlx_is_among (token->key, "a half oh o nought double triple con");
+         || rlx_is_listed (token->key, "a half oh o nought double triple con");
 }
 
 /* Passes words that belong to a number that was cut off, and notes whether more of it may come. */

@@ -18,7 +18,7 @@ rlx_is_counted (RlxPhrase *phrase, guint at)
     return TRUE;
   return phrase->language == RLX_LANGUAGE_EN && token->gap <= RLX_GAP_SPACE && length > 3
          && token->key[length - 1] == 's' && !strchr ("'isu", token->key[length - 2])
-         && !rlx_is_among (token->key, "does always perhaps thanks works sounds seems");
+         && !rlx_is_listed (token->key, "does always perhaps thanks works sounds seems");
 }
 
 gboolean
@@ -28,8 +28,8 @@ rlx_is_attribute (RlxPhrase *phrase, guint at)
   if (phrase->language != RLX_LANGUAGE_EN || token->gap > RLX_GAP_SPACE)
     return FALSE;
   return (token->gap == RLX_GAP_HYPHEN && token->kind == RLX_NUMBER_OTHER)
-         || rlx_is_among (token->key, "second minute hour day week month year foot inch mile "
-                                      "meter metre ounce gallon page pound dollar");
+         || rlx_is_listed (token->key, "second minute hour day week month year foot inch mile "
+                                       "meter metre ounce gallon page pound dollar");
 }
 
 /* English leaves "hundred" out of "one fifty five". But "five ten minutes" is a rough count, and
@@ -46,6 +46,10 @@ add_tens_to_digit (RlxPhrase *phrase, guint at, RlxCardinal digit)
   RlxCardinal rest = rlx_read_two_digits (phrase, digit.end);
   if (!rest.end || rlx_phrase_gap (phrase, digit.end) > RLX_GAP_SPACE)
     return digit;
+
+  if (rlx_phrase_kind (phrase, rest.end) == RLX_NUMBER_HUNDRED && rest.value > 20
+      && rest.value % 10)
+    return (RlxCardinal){ digit.value * 100 + rest.value / 10 * 10, rest.end - 1 };
 
   gboolean is_rough = rest.value >= 10 && rest.value <= 20 && rest.value <= 4 * digit.value
                       && (rest.value % 5 == 0 || rest.value == 12);
@@ -205,6 +209,8 @@ read_cents (RlxPhrase *phrase, RlxAmount *amount)
     return;
   guint link = rlx_phrase_match (phrase, amount->end, style->with);
   RlxCardinal cents = rlx_read_below_hundred (phrase, amount->end + link);
+  if (rlx_phrase_kind (phrase, amount->end + link) == RLX_NUMBER_ZERO)
+    cents.end = amount->end + link + 1;
   if (!cents.end)
     return;
   guint named = rlx_phrase_match (phrase, cents.end, style->cents);
@@ -233,7 +239,7 @@ is_sterling (RlxPhrase *phrase, RlxAmount *amount)
     return TRUE;
   }
   for (guint i = 0; i < RLX_RULE_MEMORY; i++)
-    if (rlx_is_among (phrase->before[i], PAYING))
+    if (rlx_is_listed (phrase->before[i], PAYING))
       return TRUE;
   if (rlx_phrase_goes_on_with (phrase, amount->end, "of"))
     return FALSE;
@@ -267,6 +273,8 @@ read_unit (RlxPhrase *phrase, RlxAmount *amount)
   if (token->value == RLX_POUND_SIGN && !is_sterling (phrase, &money))
     return;
   money.sign = (gunichar) token->value;
+  if (!money.scale && rlx_phrase_match (phrase, amount->end - 1, "half"))
+    g_strlcat (money.decimals, "0", sizeof money.decimals);
   read_cents (phrase, &money);
   *amount = money;
 }
@@ -296,9 +304,10 @@ is_point_in_time (RlxPhrase *phrase, const RlxAmount *amount)
 {
   if (!rlx_phrase_follows (phrase, "at") || !rlx_phrase_match (phrase, 0, "one+point"))
     return FALSE;
-  return rlx_read_digit (phrase, 2) < 0 || rlx_phrase_gap (phrase, 2) > RLX_GAP_SPACE
-         || !(amount->sign || amount->scale || amount->is_measure
-              || rlx_phrase_match (phrase, amount->end, "times x"));
+  if (rlx_read_digit (phrase, 2) < 0 || rlx_phrase_gap (phrase, 2) > RLX_GAP_SPACE)
+    return TRUE;
+  return amount->end == 3 && !amount->is_measure && rlx_phrase_gap (phrase, 3) == RLX_GAP_SPACE
+         && !rlx_phrase_match (phrase, 3, "times x and or to for in");
 }
 
 gboolean

@@ -139,9 +139,16 @@ add_rest (RlxPhrase *phrase, RlxCardinal head, guint64 scale, Reader read)
 
   const RlxToken *next = rlx_phrase_at (phrase, rest.end),
                  *last = rlx_phrase_at (phrase, rest.end - 1);
+  /* "Four thousand and four point seven million". */
+  if (scale == 1000 && start > head.end && rest.value < 10 && next->kind == RLX_NUMBER_POINT)
+    return head;
   gboolean is_own_word =
       rlx_phrase_gap (phrase, start) < RLX_GAP_SPACE && next->gap >= RLX_GAP_SPACE;
   if (!is_scale (next->kind) || next->value > scale || is_own_word || next->gap >= RLX_GAP_LINE)
+    return (RlxCardinal){ head.value + rest.value, rest.end };
+
+  /* Two years, as in "mille neuf cent douze mille neuf cent treize". */
+  if (head.value == 1000 && rest.value >= 900 && phrase->language != RLX_LANGUAGE_EN)
     return (RlxCardinal){ head.value + rest.value, rest.end };
 
   /* The scale comes again, so another number has begun. In "two thousand twenty two thousand
@@ -254,7 +261,7 @@ rlx_read_digit (RlxPhrase *phrase, guint at)
   const RlxToken *token = rlx_phrase_at (phrase, at);
   if (token->kind <= RLX_NUMBER_UNIT)
     return (int) token->value;
-  return phrase->language == RLX_LANGUAGE_EN && rlx_is_among (token->key, "oh o nought") ? 0 : -1;
+  return phrase->language == RLX_LANGUAGE_EN && rlx_is_listed (token->key, "oh o nought") ? 0 : -1;
 }
 
 RlxCardinal
@@ -265,7 +272,8 @@ rlx_read_two_digits (RlxPhrase *phrase, guint at)
   int digit = rlx_read_digit (phrase, at);
   if (digit < 0)
     return rlx_read_below_hundred (phrase, at);
-  if (digit || rlx_phrase_kind (phrase, at + 1) != RLX_NUMBER_UNIT)
+  if (digit || rlx_phrase_kind (phrase, at + 1) != RLX_NUMBER_UNIT
+      || rlx_phrase_gap (phrase, at + 1) == RLX_GAP_LINE)
     return NONE;
   return (RlxCardinal){ rlx_phrase_at (phrase, at + 1)->value, at + 2 };
 }
@@ -274,9 +282,9 @@ guint
 rlx_read_percent (RlxPhrase *phrase, guint at)
 {
   guint count = rlx_phrase_match (phrase, at, rlx_number_style (phrase->language)->percent);
-  /* "Dix pour cent mille habitants" is a rate. */
+  /* "Dix pour cent mille habitants" is a rate, and "deux pour cent euros" a price. */
   if (count > 1 && phrase->language != RLX_LANGUAGE_EN
-      && rlx_phrase_goes_on_with (phrase, at + count, "mille mil"))
+      && rlx_phrase_goes_on_with (phrase, at + count, "mille mil euros dollars"))
     return 0;
   return count;
 }

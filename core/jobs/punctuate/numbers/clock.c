@@ -69,7 +69,10 @@ read_minutes_first (RlxPhrase *phrase, GString *text)
     return RLX_NO_READING;
 
   gboolean is_past = rlx_phrase_goes_on_with (phrase, minutes.end, "past") > 0;
-  gboolean is_expected = rlx_phrase_follows (phrase, is_quarter ? BEFORE_TIME " it's" : "at it's");
+  gboolean is_expected = rlx_phrase_follows (phrase, "at it's");
+  if (is_quarter)
+    is_expected = !*phrase->before[0]
+                  || rlx_phrase_follows (phrase, BEFORE_TIME " it's is was about around by");
   if (!is_past && (minutes.value == 30 || !(is_expected || is_quarter)))
     return RLX_NO_READING;
   if (!is_past && !rlx_phrase_goes_on_with (phrase, minutes.end, "to"))
@@ -92,6 +95,10 @@ is_time (RlxPhrase *phrase, RlxCardinal hour, RlxCardinal minutes)
   if (hour.value <= 12 && is_named_as_time (phrase, minutes.end))
     return TRUE;
   if (is_quantity (phrase, minutes.end))
+    return FALSE;
+  /* A phone number goes on. */
+  if (rlx_phrase_gap (phrase, minutes.end) <= RLX_GAP_COMMA
+      && rlx_read_digit (phrase, minutes.end) >= 0)
     return FALSE;
   if (rlx_phrase_follows (phrase, BEFORE_TIME))
     return hour.value <= 12 || (hour.value < 19 && rlx_phrase_follows (phrase, "at"));

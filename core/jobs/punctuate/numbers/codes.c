@@ -173,6 +173,20 @@ is_phone_number (const Digits *digits)
          || (digits->length == LONGEST_PHONE_NUMBER && digits->text[0] <= '1');
 }
 
+/* Counting and stuttering are more common than such codes as 123 and 222. */
+static gboolean
+is_patterned (const Digits *digits)
+{
+  int step = digits->text[1] - digits->text[0];
+  gboolean is_even = ABS (step) <= 1, is_stutter = digits->length == LEAST_DIGITS;
+  for (gsize i = 1; i < digits->length; i++) {
+    int next_step = digits->text[i] - digits->text[i - 1];
+    is_even &= next_step == step;
+    is_stutter &= (next_step == 0 || next_step == 1) && digits->text[i - 1] != '0';
+  }
+  return is_stutter || (is_even && (step || digits->length < 7));
+}
+
 /* A phone number may have larger numbers in it, once single digits have shown what it is. */
 static Digits
 read_digits (RlxPhrase *phrase)
@@ -187,6 +201,8 @@ read_digits (RlxPhrase *phrase)
     if (!may_open || !rlx_phrase_match (phrase, digits.end, "eight+hundred nine+hundred"))
       return digits;
   }
+  if (digits.length > 4 && is_patterned (&digits))
+    return digits;
   guint groups = 0, singles = digits.length;
   while (mixed.length <= LONGEST_PHONE_NUMBER) {
     if (add_digit (phrase, &mixed))
@@ -197,20 +213,6 @@ read_digits (RlxPhrase *phrase)
       break;
   }
   return groups && singles >= LEAST_DIGITS && is_phone_number (&mixed) ? mixed : digits;
-}
-
-/* Counting and stuttering are more common than such codes as 123 and 222. */
-static gboolean
-is_patterned (const Digits *digits)
-{
-  int step = digits->text[1] - digits->text[0];
-  gboolean is_even = ABS (step) <= 1, is_stutter = digits->length == LEAST_DIGITS;
-  for (gsize i = 1; i < digits->length; i++) {
-    int next_step = digits->text[i] - digits->text[i - 1];
-    is_even &= next_step == step;
-    is_stutter &= (next_step == 0 || next_step == 1) && digits->text[i - 1] != '0';
-  }
-  return is_stutter || (is_even && (step || digits->length < 7));
 }
 
 /* North American numbers are 1-800-555-0199, and British ones 01632 960123. */
@@ -238,7 +240,7 @@ rlx_read_digit_string (RlxPhrase *phrase, GString *text)
     return RLX_NO_READING;
   gboolean is_expected =
       rlx_phrase_follows (phrase, BEFORE_DIGITS)
-      || (rlx_phrase_follows (phrase, "is") && rlx_is_among (phrase->before[1], BEFORE_DIGITS));
+      || (rlx_phrase_follows (phrase, "is") && rlx_is_listed (phrase->before[1], BEFORE_DIGITS));
   if (!is_expected && is_patterned (&digits))
     return digits.text[0] == digits.text[1] ? RLX_WORDS_UP_TO (digits.end) : RLX_NO_READING;
   /* "Oh, one, two..." */

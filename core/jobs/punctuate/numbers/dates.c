@@ -53,8 +53,11 @@ read_pair (RlxPhrase *phrase, guint at, gboolean is_expected)
     return last->kind == RLX_NUMBER_UNIT ? leave_last_unit (phrase, year) : NONE;
   if (rlx_phrase_kind (phrase, year.end) == RLX_NUMBER_CURRENCY && is_expected)
     return year;
-  if (!rlx_goes_on_as_amount (phrase, year.end)
-      && !rlx_phrase_goes_on_with (phrase, year.end, rlx_number_style (phrase->language)->counted))
+  const RlxNumberStyle *style = rlx_number_style (phrase->language);
+  gboolean is_rough_count = rest.value > century->value
+                            && (rlx_phrase_goes_on_with (phrase, year.end, style->counted)
+                                || rlx_phrase_goes_on_with (phrase, year.end, style->measures));
+  if (!is_rough_count && !rlx_goes_on_as_amount (phrase, year.end))
     return year;
   if (rlx_phrase_gap (phrase, year.end) > RLX_GAP_SPACE)
     return year;
@@ -87,14 +90,27 @@ is_likely_year (guint64 year)
     return TRUE;
   if (second >= first && second <= first + 2)
     return FALSE;
-  return second < first || second > 30 || second % 5 != 0;
+  return second < first || second > 2 * first || second % 5 != 0;
+}
+
+/* "In oh eight". */
+static RlxReading
+read_short_year (RlxPhrase *phrase, GString *text)
+{
+  if (!rlx_phrase_match (phrase, 0, "oh o") || !is_dated (phrase))
+    return RLX_NO_READING;
+  RlxCardinal year = rlx_read_two_digits (phrase, 0);
+  if (!year.end || rlx_goes_on_as_amount (phrase, year.end) || rlx_is_counted (phrase, year.end))
+    return RLX_NO_READING;
+  g_string_append_printf (text, "'%02u", (guint) year.value);
+  return RLX_NUMERAL_UP_TO (year.end);
 }
 
 RlxReading
 rlx_read_year (RlxPhrase *phrase, GString *text)
 {
   if (!rlx_number_is_cardinal (rlx_phrase_kind (phrase, 0)))
-    return RLX_NO_READING;
+    return read_short_year (phrase, text);
   gboolean is_expected = is_dated (phrase);
   RlxCardinal year = read_pair (phrase, 0, is_expected);
   if (year.end && !is_expected && !is_likely_year (year.value))
@@ -155,10 +171,10 @@ expects_day (const RlxPhrase *phrase)
     return TRUE;
   if (rlx_phrase_follows (phrase, "may march"))
     return !*phrase->before[1]
-           || rlx_is_among (phrase->before[1], "on of by from to until since through after before "
-                                               "ended ending is was for monday tuesday wednesday "
-                                               "thursday friday saturday sunday");
-  return !rlx_is_among (phrase->before[1], "in last next this");
+           || rlx_is_listed (phrase->before[1], "on of by from to until since through after before "
+                                                "ended ending is was for monday tuesday wednesday "
+                                                "thursday friday saturday sunday");
+  return !rlx_is_listed (phrase->before[1], "in last next this");
 }
 
 /* "June thirty two thousand nineteen" is the 30th, and "June twenty two thousand" the 20th. */

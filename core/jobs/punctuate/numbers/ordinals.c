@@ -3,22 +3,22 @@
 #include "jobs/punctuate/numbers/readers.h"
 
 #define NONE ((RlxCardinal){ 0, 0 })
+#define LASTING                                                                                    \
+  "ad ads spot spots clip clips video videos commercial commercials break delay timeout timer "    \
+  "interval intervals window mark pitch version"
 
 /* "A thirty second ad" is no ordinal, nor is the start of "fiscal twenty first quarter". */
 static gboolean
-is_other_sense (RlxPhrase *phrase, RlxCardinal head, guint at)
+is_other_sense (RlxPhrase *phrase, guint at)
 {
   guint64 value = rlx_phrase_at (phrase, at)->value;
   if (value <= 4 && rlx_phrase_goes_on_with (phrase, at + 1, "quarter half of+all"))
     return TRUE;
   if (value != 2)
     return FALSE;
-  if (rlx_phrase_follows (phrase, "the my your his her its our their"))
-    return rlx_phrase_goes_on_with (phrase, at + 1, "mark delay timeout rule") > 0;
-  if (rlx_phrase_follows (phrase, "a an") || rlx_phrase_gap (phrase, at) == RLX_GAP_COMMA)
+  if (rlx_phrase_goes_on_with (phrase, at + 1, LASTING))
     return TRUE;
-  return head.value != 20 && rlx_phrase_gap (phrase, at) != RLX_GAP_HYPHEN
-         && !rlx_phrase_goes_on_with (phrase, at + 1, "street avenue president birthday");
+  return rlx_phrase_follows (phrase, "a an") || rlx_phrase_gap (phrase, at) == RLX_GAP_COMMA;
 }
 
 RlxCardinal
@@ -46,7 +46,7 @@ rlx_find_ordinal (RlxPhrase *phrase)
   gboolean is_year = head.value >= 2000 && head.value < 2100 && !rlx_phrase_follows (phrase, "the");
   gboolean has_room =
       head.value % 100 == 0 || (last->value < 10 && head.value % 10 == 0 && head.value % 100 >= 20);
-  if (!has_room || is_year || is_other_sense (phrase, head, at))
+  if (!has_room || is_year || is_other_sense (phrase, at))
     return NONE;
   return (RlxCardinal){ head.value + last->value, at + 1 };
 }

@@ -92,26 +92,36 @@ add_word (RlxPhrase *phrase, const RlxWord *word, RlxGap gap)
   phrase->has_ended = word->text[word->core_end] != '\0';
 }
 
-static void
+static RlxGap
+gap_after (const RlxWordWindow *window, guint index)
+{
+  const RlxRun *run = window->words[index];
+  if (run->mark >= RLX_MARK_STOP)
+    return RLX_GAP_STOP;
+  if (window->ends_line[index] && !(run->flags & RLX_RUN_IN_UNIT))
+    return RLX_GAP_LINE;
+  return run->mark ? RLX_GAP_COMMA : RLX_GAP_SPACE;
+}
+
+/* Returns whether there is another word in the phrase yet. A line that is all one number is an item
+ * of a list, and one with a stop is a sentence. Any other may have been wrapped. */
+static gboolean
 read_word (RlxPhrase *phrase)
 {
   const RlxWordWindow *window = phrase->window;
-  const RlxRun *last = window->words[phrase->words_read - 1],
-               *run = window->words[phrase->words_read];
-  gboolean ends_line = window->ends_line[phrase->words_read - 1];
-  RlxGap gap = RLX_GAP_SPACE;
-  if (last->mark >= RLX_MARK_STOP)
-    gap = RLX_GAP_STOP;
-  else if (ends_line && !(last->flags & RLX_RUN_IN_UNIT))
-    gap = RLX_GAP_LINE;
-  else if (last->mark)
-    gap = RLX_GAP_COMMA;
+  RlxGap gap = gap_after (window, phrase->words_read - 1);
+  if (window->ends_line[phrase->words_read - 1])
+    phrase->has_ended |= gap == RLX_GAP_STOP || (gap == RLX_GAP_LINE && phrase->opens_line);
+  if (phrase->has_ended || phrase->is_full || phrase->words_read == window->count)
+    return FALSE;
 
-  phrase->has_ended = run->word.core_start || run->language != phrase->language
-                      || run->flags & RLX_RUN_FOREIGN || last->flags & RLX_RUN_DICTATED
-                      || (ends_line && gap == RLX_GAP_STOP);
-  if (!phrase->has_ended)
-    add_word (phrase, &run->word, gap);
+  const RlxRun *run = window->words[phrase->words_read];
+  phrase->has_ended =
+      run->word.core_start || run->language != phrase->language || run->flags & RLX_RUN_FOREIGN;
+  if (phrase->has_ended)
+    return FALSE;
+  add_word (phrase, &run->word, gap);
+  return TRUE;
 }
 
 static void
@@ -134,6 +144,7 @@ rlx_phrase_init (RlxPhrase *phrase, const RlxRuleStage *stage, const RlxWordWind
   phrase->window = window;
   phrase->before = stage->before;
   phrase->language = first->language;
+  phrase->opens_line = !stage->line_has_words;
   phrase->count = phrase->words_read = 0;
   phrase->ran_out = phrase->is_full = FALSE;
 
@@ -149,25 +160,12 @@ const RlxToken *
 rlx_phrase_at (RlxPhrase *phrase, guint at)
 {
   static const RlxToken end = { .kind = RLX_NUMBER_END, .gap = RLX_GAP_STOP };
-  while (at >= phrase->count && !phrase->has_ended && !phrase->is_full
-         && phrase->words_read < phrase->window->count)
-    read_word (phrase);
+  while (at >= phrase->count && read_word (phrase))
+    continue;
   if (at < phrase->count)
     return &phrase->tokens[at];
   phrase->ran_out |= phrase->is_full || !phrase->has_ended;
   return &end;
-}
-
-gboolean
-rlx_is_among (const char *key, const char *list)
-{
-  gsize length = strlen (key);
-  if (!length)
-    return FALSE;
-  for (const char *at = strstr (list, key); at; at = strstr (at + 1, key))
-    if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-      return TRUE;
-  return FALSE;
 }
 
 static guint

@@ -33,6 +33,7 @@ typedef struct {
   const RlxWordWindow *window;
   char *const *before;
   RlxLanguage language;
+  gboolean opens_line;
   RlxToken tokens[RLX_MOST_TOKENS];
   guint count, words_read;
   gboolean has_ended; /* at a mark or sign of the input's own */
@@ -45,9 +46,8 @@ void rlx_phrase_init (RlxPhrase *phrase, const RlxRuleStage *stage, const RlxWor
 /* Past the end, the kind is RLX_NUMBER_END and the gap RLX_GAP_STOP. */
 const RlxToken *rlx_phrase_at (RlxPhrase *phrase, guint at);
 
-/* Lists have spaces between their entries. */
-gboolean rlx_is_among (const char *key, const char *list);
-/* How many tokens there match an entry, in which "+" parts words: "percent per+cent". Or 0. */
+/* How many tokens there match an entry of the list, or 0. Spaces part the entries, and "+" parts an
+ * entry's words: "percent per+cent". */
 guint rlx_phrase_match (RlxPhrase *phrase, guint at, const char *list);
 /* The same, unless a mark or a line end comes first. */
 guint rlx_phrase_goes_on_with (RlxPhrase *phrase, guint at, const char *list);
@@ -68,5 +68,5 @@ rlx_phrase_gap (RlxPhrase *phrase, guint at)
 static inline gboolean
 rlx_phrase_follows (const RlxPhrase *phrase, const char *list)
 {
-  return rlx_is_among (phrase->before[0], list);
+  return rlx_is_listed (phrase->before[0], list);
 }

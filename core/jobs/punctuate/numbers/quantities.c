@@ -1,5 +1,7 @@
 /* Decides which amounts become numerals. From ten up all do, unless they are vague. Smaller ones do
  * with a unit, as a label, or in a range with a numeral. */
+#include <string.h>
+
 #include "jobs/punctuate/numbers/amount.h"
 #include "jobs/punctuate/numbers/readers.h"
 #include "jobs/punctuate/numbers/style.h"
@@ -28,7 +30,7 @@ is_only_article (RlxPhrase *phrase, guint at, const RlxAmount *amount)
   if (!at && rlx_phrase_follows (phrase, "half quarter"))
     return TRUE;
   if (!at && rlx_phrase_follows (phrase, "of")
-      && rlx_is_among (phrase->before[1], "half third quarter"))
+      && rlx_is_listed (phrase->before[1], "half third quarter"))
     return TRUE;
   return amount->sign != '%' && !(amount->sign && amount->scale);
 }
@@ -41,6 +43,13 @@ keeps_article (RlxPhrase *phrase, const RlxAmount *amount)
          && rlx_is_attribute (phrase, amount->sign ? amount->end - 1 : amount->end);
 }
 
+/* Whether that word before the phrase is a numeral, and too short for a year. */
+static gboolean
+follows_count (const RlxPhrase *phrase, guint back)
+{
+  return g_ascii_isdigit (*phrase->before[back]) && strlen (phrase->before[back]) < 4;
+}
+
 /* "A few hundred", "mille mercis", and the end of "12 mil" or "12 pour cent". */
 static gboolean
 is_vague (RlxPhrase *phrase, const RlxAmount *amount)
@@ -48,14 +57,21 @@ is_vague (RlxPhrase *phrase, const RlxAmount *amount)
   const RlxNumberStyle *style = rlx_number_style (phrase->language);
   RlxNumberKind kind = rlx_phrase_kind (phrase, 0);
   gboolean is_bare = kind == RLX_NUMBER_HUNDRED || kind == RLX_NUMBER_THOUSAND;
-  if (is_bare && g_ascii_isdigit (*phrase->before[0]) && rlx_phrase_gap (phrase, 1) > RLX_GAP_NONE)
+  if (is_bare && follows_count (phrase, 0) && rlx_phrase_gap (phrase, 1) > RLX_GAP_NONE)
     return TRUE;
-  if (!is_bare && kind != RLX_NUMBER_HUNDREDS && !opens_with_article (phrase, 0))
+  if (!is_bare && kind != RLX_NUMBER_HUNDREDS && !rlx_phrase_match (phrase, 0, "a"))
     return FALSE;
   if (amount->whole != 100 && amount->whole != 1000 && amount->whole != 100000)
     return FALSE;
-  if (is_bare && rlx_phrase_follows (phrase, style->vague))
+  if (rlx_phrase_follows (phrase, "half")
+      || (is_bare
+          && rlx_is_listed (phrase->before[rlx_phrase_follows (phrase, "of") ? 1 : 0],
+                            style->vague)))
     return TRUE;
+  /* "By the thousand". */
+  if (phrase->language == RLX_LANGUAGE_EN && amount->end == 1 && rlx_amount_is_plain (amount))
+    return !rlx_is_attribute (phrase, 1)
+           && (!rlx_is_counted (phrase, 1) || rlx_phrase_follows (phrase, style->per));
   return rlx_amount_is_plain (amount)
          && (rlx_phrase_goes_on_with (phrase, amount->end, style->idioms)
              || (amount->end == 1 && rlx_phrase_follows (phrase, style->per))
@@ -75,9 +91,11 @@ is_label (RlxPhrase *phrase, const RlxAmount *amount)
 {
   const RlxNumberStyle *style = rlx_number_style (phrase->language);
   guint at = amount->end;
+  if (amount->whole == 1 && rlx_phrase_follows (phrase, "nummer número numéro"))
+    return FALSE;
   if (rlx_phrase_follows (phrase, style->labels) && !rlx_phrase_match (phrase, 0, "neuf")) {
     gboolean is_noun =
-        rlx_is_among (phrase->before[1], "the this that a some early every la le un une el");
+        rlx_is_listed (phrase->before[1], "the this that a some early every la le un une el");
     if (!is_noun && !rlx_is_counted (phrase, at) && !rlx_phrase_match (phrase, 0, "one+of"))
       return rlx_phrase_gap (phrase, at) >= RLX_GAP_SPACE;
   }
@@ -120,6 +138,13 @@ read_range (RlxPhrase *phrase, const RlxAmount *amount, RlxAmount *other)
   return is_range;
 }
 
+/* In "two to three hundred", a "2" would be a wrong number. */
+static gboolean
+shares_scale (const RlxAmount *amount, const RlxAmount *other)
+{
+  return other->whole > 100 && other->whole % 100 == 0 && other->whole / 100 > amount->whole;
+}
+
 /* "$5 to $10 million" is said with one "dollars". */
 static void
 share_currency (RlxPhrase *phrase, RlxAmount *amount)
@@ -130,8 +155,19 @@ share_currency (RlxPhrase *phrase, RlxAmount *amount)
     return;
   if (!read_range (phrase, amount, &other) || other.sign == '%')
     return;
-  if (amount->scale ? other.scale != NULL : amount->whole <= other.whole)
+  if (amount->scale ? other.scale != NULL
+                    : amount->whole <= other.whole && !shares_scale (amount, &other))
     amount->sign = other.sign;
+}
+
+/* "From 12 to 9", "10 to 1". But in "gave 20 to one of them" no range ends. */
+static gboolean
+ends_range (RlxPhrase *phrase, const RlxAmount *amount)
+{
+  if (!rlx_phrase_follows (phrase, rlx_number_style (phrase->language)->to)
+      || !follows_count (phrase, 1))
+    return FALSE;
+  return amount->whole != 1 || rlx_phrase_gap (phrase, amount->end) > RLX_GAP_SPACE;
 }
 
 static gboolean
@@ -149,7 +185,12 @@ stays_words (RlxPhrase *phrase, const RlxAmount *amount)
     return TRUE;
   if (is_label (phrase, amount))
     return FALSE;
-  return !read_range (phrase, amount, &other) || is_small (&other);
+  /* French "neuf" is also "new". */
+  if (rlx_phrase_match (phrase, 0, "neuf"))
+    return TRUE;
+  if (ends_range (phrase, amount))
+    return FALSE;
+  return !read_range (phrase, amount, &other) || is_small (&other) || shares_scale (amount, &other);
 }
 
 /* A year has no separator. English says those before 2000 in other ways than it says counts. */
@@ -184,6 +225,22 @@ rlx_read_quantity (RlxPhrase *phrase, GString *text)
     share_currency (phrase, &amount);
   rlx_amount_write (&amount, phrase->language, text);
   return (RlxReading){ amount.end, stays };
+}
+
+/* "Twelve fifty dollars" may be $12.50 or $1,250, so it stays words. "Fifty sixty dollars" is a
+ * rough sum. */
+RlxReading
+rlx_read_unclear_price (RlxPhrase *phrase, G_GNUC_UNUSED GString *text)
+{
+  RlxCardinal first = rlx_read_below_hundred (phrase, 0);
+  if (first.value < 10 || rlx_phrase_gap (phrase, first.end) > RLX_GAP_SPACE)
+    return RLX_NO_READING;
+  RlxCardinal second = rlx_read_two_digits (phrase, first.end);
+  if (!second.end || !rlx_phrase_goes_on_with (phrase, second.end, "dollars euros"))
+    return RLX_NO_READING;
+  if (second.value >= first.value && second.value <= 2 * first.value)
+    return RLX_NO_READING;
+  return RLX_WORDS_UP_TO (second.end);
 }
 
 /* "Eight nine ten" and "ten nine eight" stay words, all of them. */

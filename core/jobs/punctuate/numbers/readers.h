@@ -15,7 +15,8 @@ typedef struct {
 
 typedef RlxReading (*RlxNumberReader) (RlxPhrase *phrase, GString *text);
 
-/* In quantities.c, for all languages. */
+/* In quantities.c. The first is for English. */
+RlxReading rlx_read_unclear_price (RlxPhrase *phrase, GString *text);
 RlxReading rlx_read_counting (RlxPhrase *phrase, GString *text);
 RlxReading rlx_read_quantity (RlxPhrase *phrase, GString *text);
 

@@ -12,7 +12,7 @@ static const RlxNumberStyle english = {
   .per = "per",
   .cents = "cents cent pence",
   .with = "and",
-  .measures = "cents pence degrees basis+points percentage+points kilograms kilos grams "
+  .measures = "cents cent pence degrees basis+points percentage+points kilograms kilos grams "
               "milligrams kilometers kilometres centimeters centimetres millimeters millimetres "
               "kilobytes megabytes gigabytes terabytes volts watts kilowatts megawatts gigawatts "
               "megahertz gigahertz",
@@ -20,9 +20,9 @@ static const RlxNumberStyle english = {
             "gate platform channel route episode season extension star press dial minus",
   .hours = "",
   .counted = "seconds minutes hours days weeks months years times people feet miles cents bucks "
-             "degrees basis",
-  .vague = "few several couple many some half",
-  .idioms = "thanks apologies pardons",
+             "degrees basis bp bps",
+  .vague = "few several couple many some",
+  .idioms = "times thanks apologies pardons",
   .dating = "in since year fiscal during early late mid spring summer fall autumn winter",
   .to = "to or through out+of",
   .between = "between",
