@@ -238,6 +238,8 @@ is_sterling (RlxPhrase *phrase, RlxAmount *amount)
     amount->end++;
     return TRUE;
   }
+  if (rlx_phrase_follows (phrase, "weigh weighs weighed weighing lose lost gain gained"))
+    return FALSE;
   for (guint i = 0; i < RLX_RULE_MEMORY; i++)
     if (rlx_is_listed (phrase->before[i], PAYING))
       return TRUE;
