@@ -35,6 +35,7 @@ foreach source : [
   'core/jobs/parse/formats',
   'core/jobs/parse/input',
   'core/jobs/parse/revisions',
+  'core/jobs/punctuate/numbers',
   'core/jobs/punctuate/punctuator',
   'core/jobs/punctuate/stages',
   'core/plan/isolation',

@@ -270,10 +270,10 @@ rlx_read_two_digits (RlxPhrase *phrase, guint at)
   if (rlx_phrase_gap (phrase, at) >= RLX_GAP_LINE)
     return NONE;
   if (rlx_read_digit (phrase, at) != 0) {
- RlxCardinal number = rlx_read_below_hundred (phrase, at);
- return number.value >= 10 ? number : NONE;
- }
- if ( rlx_phrase_kind (phrase, at + 1) != RLX_NUMBER_UNIT
+    RlxCardinal number = rlx_read_below_hundred (phrase, at);
+    return number.value >= 10 ? number : NONE;
+  }
+  if (rlx_phrase_kind (phrase, at + 1) != RLX_NUMBER_UNIT
       || rlx_phrase_gap (phrase, at + 1) == RLX_GAP_LINE)
     return NONE;
   return (RlxCardinal){ rlx_phrase_at (phrase, at + 1)->value, at + 2 };

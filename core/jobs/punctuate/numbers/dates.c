@@ -116,7 +116,8 @@ rlx_read_year (RlxPhrase *phrase, GString *text)
   if (year.end && !is_expected && !is_likely_year (year.value))
     return RLX_NO_READING;
   /* German says only recent years so, and "zwanzig dreißig" is more often a rough count. */
-  if (phrase->language == RLX_LANGUAGE_DE && (year.value < 1900 || (!is_expected && year.value > 2020 && year.value % 10 == 0)))
+  if (phrase->language == RLX_LANGUAGE_DE
+      && (year.value < 1900 || (!is_expected && year.value > 2020 && year.value % 10 == 0)))
     return RLX_NO_READING;
   if (!year.end && is_expected)
     year = read_full_year (phrase, 0);
