@@ -106,6 +106,7 @@ CASES = {
         veinticinco mil en mil novecientos ochenta y cuatro > 25.000 en 1984
         un tres coma cinco por ciento o el cien por cien > un 3,5_% o el 100_%
         tres punto catorce > 3.14
+        entre un veinte y un treinta por ciento > entre un 20 y un 30_%
         veintitrés euros con cincuenta > 23,50_€
         dos mil quinientos millones de euros > 2500 millones de euros
         el cinco de mayo > el 5 de mayo

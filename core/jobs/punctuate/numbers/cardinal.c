@@ -105,6 +105,10 @@ rlx_read_below_hundred (RlxPhrase *phrase, guint at)
   const RlxToken *unit = rlx_phrase_at (phrase, tens.end + needs_and);
   if (!is_unit (unit))
     return tens;
+  /* "Entre un veinte y un treinta por ciento". */
+  if (unit->kind == RLX_NUMBER_ARTICLE && rlx_phrase_kind (phrase, at + 3) <= RLX_NUMBER_HUNDREDS
+      && rlx_phrase_gap (phrase, at + 3) == RLX_GAP_SPACE)
+    return tens;
   return (RlxCardinal){ tens.value + unit->value, tens.end + needs_and + 1 };
 }
 

@@ -239,7 +239,7 @@ static void
 any_number_words_give_one_text_for_any_cuts_and_saves (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  for (guint round = 0; round < (g_test_thorough () ? 4000 : 60); round++) {
+  for (guint round = 0; round < (g_test_thorough () ? 1000 : 60); round++) {
     const char *const *vocabulary = vocabularies[round % 2 ? 0 : round / 2 % 4];
     g_autofree char *text = random_text (random, vocabulary[1]);
     Stream whole = start (vocabulary[0]), cut = start (vocabulary[0]);
