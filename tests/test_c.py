@@ -1,5 +1,7 @@
 """Runs each case of the C tests, so that one command and one count cover both languages."""
 
+import re
+
 import pytest
 
 from support import BUILD, run
@@ -9,8 +11,8 @@ CASES = [
     pytest.param(program, case, id=program.name + case)
     for program in sorted(BUILD.glob("tests/test-*"))
     if program.is_file()
-    for case in run(program, "-l").stdout.decode().splitlines()
-    if case.startswith("/")
+    # Newer GLibs list the cases as comments.
+    for case in re.findall(r"(?m)^(?:# )?(/.*)", run(program, "-l").stdout.decode())
 ]
 assert CASES, "the C tests are not built"
 

@@ -17,10 +17,10 @@ COUNTS = [40, pytest.param(1000, marks=pytest.mark.slow)]
 SANITIZED_RUNS = pytest.mark.parametrize(
     ("device", "count", "disabled"),
     [
-        ("cpu", 40, ""),
-        ("vulkan", 4, "coopmat"),
-        pytest.param("cpu", 1000, "", marks=pytest.mark.slow),
-        pytest.param("vulkan", 100, "", marks=pytest.mark.slow),
+        pytest.param("cpu", 40, "", id="cpu-40"),
+        pytest.param("vulkan", 4, "coopmat", id="vulkan-4"),
+        pytest.param("cpu", 1000, "", id="cpu-1000", marks=pytest.mark.slow),
+        pytest.param("vulkan", 100, "", id="vulkan-100", marks=pytest.mark.slow),
     ],
 )
 LEAKS = {"GST_TRACERS": "leaks", "GST_DEBUG": "GST_TRACER:7", "G_DEBUG": "fatal-warnings"}

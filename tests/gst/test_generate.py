@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import os
 import shutil
 import signal
 import subprocess
@@ -123,7 +124,7 @@ def test_a_stop_interrupts_an_answer_and_the_state_finishes_it(tmp_path):
     line = f"filesrc location={tmp_path}/in ! rlxrwkv model={tmp_path} precision=f32"
     with subprocess.Popen(
         ["gst-launch-1.0", *line.split(), *settings, "!", "filesink", f"location={tmp_path}/out"],
-        env={"GST_PLUGIN_PATH": BUILD / "gst", "PATH": "/usr/bin:/usr/local/bin"},
+        env=os.environ | {"GST_PLUGIN_PATH": str(BUILD / "gst"), "LC_ALL": "C"},
         stdout=subprocess.PIPE,
     ) as process:
         while b"PREROLLING" not in process.stdout.readline():

@@ -13,7 +13,6 @@ from support.builds import build_variant
 VERSION = "1.28"
 PREFIX = BUILD / f"gstreamer-{VERSION}-packages"
 PACKAGES = ["gstreamer", "gst-plugins-base", "gst-plugins-good", "gst-plugins-bad"]
-# None of these loads the system's GStreamer, as a script with PyGObject would.
 TESTS = [
     "test_c.py",
     "gst/test_cycles.py::test_no_gstreamer_object_leaks",
@@ -27,6 +26,8 @@ TESTS = [
     "gst/test_text_files.py",
     "gst/test_transcribe.py",
 ]
+# Shaders are the same with any GStreamer, and the system's PyGObject loads the system's GStreamer.
+LEFT_OUT = ["vulkan", "test_a_live_source_never_waits_for_the_model_or_the_sink"]
 
 
 def install():
@@ -52,9 +53,11 @@ def test_the_elements_build_without_warnings_and_pass_their_tests(pytestconfig, 
     for binary in (folder / "gst/libgstrlx.so", folder / "tests/launch"):
         assert f"{PREFIX}/lib/libgstreamer-1.0.so" in run("ldd", binary).stdout.decode()
 
-    arguments = ["-m", "not slow", "-k", "not vulkan", f"--basetemp={tmp_path}/inner", "-rfEs"]
+    chosen = " and ".join(f"not {name}" for name in LEFT_OUT)
+    arguments = ["-m", "not slow", "-k", chosen, f"--basetemp={tmp_path}/inner", "-rfEs"]
     arguments += ["--strict-skips"] * pytestconfig.getoption("--strict-skips")
     command = [sys.executable, "-m", "pytest", *arguments, *TESTS]
     done = run(*command, env=env, cwd=ROOT / "tests", check=False, timeout=3600)
     print(report := done.stdout.decode())
-    assert done.returncode == 0 and int(re.search(r"(\d+) passed", report)[1]) > 100
+    assert done.returncode == 0, done.errors
+    assert int(re.search(r"(\d+) passed", report)[1]) > 100

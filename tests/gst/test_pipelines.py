@@ -82,7 +82,7 @@ def test_a_films_subtitles_go_back_into_a_muxer(film, tmp_path):
 
 
 def test_a_roll_up_never_flickers(tmp_path):
-    words = "i moved our captions to a small board it was cheap".split()
+    words = "we moved our captions to a small board it was cheap".split()
     write_word_cues(tmp_path / "words.srt", [(i / 2, i / 2 + 0.2, w) for i, w in enumerate(words)])
     lit = lit_frames(
         f"{VIDEO} ! textoverlay name=overlay ! fdsink sync=false"
