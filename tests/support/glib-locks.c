@@ -91,7 +91,7 @@ gst_mini_object_unref (GstMiniObject *mini_object)
   AnnotateIgnoreWritesEnd (__FILE__, __LINE__);
 }
 
-/* ThreadSanitizer does not see this call, and so takes the next user of the old pages for a racer. */
+/* ThreadSanitizer misses this call, and so takes the next user of the old pages for a racer. */
 void *
 mremap (void *addr, size_t old_len, size_t new_len, G_GNUC_UNUSED int flags, ...)
 {
