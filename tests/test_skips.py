@@ -66,7 +66,8 @@ def suite(tmp_path):
 
     with http.server.HTTPServer(("127.0.0.1", 0), RefusingHub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
-        env = {"PYTHONPATH": ROOT / "tests", "RLX_TEST_DATA": None, "HF_HUB_OFFLINE": None}
+        env = dict.fromkeys(["PYTEST_ADDOPTS", "RLX_TEST_DATA", "HF_HUB_OFFLINE"])
+        env |= {"PYTHONPATH": ROOT / "tests"}
         env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": tmp_path / "hub"}
 
         def start(*arguments):

@@ -48,7 +48,7 @@ def test_the_elements_build_without_warnings_and_pass_their_tests(pytestconfig, 
 
     env |= {"PATH": f"{PREFIX}/bin:{os.environ['PATH']}", "RLX_BUILD": folder}
     env |= {"GST_PLUGIN_PATH": folder / "gst", "GST_REGISTRY": tmp_path / "registry"}
-    env |= {"GST_PLUGIN_SYSTEM_PATH": PREFIX / "lib/gstreamer-1.0"}
+    env |= {"GST_PLUGIN_SYSTEM_PATH": PREFIX / "lib/gstreamer-1.0", "PYTEST_ADDOPTS": None}
     assert f"GStreamer {VERSION}." in run("gst-launch-1.0", "--version", env=env).stdout.decode()
     for binary in (folder / "gst/libgstrlx.so", folder / "tests/launch"):
         assert f"{PREFIX}/lib/libgstreamer-1.0.so" in run("ldd", binary).stdout.decode()
