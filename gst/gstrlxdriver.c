@@ -79,6 +79,12 @@ send (GstRlxFilter *self, const RlxResult *result)
                                       gst_structure_new_empty ("rstranscribe/final-transcript")));
     return GST_FLOW_OK;
   }
+  if (result->kind == RLX_RESULT_SPEAKER) {
+    GstStructure *change = gst_structure_new ("rstranscribe/speaker-change", "speaker",
+                                              G_TYPE_STRING, result->label, NULL);
+    gst_rlx_output_push_event (output, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM, change));
+    return GST_FLOW_OK;
+  }
   gpointer wrapped =
       klass->wrap ? klass->wrap (self, result) : gst_rlx_text_buffer_new (result->text);
   if (GST_IS_BUFFER (wrapped) && result->start >= 0) {
@@ -329,6 +335,8 @@ kind_of (GstRlxFilter *self, const GstBuffer *buffer)
   GstRlxFraming framing = GST_RLX_FRAMING_AUTO;
   if (priv->is_audio)
     return GST_RLX_INPUT_SOUND;
+  if (!g_object_class_find_property (G_OBJECT_GET_CLASS (self), "framing"))
+    return GST_RLX_INPUT_RUNNING;
   g_object_get (self, "framing", &framing, NULL);
   gboolean has_time = GST_BUFFER_PTS_IS_VALID (buffer);
   /* A tag cannot be stripped from half a buffer, so markup is always whole. */
@@ -488,6 +496,23 @@ take_end (GstRlxFilter *self)
     keep_flow (self, drain (self, FALSE));
 }
 
+static void
+set_language (GstRlxFilter *self, const char *code)
+{
+  WITH_JOB (self);
+  rlx_job_set_language (job, code);
+}
+
+static void
+take_tags (GstRlxFilter *self, GstEvent *event)
+{
+  GstTagList *tags = NULL;
+  const char *code = NULL;
+  gst_event_parse_tag (event, &tags);
+  if (gst_tag_list_peek_string_index (tags, GST_TAG_LANGUAGE_CODE, 0, &code))
+    set_language (self, code);
+}
+
 static gboolean
 take_event (GstRlxFilter *self, GstEvent *event)
 {
@@ -503,6 +528,7 @@ take_event (GstRlxFilter *self, GstEvent *event)
     return take_gap (self, event);
   case GST_EVENT_STREAM_START:
     end_stream (self);
+    set_language (self, NULL);
     gst_event_parse_stream_flags (event, &flags);
     priv->output.is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
     break;
@@ -511,6 +537,9 @@ take_event (GstRlxFilter *self, GstEvent *event)
   case GST_EVENT_EOS:
     take_end (self);
     break;
+  case GST_EVENT_TAG:
+    take_tags (self, event);
+    return gst_rlx_output_add_event (&priv->output, event);
   default:
     if (priv->has_segment && ends_utterance (event))
       keep_flow (self, drain (self, TRUE));

@@ -11,6 +11,7 @@ internals = declare_dependency(
 executable('parse', 'support/parse.c', dependencies: internals)
 executable('probe', 'support/probe.c', dependencies: internals)
 executable('resume', 'support/resume.c', dependencies: internals)
+executable('table', 'support/table.c', dependencies: internals)
 executable('tokenize', 'support/tokenize.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)
 
@@ -31,21 +32,28 @@ foreach source : [
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
+  'core/jobs/parse/formats',
+  'core/jobs/parse/input',
+  'core/jobs/parse/revisions',
   'core/jobs/punctuate/punctuator',
+  'core/jobs/punctuate/stages',
   'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',
   'core/text/markup',
   'core/text/segmenter',
   'core/text/stage',
+  'core/text/terms',
   'gst/embed',
   'gst/filter',
   'gst/rwkv',
   'gst/sound',
+  'gst/wordparse',
 ]
   executable(
     'test-' + source.underscorify(),
     source + '.c',
+    c_args: '-DRLX_FIRST_STATE="@0@/gst/version-1.state"'.format(meson.current_source_dir()),
     dependencies: source.startswith('gst') ? harness : internals,
   )
 endforeach
@@ -55,6 +63,15 @@ executable(
   'core/runtime/model.c',
   dependencies: internals,
   link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+)
+
+executable(
+  'test-tools_subtitle_words',
+  'tools/subtitle-words.c',
+  '../tools/command/subtitles/entities.c',
+  '../tools/command/subtitles/markup.c',
+  '../tools/command/subtitles/words.c',
+  dependencies: rlx,
 )
 
 subdir('fuzz')

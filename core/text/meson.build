@@ -1,8 +1,15 @@
 text_sources = files(
+  'language.c',
+  'lexicon.c',
   'markup.c',
+  'rule.c',
   'runs.c',
   'segmenter.c',
+  'sentences.c',
   'spellings.c',
   'stage.c',
+  'term-key.c',
+  'terms-file.c',
+  'terms.c',
   'word.c',
 )

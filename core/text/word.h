@@ -1,7 +1,7 @@
 /* One run of text between white space: what a tagger reads of it, and how its labels apply. */
 #pragma once
 
-#include <glib.h>
+#include "text/language.h"
 
 /* Both are in the order of a tagger's logits. */
 typedef enum {
@@ -22,6 +22,8 @@ typedef struct {
    * "[music]" or an emoji, which passes through untouched. */
   gsize core_start, core_end;
   RlxMark own_mark; /* the kind that it came with */
+  gboolean
+      may_go_on; /* that mark is dots which need not end the sentence, as in "etc." or "so..." */
   gboolean has_lower, has_upper;
 } RlxWord;
 
@@ -39,10 +41,25 @@ void rlx_word_mute (RlxWord *word);
 /* Whether it is a mark that stands alone, and belongs to the word before it. */
 gboolean rlx_word_is_mark (const RlxWord *word);
 
+/* Where a subtitle's override, such as "{\an8}", an entity or a time tag that starts here ends; or
+ * NULL. Such text is no part of a word, and is never changed. */
+const char *rlx_skip_protected (const char *text);
+/* The byte at which a mark goes. */
+gsize rlx_word_mark_place (const RlxWord *word);
+gboolean rlx_word_is_capitalized (const RlxWord *word);
+/* Whether a key is in a list of words with spaces between them. */
+gboolean rlx_is_listed (const char *key, const char *list);
+
 /* The core in lower case, with plain apostrophes. */
 char *rlx_word_key (const RlxWord *word);
 
+/* The word without a French article or pronoun that is joined to it, as "Europe" of "l'Europe". */
+RlxWord rlx_word_after_elision (const RlxWord *word);
+/* Whether it opens with a capital and goes on in lower case, or is all in lower case. */
+gboolean rlx_word_has_ordinary_case (const RlxWord *word);
+
 typedef struct {
+  RlxLanguage language;
   RlxCase letter_case;
   gboolean opens_sentence;
   gboolean capitals_mean_nothing; /* as in a text that has only capitals */
@@ -52,4 +69,4 @@ typedef struct {
 /* Appends the word. Only letter case changes, and only if the word has none of its own. */
 void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text);
 
-const char *rlx_mark_text (RlxMark mark);
+const char *rlx_mark_text (RlxMark mark, RlxLanguage language);

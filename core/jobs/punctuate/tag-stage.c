@@ -76,7 +76,7 @@ read_new_words (RlxTagStage *tags, GError **error)
       if (!close_utterance (tags, error))
         return FALSE;
       if (tags->options->boundary == RLX_BOUNDARY_LINE)
-        rlx_stream_reset (tags->tagger->stream);
+        rlx_tagger_reset (tags->tagger);
     }
     guint count = add_unread_words (tags);
     if (!count)
@@ -133,7 +133,8 @@ release_before_silence (RlxTagStage *tags, RlxMoment moment, GError **error)
   const RlxRun *newest = g_queue_peek_tail (&tags->stage.words);
   const float *row = tags->tagger->last_row;
   RlxLabels last = rlx_tagger_labels (row, 0);
-  rlx_pauses_weigh_silence (newest, moment.heard, moment.now == RLX_FOREVER, last.marks);
+  rlx_pauses_weigh_silence (&tags->tagger->pause_weights, newest, moment.heard,
+                            moment.now == RLX_FOREVER, last.marks);
   if ((newest->word.own_mark ? newest->word.own_mark : rlx_likeliest_mark (&last, RLX_MARK_NONE))
       >= RLX_MARK_STOP)
     return close_utterance (tags, error);
@@ -165,4 +166,16 @@ include_held (const RlxStage *stage, RlxHeld *held)
   rlx_held_include (held, RLX_NO_TIME, G_MAXUINT64, partial_deadline ((const RlxTagStage *) stage));
 }
 
-const RlxStageKind rlx_tag_stage_kind = { .advance = advance, .include_held = include_held };
+static gboolean
+hurry (RlxStage *stage)
+{
+  RlxTagStage *tags = (RlxTagStage *) stage;
+  if (!tags->read)
+    return FALSE;
+  decide_oldest (tags, tags->tagger->last_row, 0);
+  return TRUE;
+}
+
+const RlxStageKind rlx_tag_stage_kind = { .advance = advance,
+                                          .hurry = hurry,
+                                          .include_held = include_held };
