@@ -165,7 +165,9 @@ append (RlxDecoder *decoder, gunichar c, GString *text, GError **error)
                      "a word is longer than the limit of %d MiB near byte %" G_GUINT64_FORMAT
                      "; part the text with spaces or line ends",
                      LONGEST_WORD >> 20, decoder->offset);
-  if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->last == '\r'))
+  if (c >= ' ' && c < 0x80)
+    g_string_append_c (text, (char) c);
+  else if (c != BYTE_ORDER_MARK && c != DOS_END_OF_FILE && !(c == '\n' && decoder->last == '\r'))
     g_string_append_unichar (text, c == '\r' ? '\n' : c);
   decoder->last = c;
   return TRUE;

@@ -56,12 +56,30 @@ mark_kind (gunichar c)
   return RLX_MARK_NONE;
 }
 
+/* Most runs are one space, or small ASCII letters, and take no work. */
+static gsize
+count_small_letters (const char *text)
+{
+  gsize count = 0;
+  while (text[count] >= 'a' && text[count] <= 'z')
+    count++;
+  return count;
+}
+
+static gsize
+read_plain_start (RlxWord *word)
+{
+  word->core_end = count_small_letters (word->text);
+  word->has_lower = word->core_end > 0;
+  return word->core_end + (word->text[0] == ' ');
+}
+
 void
 rlx_word_init (RlxWord *word, char *text)
 {
   *word = (RlxWord){ .text = text };
   gboolean annotation = is_annotation (text);
-  for (char *at = text; *at; at = g_utf8_next_char (at)) {
+  for (char *at = text + read_plain_start (word); *at; at = g_utf8_next_char (at)) {
     if (rlx_skip_protected (at)) {
       at += rlx_skip_protected (at) - at - 1;
       continue;
@@ -82,7 +100,7 @@ rlx_word_init (RlxWord *word, char *text)
     word->has_upper |= g_unichar_isupper (c);
   }
   /* A word that is broken off, as in "wh-", takes no other mark; nor does one before a dash. */
-  if (g_str_has_suffix (text, "-"))
+  if (*text && text[strlen (text) - 1] == '-')
     word->own_mark = MAX (word->own_mark, RLX_MARK_COMMA);
   RlxDot dot = word->own_mark == RLX_MARK_STOP ? rlx_read_dot (word) : RLX_DOT_ENDS;
   word->may_go_on = dot == RLX_DOT_MAY_END;
@@ -117,6 +135,8 @@ with_case (gunichar c, gboolean upper)
 static char *
 make_key (const char *start, const char *end)
 {
+  if (start + count_small_letters (start) >= end)
+    return g_strndup (start, end - start);
   GString *key = g_string_sized_new (end - start);
   for (const char *at = start; at < end; at = g_utf8_next_char (at)) {
     gunichar c = g_utf8_get_char (at);
@@ -199,6 +219,13 @@ is_first_person (const char *key)
 {
   static const char *const forms[] = { "i", "i'm", "i'd", "i'll", "i've", NULL };
   return g_strv_contains (forms, key);
+}
+
+gboolean
+rlx_word_stays (const RlxWord *word, const RlxCasing *casing)
+{
+  return casing->letter_case == RLX_CASE_LOWER && !casing->opens_sentence && !casing->spelling
+         && word->core_end > 1 && !word->text[count_small_letters (word->text)];
 }
 
 void

@@ -68,5 +68,7 @@ typedef struct {
 
 /* Appends the word. Only letter case changes, and only if the word has none of its own. */
 void rlx_word_write (const RlxWord *word, const RlxCasing *casing, GString *text);
+/* A quick test. If TRUE, the word would be written as it is. */
+gboolean rlx_word_stays (const RlxWord *word, const RlxCasing *casing);
 
 const char *rlx_mark_text (RlxMark mark, RlxLanguage language);

@@ -65,18 +65,33 @@ weigh (RlxLanguageStage *languages, const RlxWord *word)
   return sums[least];
 }
 
+/* Once the language is decided, no run waits. */
+static void
+follow (RlxLanguageStage *languages, RlxRun *run)
+{
+  if (languages->lexicon && rlx_word_is_speech (&run->word)) {
+    double doubt = weigh (languages, &run->word);
+    languages->is_foreign = languages->is_foreign ? doubt > SURELY_KNOWN : doubt >= BOUND;
+    languages->was_foreign |= languages->is_foreign;
+  }
+  rlx_language_stage_label (languages, run);
+  rlx_stage_add (languages->stage.next, run);
+}
+
 static void
 add (RlxStage *stage, RlxRun *run)
 {
   RlxLanguageStage *languages = (RlxLanguageStage *) stage;
+  if (languages->is_decided && !stage->runs.length) {
+    follow (languages, run);
+    return;
+  }
   rlx_stage_hold (stage, run);
   if (languages->lexicon && rlx_word_is_speech (&run->word)) {
     double doubt = weigh (languages, &run->word);
     gboolean may_be_known =
         doubt <= (stage->words.length > languages->lookahead ? 0 : SURELY_KNOWN);
-    if (languages->is_decided)
-      languages->is_foreign = languages->is_foreign ? doubt > SURELY_KNOWN : doubt >= BOUND;
-    else if (may_be_known || stage->words.length >= (doubt >= BOUND ? SHORTEST_WAIT : LONGEST_WAIT))
+    if (may_be_known || stage->words.length >= (doubt >= BOUND ? SHORTEST_WAIT : LONGEST_WAIT))
       rlx_language_stage_decide (languages);
   }
   const RlxRun *newest = g_queue_peek_tail (&stage->words);

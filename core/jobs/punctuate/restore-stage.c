@@ -33,6 +33,8 @@ apply (const RlxRestoreStage *restorer, RlxRun *run)
 static void
 pass_all (RlxRestoreStage *restorer)
 {
+  if (!restorer->stage.runs.length)
+    return;
   for (GList *link = restorer->stage.runs.head; link; link = link->next)
     apply (restorer, link->data);
   rlx_stage_pass_all (&restorer->stage);
@@ -142,12 +144,18 @@ add (RlxStage *stage, RlxRun *run)
   if (run->flags & RLX_RUN_IN_FINISHED_UNIT && !(run->flags & RLX_RUN_SHOUTED))
     survey->marks = survey->letter_case = RLX_PRESENT;
 
-  rlx_stage_hold (stage, run);
-  if (ends)
-    rlx_restore_stage_end (restorer);
-  else if (survey->marks != RLX_UNKNOWN || restorer->restore != RLX_RESTORE_AUTO || is_partial
-           || run->flags & RLX_RUN_FOREIGN || !stage->words.length)
-    pass_all (restorer);
+  gboolean waits = survey->marks == RLX_UNKNOWN && restorer->restore == RLX_RESTORE_AUTO
+                   && !is_partial && !(run->flags & RLX_RUN_FOREIGN)
+                   && (is_speech || stage->words.length);
+  if (ends || waits) {
+    rlx_stage_hold (stage, run);
+    if (ends)
+      rlx_restore_stage_end (restorer);
+    return;
+  }
+  pass_all (restorer);
+  apply (restorer, run);
+  rlx_stage_add (stage->next, run);
 }
 
 static gboolean

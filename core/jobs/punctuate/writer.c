@@ -14,12 +14,12 @@ write_word (const RlxWriter *writer, RlxRun *run)
     .capitals_mean_nothing = (run->flags & RLX_RUN_SHOUTED) != 0,
     .spelling = run->spelling,
   };
-  GString *text = g_string_new (NULL);
   /* The user's spellings hold in any text. */
-  if ((run->flags & (RLX_RUN_KEPT | RLX_RUN_SPELLED)) == RLX_RUN_KEPT)
-    g_string_append (text, run->word.text);
-  else
-    rlx_word_write (&run->word, &casing, text);
+  if ((run->flags & (RLX_RUN_KEPT | RLX_RUN_SPELLED)) == RLX_RUN_KEPT
+      || rlx_word_stays (&run->word, &casing))
+    return;
+  GString *text = g_string_new (NULL);
+  rlx_word_write (&run->word, &casing, text);
   g_free (run->word.text);
   rlx_word_init (&run->word, g_string_free (text, FALSE));
 }
