@@ -88,6 +88,13 @@ rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint)
   return checkpoint->fingerprint;
 }
 
+void
+rlx_checkpoint_release (const RlxCheckpoint *checkpoint)
+{
+  if (checkpoint->weights)
+    rlx_safetensors_release (checkpoint->weights);
+}
+
 const cJSON *
 rlx_checkpoint_config (const RlxCheckpoint *checkpoint)
 {

@@ -28,6 +28,8 @@ gboolean rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error)
 void rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
     G_GNUC_PRINTF (2, 3);
 
+/* Gives back the memory of the weights that have been read. */
+void rlx_checkpoint_release (const RlxCheckpoint *checkpoint);
 /* The SHA-256 of the weights' files end to end, worked out on first use. Any thread may ask. */
 const guint8 *rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint);
 

@@ -1,6 +1,7 @@
 #include "files/safetensors.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/common.h"
 #include "files/json.h"
@@ -8,6 +9,7 @@
 #include "files/state.h"
 #include "rlx.h"
 
+#define HASHED_AT_ONCE (2 << 20)
 #define LONGEST_POSSIBLE_HEADER 100000000 /* the format's own limit */
 #define MAX_OFFSET (G_GUINT64_CONSTANT (1) << 52)
 #define MOST_SHARDS 1024
@@ -242,14 +244,35 @@ rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix 
   return TRUE;
 }
 
+/* Gives back the memory of a mapping's start. */
+static void
+release (GMappedFile *mapping, gsize length)
+{
+  madvise (g_mapped_file_get_contents (mapping), length, MADV_DONTNEED);
+}
+
+void
+rlx_safetensors_release (const RlxSafetensors *weights)
+{
+  for (guint i = 0; i < weights->shards->len; i++) {
+    GMappedFile *mapping = g_array_index (weights->shards, Shard, i).mapping;
+    release (mapping, g_mapped_file_get_length (mapping));
+  }
+}
+
 void
 rlx_safetensors_hash (const RlxSafetensors *weights, guint8 *digest)
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
   for (guint i = 0; i < weights->shards->len; i++) {
     GMappedFile *mapping = g_array_index (weights->shards, Shard, i).mapping;
-    g_checksum_update (checksum, (const guchar *) g_mapped_file_get_contents (mapping),
-                       (gssize) g_mapped_file_get_length (mapping));
+    const guchar *bytes = (const guchar *) g_mapped_file_get_contents (mapping);
+    for (gsize done = 0, size = g_mapped_file_get_length (mapping), step = 0; done < size;
+         done += step) {
+      step = MIN (size - done, HASHED_AT_ONCE);
+      g_checksum_update (checksum, bytes + done, (gssize) step);
+      release (mapping, done + step);
+    }
   }
   g_checksum_get_digest (checksum, digest, &(gsize){ RLX_FINGERPRINT_BYTES });
 }

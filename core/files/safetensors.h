@@ -19,4 +19,6 @@ gboolean rlx_safetensors_has (const RlxSafetensors *weights, const char *name);
 gboolean rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix *matrix,
                               GError **error);
 
+/* Gives back the memory of what has been read. It can still be read again. */
+void rlx_safetensors_release (const RlxSafetensors *weights);
 void rlx_safetensors_hash (const RlxSafetensors *weights, guint8 *digest);

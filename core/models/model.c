@@ -50,6 +50,8 @@ rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelle
   if (!rlx_task_info (model->task)->read_rest (model, options, error))
     return FALSE;
   model->loaded = rlx_loaded_plan_new (model->runner, model->plan, cancelled, error);
+  /* Reading one tensor maps in its neighbours, which may have been given back already. */
+  rlx_checkpoint_release (model->checkpoint);
   return model->loaded != NULL;
 }
 

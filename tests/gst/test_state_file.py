@@ -59,7 +59,10 @@ def test_held_words_come_out_at_the_end_of_an_empty_input(state):
 def test_the_wrapping_is_as_documented():
     saved = SAMPLE.read_bytes()
     assert saved[:16] == b"RLXSTATE\1\0\0\0\0\0\0\0"
-    assert saved[16:48] == hashlib.sha256((SMALL_PUNCTUATOR / "model.safetensors").read_bytes()).digest()
+    assert (
+        saved[16:48]
+        == hashlib.sha256((SMALL_PUNCTUATOR / "model.safetensors").read_bytes()).digest()
+    )
     assert saved[-32:] == hashlib.sha256(saved[:-32]).digest()
 
 

@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 WORDS = HERE.parents[1] / "pipelines/samples/words.txt"
 LINES = HERE.parents[1] / "pipelines/samples/lines.txt"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+PUNCTUATORS = ("punctuate-en", "punctuate-en-small", "punctuate-de-es-fr")
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT_SHAPES = "1x16 1x128 32x128"
 SOUND_SECONDS = 30
@@ -95,6 +96,7 @@ def measure_gpu(embedder: str, sentences: Path) -> None:
         ("wav2vec2-base", "1x5"),
         ("rwkv7-0.1b", "1x1 64x1 1x512"),
         ("punctuate-en", "1x1"),
+        ("punctuate-en-small", "1x1"),
     ]:
         bench(model, shapes, "--device vulkan")
     bench("minilm-l6", TEXT_SHAPES, "--device vulkan --precision int8")
@@ -113,18 +115,30 @@ def measure_cpu_steps() -> None:
     for precision in ("f32", "int8"):
         bench("minilm-l6", TEXT_SHAPES, f"--device cpu --threads 2 --precision {precision}")
     bench("rwkv7-0.1b", "1x1", "--device cpu --threads 2 --precision int8")
-    element = "rlxrwkv device=cpu threads=1"
-    streams(1, 1, 0, element)
     text = WORDS.read_text() * 600
-    print(
-        f"{element} from a file: {len(text.split()) * file_rate(text, element):.0f} words a second"
-    )
+    for model in PUNCTUATORS:
+        element = f"rlxrwkv device=cpu threads=1 model={model} restore=always"
+        streams(1, 1, 0, element)
+        rate = len(text.split()) * file_rate(text, element)
+        print(f"{element} from a file: {rate:.0f} words a second")
+    measure_stages(text)
+
+
+def measure_stages(text: str) -> None:
+    element = "rlxrwkv device=cpu threads=1 unit=sentence"
+    with tempfile.NamedTemporaryFile("w") as table:
+        table.writelines(f"{word} x{row}\ty{row}\n" for row, word in enumerate(text.split()[:1000]))
+        table.flush()
+        stages = "numbers=true drop-fillers=true spoken-marks=true keep-markup=true line-length=42"
+        stages += f" min-duration=1000 replacements={table.name} mask={table.name}"
+        ratio = file_rate(text, element) / file_rate(text, f"{element} {stages}")
+    print(f"{element} with every stage: {ratio:.3f} times as long")
 
 
 def measure_footprints(embedder: str) -> None:
     bare = launch(f"filesrc location={LINES} ! identity ! fdsink", 7)
     for source, element in [
-        (WORDS, "rlxrwkv threads=1"),
+        *((WORDS, f"rlxrwkv threads=1 model={model}") for model in PUNCTUATORS),
         *((LINES, f"rlxembed model={embedder} precision={p}") for p in ("int8", "f16", "f32")),
         *((LINES, f"rlxrwkv model={SMOLLM2} max-tokens=8 precision={p}") for p in ("int8", "f16")),
     ]:

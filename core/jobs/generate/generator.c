@@ -46,7 +46,8 @@ encode_prompt (const RlxGenerator *generator, const char *text)
   g_autoptr (GArray) plain = g_array_new (FALSE, FALSE, sizeof (RlxSpan));
   for (char **part = generator->prompt_parts + 1; *part; part++) {
     g_array_append_vals (plain, &(RlxSpan){ prompt->len, prompt->len + strlen (text) }, 1);
-    g_string_append (g_string_append (prompt, text), *part);
+    g_string_append (prompt, text);
+    g_string_append (prompt, *part);
   }
   GArray *tokens = encode (generator, prompt->str, plain, generator->has_read_text);
   /* The start tokens stand in the dialogue already. */
