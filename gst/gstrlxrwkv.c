@@ -6,8 +6,9 @@
  *       ! rlxrwkv model=HuggingFaceTB/SmolLM2-135M-Instruct prompt-file=prompt.txt ! fdsink
  *
  * The model reads each word once; its state stays on the device from buffer to buffer. Punctuating
- * changes only marks and letter case. A word is held until "lookahead" more have come, "latency"
- * has passed, or the text ends. Action signals, for any thread:
+ * changes only marks and letter case, unless "numbers" or another caption stage is set. A word is
+ * held until "lookahead" more have come, "latency" has passed, or the text ends. Action signals,
+ * for any thread:
  *
  *   save-state () -> GBytes       the model's context and all held text; NULL if there is none
  *   load-state (GBytes) -> bool   replaces both; before PAUSED, as soon as the element starts
