@@ -27,7 +27,7 @@ static const RlxTableFormat formats[] = {
     .key = "heard",
     .value = "written",
     .key_names = NAMES ("heard", "spoken", "said", "from", "find", "search", "original"),
-    .value_names = NAMES ("written", "to", "replace", "replace with", "replacement", "correction"),
+    .value_names = NAMES ("written", "write", "to", "replace", "replace with", "replacement", "correction"),
   },
   [RLX_TABLE_MASK] = {
     .property = "mask",

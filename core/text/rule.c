@@ -57,6 +57,9 @@ static void
 send (RlxRuleStage *rules)
 {
   RlxRun *run = g_queue_pop_head (&rules->stage.runs);
+  g_assert (run);
+  if (rules->rule && rules->finish && run->kind == RLX_RUN_WORD)
+    rules->finish (rules, run);
   if (run == rlx_stage_oldest (&rules->stage)) {
     g_queue_pop_head (&rules->stage.words);
     g_free (rules->before[RLX_RULE_MEMORY - 1]);
@@ -126,6 +129,7 @@ void
 rlx_rule_drop (RlxRuleStage *stage, RlxRun *word)
 {
   GList *link = g_queue_find (&stage->stage.runs, word);
+  g_assert (word && link);
   if (word == rlx_stage_oldest (&stage->stage) && *stage->before[0]
       && MAX (word->mark, word->word.own_mark) >= RLX_MARK_STOP && !word->word.may_go_on) {
     g_autofree char *mark = g_strconcat (word->word.text + word->word.core_end,
@@ -263,8 +267,10 @@ decide (RlxRuleStage *rules, RlxMoment moment, const RlxRun *coming, gboolean is
       gboolean goes_on = is_still_speaking (window.words[window.count - 1], moment, coming);
       if (moment.now != RLX_FOREVER && fetch_word (rules))
         return;
-      if (goes_on && moment.now - rules->patience < window.words[0]->arrival + stage->latency) {
-        rules->next_look = moment.now + BREATH / 4;
+      gint64 limit = window.words[0]->arrival + stage->latency + rules->patience;
+      gboolean only_pauses = rules->expects_more && !window.ends_line[window.count - 1];
+      if (moment.now < limit && (goes_on || only_pauses)) {
+        rules->waits_until = only_pauses ? limit : moment.now + BREATH / 4;
         return;
       }
       window.is_closed = TRUE;
@@ -319,6 +325,22 @@ add (RlxStage *stage, RlxRun *run)
   }
 }
 
+/* Decides the oldest word with what there is. */
+static gboolean
+hurry (RlxStage *stage)
+{
+  RlxRuleStage *rules = (RlxRuleStage *) stage;
+  RlxWordWindow window;
+  /* A rule that may wait longer would be wrong to guess. */
+  if (!stage->words.length || !rules->rule || rules->patience)
+    return FALSE;
+  fill_window (rules, &window);
+  window.is_closed = TRUE;
+  if (!rules->rule (rules, &window))
+    rlx_rule_pass (rules, 1);
+  return TRUE;
+}
+
 static void
 include_held (const RlxStage *stage, RlxHeld *held)
 {
@@ -328,7 +350,7 @@ include_held (const RlxStage *stage, RlxHeld *held)
     return;
   gint64 deadline = word->arrival + stage->latency;
   rlx_held_include (held, word->start, word->source,
-                    CLAMP (rules->next_look, deadline, deadline + rules->patience));
+                    CLAMP (rules->waits_until, deadline, deadline + rules->patience));
 }
 
 static void
@@ -370,6 +392,7 @@ rlx_rule_stage_init (RlxRuleStage *stage, const char *key, RlxRule rule, gpointe
   stage->kind = (RlxStageKind){ .key = key,
                                 .add = add,
                                 .advance = advance,
+                                .hurry = hurry,
                                 .include_held = include_held,
                                 .clear = clear,
                                 .save = save,

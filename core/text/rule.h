@@ -26,10 +26,13 @@ typedef gboolean (*RlxRule) (RlxRuleStage *stage, const RlxWordWindow *window);
 struct RlxRuleStage {
   RlxStage stage;
   RlxStageKind kind;
-  RlxRule rule;     /* with NULL, runs go straight through */
-  gpointer data;    /* the rule's, borrowed */
-  gint64 patience;  /* how much longer than the latency the rule may wait, while words go on */
-  gint64 next_look; /* at whether they do */
+  RlxRule rule;  /* with NULL, runs go straight through */
+  gpointer data; /* the rule's, borrowed */
+  /* Optional: gets each word as it leaves, also one that is not speech. */
+  void (*finish) (RlxRuleStage *stage, RlxRun *word);
+  gint64 patience;       /* how much longer than the latency the rule may wait, while words go on */
+  gboolean expects_more; /* the rule may say so as it waits: a silence is then only a pause */
+  gint64 waits_until;    /* once the latency is up */
 
   /* The keys of the last words that were passed, nearest first; "" past a mark or a text's start.
    */

@@ -23,6 +23,7 @@ struct RlxTerms {
   GPtrArray *blocks; /* of nodes, which never move */
   GStringChunk *texts;
   gsize longest_key;
+  gboolean drops_words;
 };
 
 RlxTerms *rlx_terms_new (RlxTermsKind kind);

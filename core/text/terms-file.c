@@ -93,6 +93,7 @@ add_term (Loader *loader, const RlxTableEntry *entry)
   node->line = entry->line;
   node->written = entry->key ? keep_text (loader, entry->value, strlen (entry->value))
                              : keep_own_text (loader, entry->value);
+  loader->terms->drops_words |= !*node->written;
   if (loader->terms->kind == RLX_TERMS_SPELLINGS) {
     node->cores[0] = keep_cores (loader, G_NORMALIZE_NFC);
     node->cores[1] =

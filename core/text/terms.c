@@ -212,3 +212,9 @@ rlx_terms_match (const RlxTerms *terms, const RlxWord *const *words, guint count
   const RlxTermNode *term = NULL;
   return rlx_terms_find (terms, words, count, &term);
 }
+
+gboolean
+rlx_terms_drops_words (const RlxTerms *terms)
+{
+  return terms->drops_words;
+}

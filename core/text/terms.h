@@ -36,3 +36,6 @@ typedef struct {
 
 /* NULL terms match nothing. The written text lasts as long as the terms. */
 RlxTermMatch rlx_terms_match (const RlxTerms *terms, const RlxWord *const *words, guint count);
+
+/* Whether any replacement is empty. */
+gboolean rlx_terms_drops_words (const RlxTerms *terms);

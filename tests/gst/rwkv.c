@@ -394,8 +394,10 @@ a_new_language_tag_changes_the_model_after_the_old_text (void)
   rig_push (rig, "thank you", 0, 500);
   rig_push_event (rig, gst_event_new_tag (gst_tag_list_new (GST_TAG_LANGUAGE_CODE, "spa", NULL)));
   rig_push (rig, "qué hora es", 500, 1000);
+  rig_push_event (rig, gst_event_new_tag (gst_tag_list_new (GST_TAG_LANGUAGE_CODE, "fr", NULL)));
+  rig_push (rig, "merci beaucoup", 1000, 1400);
   rig_push_event (rig, gst_event_new_eos ());
-  rig_expect (rig, "Thank you. 0-500|tag|¿Qué hora es? 500-1000|eos");
+  rig_expect (rig, "Thank you. 0-500|tag|¿Qué hora es? 500-1000|tag|Merci beaucoup. 1000-1400|eos");
 }
 
 static void
@@ -403,7 +405,7 @@ the_first_releases_state_loads_while_playing (void)
 {
   g_autoptr (Rig) rig = rig_new ("rlxrwkv model=punctuate-en unit=sentence", NULL);
   g_autoptr (GBytes) state = read_first_state ();
-  rig_push (rig, "", UNTIMED, UNTIMED);
+  rig_push (rig, "well", UNTIMED, UNTIMED);
   g_assert_true (load (rig, state));
   rig_push (rig, "ck", UNTIMED, UNTIMED);
   rig_push_event (rig, gst_event_new_eos ());

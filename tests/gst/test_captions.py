@@ -22,6 +22,9 @@ ALONE = "restore=never"
         ("en", "thank you you are kind to err is human", None),
         ("en", "Um, I think, uh, that we should go. Uh. Yes.", "I think that we should go. Yes."),
         ("en", "W-w-what? The ER is so-so.", "What? The ER is so-so."),
+        ("en", '"Um, hello," she said.', '"Hello," she said.'),
+        ("en", "if you can do it do it now", None),
+        ("en", "it is spelled a a r o n", None),
         ("de", "äh ich ich komme ähm um drei uhr", "ich komme um drei uhr"),
         ("de", "die frau die die zeitung liest", None),
         ("es", "eh yo yo creo que es muy muy bueno mmm", "yo creo que es muy muy bueno"),
@@ -42,6 +45,11 @@ def test_fillers_go_and_meant_repeats_stay(language, said, written):
         ("en", "the trial period ended", None),
         ("en", "put a comma here for a period of time", None),
         ("en", "we sell a new line of shoes", None),
+        ("en", "there is a big question mark over comma separated values", None),
+        ("en", "period pains are awful", None),
+        ("de", "wir kommen zu punkt drei", None),
+        ("es", "ganamos por dos puntos", None),
+        ("fr", "tournez au rond point", None),
         ("de", "hallo komma der punkt ist gut punkt", "hallo, der punkt ist gut."),
         ("de", "drei komma fünf neue zeile wo fragezeichen", "drei komma fünf\nwo?"),
         ("es", "hola coma es un buen punto de vista punto", "hola, es un buen punto de vista."),
@@ -64,8 +72,38 @@ def test_replacements_take_whole_phrases_and_keep_marks(tmp_path):
     table = tmp_path / "table.csv"
     table.write_text("gee streamer,GStreamer\ngee,G\nyou know,\ncolour,color\n")
     said = "Gee streamer's log, you know, is good. Colour it, gee. Streamer colours."
-    written = "GStreamer's log, is good. Color it, G. Streamer colours."
+    written = "GStreamer's log is good. Color it, G. Streamer colours."
     assert punctuate(said, f"{ALONE} replacements={table}") == written
+
+
+@pytest.mark.parametrize(
+    ("settings", "said", "written"),
+    [
+        ("", "You know, it was late. Fine, you know. Next.", "It was late. Fine. Next."),
+        ("", "you know i think it is great you know", "I think it is great."),
+        ("", "I heard that.", "I heard that."),
+        ("language-code=fr", "Vive l'europe.", "Vive l'Union."),
+    ],
+)
+def test_a_replacement_leaves_a_whole_sentence(tmp_path, settings, said, written):
+    (tmp_path / "table").write_text("heard,write\nyou know,\neurope,Union\n")
+    assert punctuate(said, f"replacements={tmp_path}/table {settings}") == written
+
+
+def test_a_mask_finds_words_between_signs(tmp_path):
+    (tmp_path / "mask").write_text("darn\ndon\n")
+    said = "Oh darn--I l'darn (Darn!) [Bob yells darn] darn/darn darn'll don't"
+    written = "Oh d***--I l'd*** (D***!) [Bob yells d***] d***/d*** d***'ll don't"
+    assert punctuate(said, f"{ALONE} mask={tmp_path}/mask") == written
+
+
+@pytest.mark.parametrize(("seconds", "written"), [(0.4, "s** o* a g**"), (0.9, "a g**")])
+def test_slow_speech_gets_no_phrase_past_the_mask(tmp_path, seconds, written):
+    (tmp_path / "mask").write_text("son of a gun\n")
+    words = "well he is a real son of a gun and he knows it".split()
+    source = word_cues(tmp_path, [(i * seconds, (i + 1) * seconds, w) for i, w in enumerate(words)])
+    settings = f"mask={tmp_path}/mask spoken-marks=true drop-fillers=true separator=space"
+    assert written in launch(f"{source} ! rlxrwkv {settings} ! fdsink sync=false")
 
 
 def test_a_mask_takes_whole_words_only(tmp_path):
@@ -97,6 +135,9 @@ def test_a_mask_takes_whole_words_only(tmp_path):
         ("unit=sentence", "Sgt. Diaz was there.", None),
         ("unit=sentence", "She has a Ph.D. in physics.", None),
         ("unit=sentence", "The shop opens on Jan. 3 this year.", None),
+        ("unit=sentence", "Es war am 3. Oktober, z. B. in der 2. Etage.", None),
+        ("unit=sentence", "Viven en EE. UU. desde hace años.", None),
+        ("unit=sentence", "She is 25. He is not.", "She is 25.|He is not."),
         ("keep-markup=true", "you must be <i>very</i> careful", "You must be <i>very</i> careful."),
         ("keep-markup=true", "<b>do not open the door</b>", "<b>Do not open the door.</b>"),
         ("keep-markup=true", "<i>It was a cold night.</i>", None),
@@ -166,3 +207,11 @@ def test_a_brief_caption_stays_up_where_there_is_room(tmp_path):
         launch(f"{source} ! rlxrwkv unit=sentence min-duration=1500 ! srtenc ! fdsink")
     )
     assert cues == [(1, 1.5, "Yes."), (1.5, 3, "No."), (9, 10.5, "Why?")]
+
+
+def test_a_roll_up_keeps_an_article_with_its_noun(tmp_path):
+    words = "nehmen sie bitte platz die sitzung ist eröffnet guten morgen liebe kollegen".split()
+    source = word_cues(tmp_path, [(i * 0.3, (i + 1) * 0.3, w) for i, w in enumerate(words)])
+    for length in range(28, 42):
+        element = f"rlxrwkv unit=rollup line-length={length} language-code=de"
+        assert "die\nsitzung" not in launch(f"{source} ! {element} ! srtenc ! fdsink").lower()

@@ -5,7 +5,6 @@ import pytest
 from support import ROOT, data, json_lines, launch, punctuate, run, write_word_cues
 from support.scoring import bare_words, f1_scores, marks_f1, paired_marks
 
-
 SMALL = "model=punctuate-en-small"
 
 

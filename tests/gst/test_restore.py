@@ -103,6 +103,19 @@ def test_foreign_names_set_nothing_off():
     assert not warnings and written.startswith("Giuseppe") and written.endswith("?")
 
 
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("rio de janeiro", ""),
+        ("preheat oven saute onions garlic cumin coriander turmeric", ""),
+        ("alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima", ""),
+        ("orthopnea paroxysmal dyspnea furosemide lisinopril metoprolol edema", "language-code=en"),
+    ],
+)
+def test_rare_words_are_not_foreign(text, settings):
+    assert punctuate(text, settings)[0].isupper()
+
+
 def test_finished_subtitles_keep_their_cues():
     paths = [*data("captions").glob("*.srt"), *data("captions").glob("[aw]*.vtt")]
     assert len(paths) >= 12

@@ -6,7 +6,7 @@ import string
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from support import PUNCTUATOR
+from support import SMALL_PUNCTUATOR
 
 SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "vocab_size": 64}
 TRANSFORMER = SIZES | {"num_attention_heads": 1, "max_position_embeddings": 64}
@@ -81,11 +81,11 @@ def small_llama(folder):
 
 
 def small_rwkv7(folder, is_tagger=False):
-    """The built-in model's first layer, narrowed."""
+    """The small built-in model's first layer, narrowed."""
     narrow = {27625: 64, 1024: 8, 256: 8, 64: 4, 32: 4}
     shapes = {
         name: [narrow.get(size, size) for size in tensor.shape]
-        for name, tensor in load_file(PUNCTUATOR / "model.safetensors").items()
+        for name, tensor in load_file(SMALL_PUNCTUATOR / "model.safetensors").items()
         if ("layers.0." in name or "layers" not in name) and not name.endswith("_scale")
     }
     config = SMALL_CONFIGS["tagger" if is_tagger else "rwkv7"] | {"num_hidden_layers": 1}

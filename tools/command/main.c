@@ -76,6 +76,7 @@ static const char manual[] =
     "  rlxembed       Turns text or sound into vectors\n"
     "  rlxmatch       Posts a message when text or sound is like an example\n"
     "  rlxtranscribe  Turns speech into timed words\n"
+    "  rlxwordparse   Turns another recogniser's JSON into timed words\n"
     "\n"
     "Examples:\n"
     "  echo \"what time is it\" | gst-launch-1.0 -q fdsrc ! rlxrwkv ! fdsink\n"

@@ -7,6 +7,8 @@
 
 /* How much a full caption counts for, beside the tagger's log odds of a mark at its end. */
 #define FULLNESS_WEIGHT 8.0
+#define FRAGMENT_COST 16.0
+#define BRIEF (800 * RLX_MILLISECOND)
 
 static gboolean
 makes_captions (const RlxComposer *composer)
@@ -129,6 +131,17 @@ caption_length (const RlxComposer *composer)
   return length - !rlx_word_is_mark (&first_run (composer)->word);
 }
 
+/* With lines, a caption does not end where a line should not, nor too soon to be read. */
+static double
+cost_of_cut (const RlxComposer *composer, const RlxRun *run, const RlxRun *next)
+{
+  gint64 start = first_run (composer)->start;
+  gboolean is_brief = start >= 0 && next->start - start < MAX (composer->timer.least, BRIEF);
+  return has_lines (composer)
+             ? next->break_cost + (is_brief || run->flags & RLX_RUN_LABEL ? FRAGMENT_COST : 0)
+             : 0;
+}
+
 /* How many runs the caption should end after, leaving some; 0 if it cannot be cut. A roll-up has
  * already shown all but the last. */
 static guint
@@ -139,10 +152,10 @@ best_cut (const RlxComposer *composer)
   for (const GList *link = composer->stage.runs.head; link->next; link = link->next, count++) {
     const RlxRun *run = link->data, *next = link->next->data;
     length += length_of (run);
-    double score = composer->options.unit == RLX_UNIT_ROLLUP
-                       ? count
-                       : run->cut_score + FULLNESS_WEIGHT * length / total
-                             - (has_lines (composer) ? next->break_cost : 0);
+    double score =
+        composer->options.unit == RLX_UNIT_ROLLUP
+            ? count
+            : run->cut_score + FULLNESS_WEIGHT * length / total - cost_of_cut (composer, run, next);
     if (!rlx_word_is_mark (&next->word) && score >= best_score) {
       best = count;
       best_score = score;

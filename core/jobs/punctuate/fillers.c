@@ -81,8 +81,7 @@ is_hesitation (const RlxRuleStage *stage, const Words *words, const RlxRun *run,
       || (g_str_equal (key, "mm") && rlx_is_number_word (run->language, stage->before[0]));
   gboolean is_lookalike =
       rlx_is_listed (key, lookalikes) && !(*key == 'e' && run->language == RLX_LANGUAGE_ES);
-  return rlx_is_listed (sound, words->hesitations) && !is_short_form && !is_lookalike
-         && !run->word.core_start;
+  return rlx_is_listed (sound, words->hesitations) && !is_short_form && !is_lookalike;
 }
 
 /* The word after one that opened a sentence takes its capital. */
@@ -146,7 +145,8 @@ decide_marked (RlxRuleStage *stage, const Words *words, const RlxWordWindow *win
       && (is_broken_off ? g_str_has_prefix (next_key, key)
                         : is_small && g_str_equal (key, next_key)))
     return drop_first (stage, run);
-  if (is_broken_off || !is_hesitation (stage, words, window->words[1], next_key))
+  if (is_broken_off || next->core_start
+      || !is_hesitation (stage, words, window->words[1], next_key))
     return pass (stage, run);
   /* A pair of commas goes with the hesitation where the sentence needs none. */
   gboolean is_set_off = next->own_mark == RLX_MARK_COMMA && *stage->before[0];
@@ -173,15 +173,25 @@ count_repeated (const RlxRuleStage *stage, const Words *words, const RlxWordWind
   gboolean is_small = rlx_is_listed (key, words->stuttered);
   if (!is_small && !rlx_is_listed (key, words->maybe_stuttered))
     return 0;
-  if (g_str_equal (key, stage->before[0]))
-    return is_small || !*stage->before[1] || rlx_is_listed (stage->before[1], words->openers);
-  for (guint length = 2; length <= LONGEST_REPEAT; length++) {
+  /* Letters that are spelled out may well come twice. */
+  if (!key[1] && g_str_equal (key, stage->before[0])) {
+    if (window->count == 1 && !window->is_closed)
+      return -1;
+    const RlxWord *next = window->count > 1 ? &window->words[1]->word : NULL;
+    if (next && next->core_end == 1 && g_ascii_isalpha (*next->text)
+        && g_ascii_tolower (*next->text) != *key && !strchr ("aAiI", *next->text))
+      return 0;
+  }
+  for (guint length = 1; length <= LONGEST_REPEAT; length++) {
     guint same = 0;
+    if (!is_small && *stage->before[length]
+        && !rlx_is_listed (stage->before[length], words->openers))
+      continue;
     for (; same < MIN (length, window->count); same++) {
       const RlxRun *run = window->words[same];
       g_autofree char *said = rlx_word_key (&run->word);
       if (!g_str_equal (said, stage->before[length - 1 - same]) || run->word.own_mark
-          || rlx_is_listed (said, words->joiners)
+          || (length > 1 && rlx_is_listed (said, words->joiners))
           || (same && rlx_is_number_word (run->language, said)))
         break;
     }
@@ -205,6 +215,17 @@ rlx_fillers_rule (RlxRuleStage *stage, const RlxWordWindow *window)
   g_autofree char *key = rlx_word_key (&run->word);
 
   if (is_hesitation (stage, words, run, key)) {
+    /* An opening quote or bracket goes to the next word, unless it closes here too. */
+    if (run->word.core_start) {
+      if (window->count == 1 && !window->is_closed)
+        return FALSE;
+      const char *tail = run->word.text + run->word.core_end;
+      if (window->count == 1 || window->ends_line[0] || (*tail && !g_str_equal (tail, ",")))
+        return pass (stage, run);
+      g_autofree char *opening = g_strndup (run->word.text, run->word.core_start);
+      rlx_run_insert (window->words[1], 0, opening);
+      return drop_first (stage, run);
+    }
     gboolean may_answer = *words->answers && !run->word.own_mark && rlx_is_listed (key, " uh mm ");
     if (may_answer && window->count == 1 && !window->is_closed)
       return FALSE;

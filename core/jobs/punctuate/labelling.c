@@ -75,7 +75,7 @@ spell (const RlxSpellings *spellings, const GList *words, guint count, RlxRunFla
   }
   g_autofree char *elided = g_ascii_strdown (rest.text + first->word.core_start,
                                              (gssize) (rest.core_start - first->word.core_start));
-  for (guint i = 0; i < length; i++, words = words->next) {
+  for (guint i = 0; i < length && words; i++, words = words->next) {
     RlxRun *run = words->data;
     g_free (run->spelling);
     run->spelling = g_strconcat (i ? "" : elided, spelled[i], NULL);

@@ -14,6 +14,9 @@
 #define MARGIN 3
 /* A text may open with a few foreign names. */
 #define SHORTEST_WAIT 12
+#define SHORT_WORD 4
+#define RARE_WORD (-0.5)
+#define JARGON 0.35
 #define LONGEST_WAIT 24
 
 void
@@ -48,6 +51,24 @@ rlx_language_stage_decide (RlxLanguageStage *languages)
   pass_all (languages);
 }
 
+/* The most that a word counts against any language. A word that the model's vocabulary has whole is
+ * likely a rare one of its own, or a name. Short ones are in every vocabulary. Jargon
+ * has long words, so if the user has named the language, those count for less. */
+static double
+most_doubt (const RlxLanguageStage *languages, const RlxWord *word)
+{
+  g_autofree char *key = rlx_word_key (word);
+  glong length = g_utf8_strlen (key, -1);
+  guint32 id = 0;
+  if (length < SHORT_WORD || !rlx_lexicon_has_script (languages->lexicon, word))
+    return BOUND;
+  if (!rlx_tokenizer_find (languages->tokenizer, key, &id))
+    return languages->is_vouched_for ? JARGON : BOUND;
+  /* A vocabulary of several languages has many words of their neighbours too. */
+  gboolean is_telling = length > SHORT_WORD && !rlx_lexicon_languages (languages->lexicon)[1];
+  return is_telling ? RARE_WORD : JARGON;
+}
+
 /* Returns the least doubt. */
 static double
 weigh (RlxLanguageStage *languages, const RlxWord *word)
@@ -56,8 +77,12 @@ weigh (RlxLanguageStage *languages, const RlxWord *word)
   guint least = languages->likeliest;
   rlx_lexicon_weigh (languages->lexicon, word, doubts);
   languages->has_script |= rlx_lexicon_has_script (languages->lexicon, word);
+  double lowest = BOUND;
   for (guint i = 0; rlx_lexicon_languages (languages->lexicon)[i]; i++)
-    sums[i] = CLAMP (sums[i] + doubts[i], -BOUND, BOUND);
+    lowest = MIN (lowest, doubts[i]);
+  double most = lowest > 0 ? most_doubt (languages, word) : BOUND;
+  for (guint i = 0; rlx_lexicon_languages (languages->lexicon)[i]; i++)
+    sums[i] = CLAMP (sums[i] + MIN (doubts[i], most), -BOUND, BOUND);
   for (guint i = 0; rlx_lexicon_languages (languages->lexicon)[i]; i++)
     least = sums[i] < sums[least] ? i : least;
   if (sums[least] < sums[languages->likeliest] - (languages->is_decided ? MARGIN : 0))

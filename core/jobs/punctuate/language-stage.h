@@ -4,13 +4,16 @@
 
 #include "text/lexicon.h"
 #include "text/stage.h"
+#include "tokenizer/tokenizer.h"
 
 typedef struct {
   RlxStage stage;
-  const RlxLexicon *lexicon; /* borrowed; with NULL, all text is in the stated language */
-  const char *stated;        /* a borrowed code, or NULL */
-  gboolean is_refused;       /* the user has named a language that the model does not know */
-  guint lookahead;           /* so many words wait for the tagger anyway */
+  const RlxLexicon *lexicon;     /* borrowed; with NULL, all text is in the stated language */
+  const char *stated;            /* a borrowed code, or NULL */
+  gboolean is_refused;           /* the user has named a language that the model does not know */
+  gboolean is_vouched_for;       /* the user has named one that it knows */
+  const RlxTokenizer *tokenizer; /* borrowed, and there if the lexicon is */
+  guint lookahead;               /* so many words wait for the tagger anyway */
 
   double doubts[RLX_MOST_LANGUAGES];
   guint likeliest;

@@ -190,7 +190,7 @@ rlx_layout_break_lines (const RlxLayout *layout, GQueue *words, guint count)
   gsize stride = count + 1;
   g_autofree RlxRun **runs = g_new (RlxRun *, count);
   /* For each number of lines and of words: the least cost, and where the last line then starts. */
-  g_autofree double *costs = g_new (double, (lines + 1) * stride);
+  g_autofree double *costs = g_new0 (double, (lines + 1) * stride);
   g_autofree guint *starts = g_new0 (guint, (lines + 1) * stride);
   double even = 0;
   const GList *link = words->head;

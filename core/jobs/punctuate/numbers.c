@@ -122,6 +122,18 @@ pass_cut_number (RlxRuleStage *stage, const RlxWordWindow *window, guint count)
   rlx_rule_pass (stage, count);
 }
 
+/* Speakers stop to think after "twenty" or "nine hundred and", but seldom after "twenty five". */
+static gboolean
+invites_more (const RlxRun *run)
+{
+  const RlxNumberWord *parts[RLX_MOST_NUMBER_PARTS];
+  g_autofree char *key = rlx_word_key (&run->word);
+  guint count = rlx_number_words_find (run->language, key, parts);
+  RlxNumberKind kind = count ? parts[count - 1]->kind : RLX_NUMBER_OTHER;
+  return (kind >= RLX_NUMBER_TENS && kind <= RLX_NUMBER_MILLION) || kind == RLX_NUMBER_AND
+         || kind == RLX_NUMBER_POINT;
+}
+
 gboolean
 rlx_numbers_rule (RlxRuleStage *stage, const RlxWordWindow *window)
 {
@@ -145,9 +157,10 @@ rlx_numbers_rule (RlxRuleStage *stage, const RlxWordWindow *window)
   gboolean is_too_long = phrase.is_full || phrase.words_read == RLX_WINDOW_WORDS;
   if (phrase.ran_out && (is_too_long || window->is_cut_off))
     pass_cut_number (stage, window, phrase.words_read);
-  else if (phrase.ran_out && !window->is_closed)
+  else if (phrase.ran_out && !window->is_closed) {
+    stage->expects_more = invites_more (window->words[window->count - 1]);
     return FALSE;
-  else if (reading.stays)
+  } else if (reading.stays)
     rlx_rule_pass (stage, phrase.tokens[reading.end - 1].word + 1);
   else
     write_number (stage, &phrase, reading.end, text);

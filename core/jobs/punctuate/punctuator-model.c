@@ -58,7 +58,7 @@ rlx_punctuator_init_tagger (RlxPunctuator *punctuator, RlxTagger *tagger, const 
     is_ready = rlx_fail (error, RLX_ERROR_SETTING,
                          "it looks at most %u words ahead, not %u; lower the lookahead",
                          tagger->most_lookahead, punctuator->options.lookahead);
-  if (!is_ready)
+  if (!is_ready && model)
     rlx_explain_model_error (model->name, error);
   return is_ready;
 }

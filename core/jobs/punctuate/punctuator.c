@@ -39,6 +39,8 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
     .lexicon = model ? model->lexicon : NULL,
     .stated = punctuator->language,
     .is_refused = rlx_punctuator_refuses (punctuator, model),
+    .is_vouched_for = rlx_job_was_set (punctuator, "language-code"),
+    .tokenizer = model ? model->tokenizer : NULL,
     .lookahead = options->lookahead,
   };
   chain->tags = (RlxTagStage){
@@ -61,6 +63,7 @@ rlx_chain_new (RlxPunctuator *punctuator, const RlxModel *model)
   chain->numbers.patience = RLX_NUMBER_PATIENCE;
   rlx_rule_stage_init (&chain->replacements, "replacements", NULL, NULL);
   rlx_rule_stage_init (&chain->mask, "mask", NULL, NULL);
+  chain->mask.finish = rlx_mask_parts;
   use_terms (chain, punctuator);
   chain->writer.stage.kind = &rlx_writer_kind;
   chain->questions =
@@ -224,6 +227,13 @@ finish (RlxJob *job, gboolean more_follows, GError **error)
   return TRUE;
 }
 
+static gboolean
+holds_other_language (const RlxPunctuator *punctuator)
+{
+  const RlxRun *word = rlx_stage_oldest (&punctuator->chain->tags.stage);
+  return word && punctuator->language && word->language != rlx_language_of (punctuator->language);
+}
+
 /* The old model finishes its own text, which stays ahead of what the new one reads. */
 static gboolean
 follow_language (RlxPunctuator *punctuator, GError **error)
@@ -244,6 +254,10 @@ follow_language (RlxPunctuator *punctuator, GError **error)
     rlx_composer_swap (&chain->composer, &punctuator->chain->composer);
     rlx_stream_rebind (job->stream, model->loaded);
     rlx_punctuator_adopt (punctuator, model, &tagger, chain);
+  } else if (holds_other_language (punctuator)) {
+    if (!finish (job, TRUE, error))
+      return FALSE;
+    rlx_tagger_reset (&punctuator->tagger);
   }
   punctuator->must_choose = FALSE;
   return TRUE;

@@ -65,7 +65,10 @@ rlx_rollup_place (RlxComposer *composer, const GList *end, guint room)
     /* After a silence the screen is blank, and old lines do not come back. */
     if (link->prev && run->start >= 0 && run->start - run_at (link->prev)->end > RLX_CAPTION_STAY)
       rlx_runs_drop (&composer->stage.runs, g_queue_link_index (&composer->stage.runs, link));
-    guint needed = link == first && room <= most + 1 ? room : rlx_layout_advance (run);
+    /* Words that belong together go to the next line together, unless their first is up already. */
+    guint needed = link == first && room <= most + 1 && run->break_cost < RLX_BINDING
+                       ? room
+                       : rlx_layout_advance (run);
     if (link->prev && line_length_before (link) + needed > most && !rlx_word_is_mark (&run->word))
       run->flags |= RLX_RUN_OPENS_LINE;
     run->flags |= RLX_RUN_PLACED;

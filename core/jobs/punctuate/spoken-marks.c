@@ -119,6 +119,8 @@ static const Command french[] = {
 typedef struct {
   const Command *commands;
   const char *articles;    /* after one, no word is a command */
+  const char *adjectives;  /* nor after an article and one of these */
+  const char *compounds;   /* nor before one of these */
   const char *modifiers;   /* after one, an everyday word is not */
   const char *complements; /* nor before one of these */
   const char *followers;   /* nor before one of these, if an article came shortly before it */
@@ -128,39 +130,49 @@ static const Grammar grammars[] = {
   [RLX_LANGUAGE_EN] = {
     .commands = english,
     .articles = " a an the another every each any no word oxford inverted ",
+    .adjectives = " big huge large real serious major complete sudden giant ",
+    .compounds = " separated delimited splice ",
     .modifiers = " this that these those my your his her its our their same long short brief whole "
 "entire first second third last next prior previous current given certain "
 "extended time trial grace waiting notice reporting transition cooling-off "
 "probation probationary incubation holding review comment year month week day "
-"hour quarter comparable year-ago victorian medieval post-war per ",
-    .complements = " of ended ending ends drama pain piece costume cancer surgery ",
+"hour quarter comparable year-ago victorian medieval post-war per "
+"jurassic cretaceous triassic colonial roman classical romantic modern early late fiscal "
+"billing rest recovery transitional implementation consultation peak free quiet difficult ",
+    .complements = " of ended ending ends drama pain pains piece costume cancer surgery ",
     .followers = " is was has had will would begins began starts started runs lasts lasted expires "
 "expired in for from between when where during after before to that which ",
   },
   [RLX_LANGUAGE_DE] = {
     .commands = german,
     .articles = " der die das den dem des ein einen einem eines kein keinen zum am vom im beim ",
+    .adjectives = " großes großen dickes ",
+    .compounds = "",
     .modifiers = " dieser diesen diesem jeder jeden mein meinen erste erster ersten zweite zweiter "
 "zweiten dritte dritter dritten letzte letzter letzten nächste nächster nächsten "
 "weiterer weiteren anderer anderen wichtige wichtiger wichtigen wichtigste "
 "wichtigsten zentrale zentraler zentralen entscheidende entscheidender "
-"entscheidenden guter guten springende wunden für um ",
+"entscheidenden guter guten springende wunden für um zu unter bei in nach ",
     .complements = " für ",
     .followers = " ist war an auf in der des ",
   },
   [RLX_LANGUAGE_ES] = {
     .commands = spanish,
     .articles = " el la los las un una del al ningún cada ",
+    .adjectives = " gran ",
+    .compounds = "",
     .modifiers = " este ese aquel esta esa estos esos mi su otro otra primer segundo tercer último "
-"siguiente mismo cierto buen tal qué a en de que no ",
+"siguiente mismo cierto buen tal qué a en de por con que no ",
     .complements = " de del por clave importante medio débil fuerte porcentuales ",
     .followers = " es era en que ",
   },
   [RLX_LANGUAGE_FR] = {
     .commands = french,
     .articles = " le la les un une du au aux des aucun chaque ",
+    .adjectives = " grand gros ",
+    .compounds = "",
     .modifiers = " ce cet cette ces mon son votre notre quel tel premier deuxième troisième "
-"dernier autre même bon certain de à en ",
+"dernier autre même bon certain de à en par rond marqué marque gagné perdu ",
     .complements = " de du des d'eau d'ordre commun faible fort important essentiel mort ",
     .followers = " est était sur qui que ",
   },
@@ -214,13 +226,21 @@ is_meant (Context *context, const Command *command, int place, int count)
   const char *before = follows_mark ? "" : key_at (context, place - 1);
   if (rlx_is_listed (before, grammar->articles))
     return FALSE;
-  if (command->traits & NOUN && rlx_is_listed (before, grammar->modifiers))
+  if (rlx_is_listed (before, grammar->adjectives)
+      && rlx_is_listed (key_at (context, place - 2), grammar->articles))
     return FALSE;
-  if (!(command->traits & (NOUN | DECIMAL)) || last->word.own_mark
+  /* No mark opens a text or follows another. */
+  gboolean is_stranded = !place && !*before && *command->written != '\n';
+  if (command->traits & NOUN && (is_stranded || rlx_is_listed (before, grammar->modifiers)))
+    return FALSE;
+  gboolean may_compound = *grammar->compounds && *command->written == ',';
+  if (!(command->traits & (NOUN | DECIMAL) || may_compound) || last->word.own_mark
       || context->window->ends_line[place + count - 1])
     return TRUE;
 
   const char *after = key_at (context, place + count);
+  if (rlx_is_listed (after, grammar->compounds))
+    return FALSE;
   if (command->traits & DECIMAL && rlx_is_number_word (first->language, before)
       && rlx_is_number_word (first->language, after))
     return FALSE;

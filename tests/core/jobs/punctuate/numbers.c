@@ -259,6 +259,17 @@ any_number_words_give_one_text_for_any_cuts_and_saves (void)
   }
 }
 
+static void
+a_pause_for_thought_does_not_split_a_number (void)
+{
+  Stream stream = start ("en");
+  speak (&stream, "nine hundred", 0, 200, FALSE);
+  reach (&stream, 2500);
+  speak (&stream, "and fifty dollars", 2500, 200, FALSE);
+  g_autofree char *output = finish (&stream);
+  g_assert_cmpstr (output, ==, "$950 0-3100|");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -270,5 +281,6 @@ main (int argc, char **argv)
   ADD_TEST (all_of_a_number_that_is_cut_off_stays_words);
   ADD_TEST (a_number_longer_than_the_window_stays_words);
   ADD_TEST (any_number_words_give_one_text_for_any_cuts_and_saves);
+  ADD_TEST (a_pause_for_thought_does_not_split_a_number);
   return g_test_run ();
 }
