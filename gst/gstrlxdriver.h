@@ -48,6 +48,6 @@ GstRlxFilterPrivate *gst_rlx_filter_private (gpointer filter);
 /* Takes a buffer, or an event that has its place among them. */
 GstFlowReturn gst_rlx_driver_take (gpointer filter, gpointer item);
 /* Releases what is due. */
-void gst_rlx_driver_wake (GstElement *filter, gpointer unused);
+void gst_rlx_driver_wake (GstElement *element, gpointer data);
 /* Drops what is held, and forgets the segment. Call it under the source pad's stream lock. */
 void gst_rlx_driver_flush (GstRlxFilter *filter);

@@ -144,6 +144,7 @@ post (gpointer element, GstMessageType type, const GError *error)
     [RLX_ERROR_INPUT] = GST_STREAM_ERROR_DECODE,
     [RLX_ERROR_CANCELLED] = GST_RESOURCE_ERROR_FAILED,
   };
+  g_return_if_fail (error);
   GQuark domain =
       g_error_matches (error, RLX_ERROR, RLX_ERROR_INPUT) ? GST_STREAM_ERROR : GST_RESOURCE_ERROR;
   int reason = error->domain == RLX_ERROR ? reasons[error->code]

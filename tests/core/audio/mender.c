@@ -28,7 +28,7 @@ a_short_hole_is_filled_and_a_long_one_breaks (void)
   RlxMender mender = { 0 };
   g_assert_cmpuint (filled_before (&mender, 1000 * MS, TRUE), ==, 0);
   g_assert_cmpuint (filled_before (&mender, 1040 * MS, TRUE), ==, PACKET);
-  g_assert_cmpuint (filled_before (&mender, 1360 * MS, FALSE), ==, 15 * PACKET);
+  g_assert_cmpuint (filled_before (&mender, 1360 * MS, FALSE), ==, 15 * (gsize) PACKET);
   g_assert_true (rlx_mender_breaks_at (&mender, 1900 * MS));
   g_assert_true (rlx_mender_breaks_at (&mender, 800 * MS));
   g_assert_true (rlx_mender_miss (&mender, 1900 * MS));

@@ -299,7 +299,7 @@ read_markup (const char *markup, GString *list)
 }
 
 static char *
-random_markup (GRand *random, guint depth)
+random_markup (GRand *random, guint depth) /* NOLINT(misc-no-recursion) */
 {
   static const char *const tags[] = { "i", "b", "u" };
   GString *markup = g_string_new (NULL);
