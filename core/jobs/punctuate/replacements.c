@@ -132,18 +132,21 @@ gboolean
 rlx_mask_rule (RlxRuleStage *stage, const RlxWordWindow *window)
 {
   RlxWord gone[RLX_RULE_MEMORY];
-  Phrase phrase = { .count = *stage->before[0] ? MIN (stage->note, RLX_RULE_MEMORY) : 0 };
-  for (guint i = 0; i < phrase.count; i++) {
-    rlx_word_init (&gone[i], stage->before[phrase.count - 1 - i]);
-    phrase.words[i] = &gone[i];
-  }
+  Phrase phrase;
   RlxTermMatch match;
-  if (!find_term (stage, window, 0, phrase, &match))
-    return FALSE;
-  guint count = MAX (match.count, phrase.count) - phrase.count;
-  stage->note = !count && match.may_grow ? phrase.count + 1 : 0;
-  if (phrase.count && !count && !match.may_grow)
-    return rlx_mask_rule (stage, window);
+  guint count;
+  /* If that phrase comes to nothing, the word may still start another. */
+  do {
+    phrase = (Phrase){ .count = *stage->before[0] ? MIN (stage->note, RLX_RULE_MEMORY) : 0 };
+    for (guint i = 0; i < phrase.count; i++) {
+      rlx_word_init (&gone[i], stage->before[phrase.count - 1 - i]);
+      phrase.words[i] = &gone[i];
+    }
+    if (!find_term (stage, window, 0, phrase, &match))
+      return FALSE;
+    count = MAX (match.count, phrase.count) - phrase.count;
+    stage->note = !count && match.may_grow ? phrase.count + 1 : 0;
+  } while (phrase.count && !count && !match.may_grow);
   for (guint i = 0; i < count; i++) {
     const RlxWord *word = &window->words[i]->word;
     mask (window->words[i], word->core_start, word->core_end - (i + 1 == count ? match.ending : 0));
