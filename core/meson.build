@@ -22,6 +22,7 @@ else
 endif
 if get_option('vulkan')
   optional_sources += [
+    'vulkan/attention-passes.c',
     'vulkan/backend.c',
     'vulkan/context.c',
     'vulkan/instance.c',
@@ -57,6 +58,7 @@ librlx = library(
   'check/check.c',
   'check/reference/arithmetic.c',
   'check/reference/attention.c',
+  'check/reference/depthwise.c',
   'check/reference/linear.c',
   'check/reference/recurrence.c',
   'check/reference/reference.c',
@@ -65,6 +67,7 @@ librlx = library(
   'check/trial.c',
   'cpu/attention.c',
   'cpu/cpu.c',
+  'cpu/depthwise.c',
   'cpu/gla.c',
   'cpu/linear.c',
   'cpu/packing.c',

@@ -1,4 +1,7 @@
-// y = softmax (scale q k') v, over the keys in a stream's cache up to the query's own
+// y = softmax (scale q k' + bias) v, over keys that a stream has kept
+//
+// Those are its cache's up to the query's own, or all of them in cross attention. With RECALLS they
+// are a ring's, and then all of the sequence's own.
 //
 // A workgroup owns one head of one token, and takes THREADS keys at a time. Each thread scores one.
 // To sum the values, TEAMS of threads split the keys, and the threads of a team the columns.
@@ -7,6 +10,8 @@
 #include "common.glsl"
 #include "attention.glsl"
 #include "cache.glsl"
+
+layout (constant_id = RLX_VK_SPEC_RECALLS) const bool RECALLS = false;
 
 const uint TEAMS = THREADS / QUADS, IN_FLIGHT = 8;
 
@@ -32,6 +37,17 @@ top_score ()
   return top;
 }
 
+// V's heads are counted on from K's.
+vec4
+load_quad (RlxVkSequence sequence, uint position, uint head, uint quad)
+{
+  if (RECALLS && position >= sequence.position)
+    return source4[at4 (op.source, sequence.start + position - sequence.position,
+                        (op.query_heads + head) * QUADS + quad)];
+  return load_cached (cache_head (sequence, RECALLS ? position % op.cache.positions : position, head)
+                      + quad);
+}
+
 void
 main ()
 {
@@ -39,20 +55,24 @@ main ()
   if (row >= token_count)
     return;
   RlxVkSequence sequence = tokens[row].sequence;
-  uint end = sequence.position + row - sequence.start + 1;
+  uint position = sequence.position + row - sequence.start;
+  uint end = RECALLS ? sequence.position + sequence.size
+                     : op.is_cross != 0 ? op.cache.positions : position + 1;
+  uint seen = RECALLS ? op.cache.positions + sequence.size : op.back;
   if (thread < QUADS)
     query[thread] = source4[at4 (op.source, row, query_quad + thread)] * op.scale;
 
   float top = NO_SCORE, total = 0;
   vec4 mixed = vec4 (0);
-  for (uint first = end - min (op.back, end); first < end; first += THREADS) {
+  for (uint first = end - min (seen, end); first < end; first += THREADS) {
     uint count = min (end - first, THREADS);
-    uint key = cache_head (sequence, first + min (thread, count - 1), key_head);
+    uint key = first + min (thread, count - 1);
     barrier ();
     vec4 products = vec4 (0);
     [[unroll]] for (uint quad = 0; quad < QUADS; quad++)
-      products += query[quad] * load_cached (key + quad);
-    scores[thread] = thread < count ? sum4 (products) : MASKED;
+      products += query[quad] * load_quad (sequence, key, key_head, quad);
+    float score = sum4 (products) + (BIASED ? distance_bias (row, key - position) : 0);
+    scores[thread] = thread < count ? score : MASKED;
     barrier ();
 
     float old_top = top;
@@ -62,10 +82,9 @@ main ()
     for (uint turn = 0; turn * TEAMS < count; turn += IN_FLIGHT) {
       [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
         uint index = (turn + i) * TEAMS + team, held = min (index, count - 1);
-        uint value = cache_head (sequence, first + held, op.key_heads + key_head);
         float weight = index < count ? exp (scores[held] - top) : 0;
         total += weight;
-        mixed += weight * load_cached (value + own_quad);
+        mixed += weight * load_quad (sequence, first + held, op.key_heads + key_head, own_quad);
       }
     }
   }

@@ -97,7 +97,7 @@ weigh (uint row, uvec2 visible, uint first_key, inout float top, inout float tot
     uvec4 keys = first_key + 4 * quad + uvec4 (0, 1, 2, 3);
     vec4 score = scores[query * SCORE_STRIDE + quad] * (op.scale * LOG2_E);
     [[unroll]] for (uint j = 0; BIASED && j < 4; j++)
-      score[j] += distance_bias (row, keys[j]) * LOG2_E;
+      score[j] += distance_bias (row, keys[j] - row) * LOG2_E;
     own[i] = mix (vec4 (MASKED), score, lessThan (keys - visible.x, uvec4 (visible.y - visible.x)));
     tops = max (tops, own[i]);
   }

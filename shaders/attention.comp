@@ -70,7 +70,7 @@ score_keys (uint row, uvec2 visible, uint first_key)
   }
   [[unroll]] for (uint i = 0; i < OWN_KEYS; i++) {
     uint key = lane + i * LANES;
-    float score = sums[i] * op.scale + (BIASED ? distance_bias (row, first_key + key) : 0);
+    float score = sums[i] * op.scale + (BIASED ? distance_bias (row, first_key + key - row) : 0);
     if (key < KEYS)
       scores[thread / LANES][key] =
           first_key + key - visible.x < visible.y - visible.x ? score : MASKED;

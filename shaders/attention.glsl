@@ -31,10 +31,13 @@ spans_sequences (uint first_row, uint last_row)
   return tokens[first_row].sequence.start != tokens[last_row].sequence.start;
 }
 
+// The distance is the key's position less the query's.
 float
-distance_bias (uint row, uint key)
+distance_bias (uint row, uint distance)
 {
   int reach = int (op.bias_reach);
-  return constants[op.bias + gl_WorkGroupID.y * (2 * reach + 1) + reach
-                   + clamp (int (key - row), -reach, reach)];
+  uint place = reach + clamp (int (distance), -reach, reach);
+  if (op.bias != RLX_VK_NONE)
+    return constants[op.bias + gl_WorkGroupID.y * (2 * reach + 1) + place];
+  return source[at (op.biases, row, gl_WorkGroupID.y * ((2 * reach + 4) & ~3) + place)];
 }

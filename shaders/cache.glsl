@@ -8,7 +8,7 @@ layout (binding = RLX_VK_BIND_STATE) buffer Cache16 { uvec2 cache16[]; };
 uint
 cache_head (RlxVkSequence sequence, uint position, uint head)
 {
-  return sequence.slot_offset / (CACHE_BITS == 16 ? 2 : 4)
+  return (sequence.slot_offset + op.cache.offset) / (CACHE_BITS == 16 ? 2 : 4)
          + (2 * position * op.key_heads + head) * (DEPTH / 4);
 }
 

@@ -51,7 +51,8 @@
 #define RLX_VK_SPEC_HELD 20
 #define RLX_VK_SPEC_MEMBERS 21
 #define RLX_VK_SPEC_ACROSS 22
-#define RLX_VK_SPECS 23
+#define RLX_VK_SPEC_RECALLS 23
+#define RLX_VK_SPECS 24
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -64,6 +65,7 @@
 #define RLX_VK_TANH 5
 #define RLX_VK_SIGMOID 6
 #define RLX_VK_SILU 7
+#define RLX_VK_HALF_SILU 8
 #define RLX_VK_POOL_MEAN 0
 #define RLX_VK_POOL_LAST 2
 
@@ -119,6 +121,13 @@ RLX_STRUCT (RlxVkNorm)
   guint32 is_rms;
 };
 
+/* In the bound bank. */
+RLX_STRUCT (RlxVkCache)
+{
+  guint32 offset;
+  guint32 positions;
+};
+
 /* One product of a linear op, or those of its outputs whose weights lie in one arena. */
 RLX_STRUCT (RlxVkProduct)
 {
@@ -163,6 +172,7 @@ RLX_STRUCT (RlxVkEmbedPush)
   guint32 positions;
 };
 
+/* The scores shader takes these too. */
 RLX_STRUCT (RlxVkAttentionPush)
 {
   RlxVkView source, target;
@@ -170,6 +180,21 @@ RLX_STRUCT (RlxVkAttentionPush)
   float scale;
   guint32 back, ahead; /* as in RlxAttention, but never 0 */
   guint32 bias, bias_reach;
+  RlxVkView biases;
+  RlxVkCache cache; /* or the ring */
+  guint32 is_cross;
+  guint32 chosen;
+};
+
+/* The keep shader takes these too. */
+RLX_STRUCT (RlxVkDepthwisePush)
+{
+  RlxVkView source, target;
+  RlxVkCache ring;
+  guint32 width;
+  guint32 rows_a_token; /* of the target */
+  guint32 weights, bias;
+  guint32 bands, stride;
 };
 
 RLX_STRUCT (RlxVkRopePush)
@@ -178,6 +203,7 @@ RLX_STRUCT (RlxVkRopePush)
   RlxVkNorm query_norm, key_norm;
   guint32 query_heads, key_heads;
   guint32 rotary_dims, is_interleaved, table;
+  RlxVkCache cache;
 };
 
 RLX_STRUCT (RlxVkGlaPush)

@@ -10,15 +10,15 @@ endif
 cc.has_header('vulkan/vulkan.h', dependencies: vulkan_headers, required: true)
 
 shader_includes = files(
-  'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h', 'linear.glsl',
-  'noise.h', 'row.glsl', 'weights.glsl',
+  'activation.glsl', 'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h',
+  'linear.glsl', 'noise.h', 'ring.glsl', 'row.glsl', 'weights.glsl',
 )
 
 # Each has its source, its Vulkan version and any macros.
 shader_targets = {}
 foreach name : [
-  'attention', 'attention-cached', 'embed', 'features', 'gla', 'gla-gate', 'linear-rows',
-  'linear-tiles', 'norm', 'pool', 'rope', 'rwkv7', 'sample', 'time-norm',
+  'attention', 'attention-cached', 'depthwise', 'embed', 'features', 'gla', 'gla-gate', 'keep',
+  'linear-rows', 'linear-tiles', 'norm', 'pool', 'rope', 'rwkv7', 'sample', 'scores', 'time-norm',
 ]
   shader_targets += {name: [name, 'vulkan1.1', []]}
 endforeach

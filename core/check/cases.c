@@ -6,6 +6,7 @@
 
 #define TABLE_ROWS 300
 #define POSITIONS 320
+#define CROSS_KEYS 132
 
 /* One row, a few, and many; and few of them a multiple of any tile. */
 static const RlxCheckStep ragged[] = {
@@ -49,6 +50,14 @@ static const RlxCheckStep long_carried[] = {
   { .lengths = { 1, 1, 1 }, .no_commit = 2 },
   { .lengths = { 140, 3, 5 }, .reset = 4 },
   { .lengths = { 1, 1, 1, 1 } },
+  { .lengths = { 0 } },
+};
+
+/* Each step fills a cache. */
+static const RlxCheckStep refilled[] = {
+  { .lengths = { CROSS_KEYS } },
+  { .lengths = { CROSS_KEYS, 0, CROSS_KEYS }, .reset = 1 },
+  { .lengths = { CROSS_KEYS, CROSS_KEYS, CROSS_KEYS }, .reset = 5 },
   { .lengths = { 0 } },
 };
 
@@ -133,7 +142,7 @@ build_fused (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxTensor x = normed (plan, random, random_rows (plan, random, check->width));
   RlxLinear several = { 0 };
-  for (guint i = 0; i <= RLX_ACTIVATION_SILU; i++) {
+  for (guint i = 0; i <= RLX_ACTIVATION_HALF_SILU; i++) {
     several.products[i] =
         rlx_read_linear (random, "", check->size + 4 * i, x.width - 8 * i, i % 2 == 0);
     several.products[i].activation = i;
@@ -256,6 +265,8 @@ build_gated (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   RlxProduct gated = rlx_read_product (random, "", check->size, x.width);
   gated.factors = rlx_checkpoint_matrix (random, "", check->size, x.width);
   gated.activation = RLX_ACTIVATION_SILU;
+  if (check->steps == ragged)
+    gated.bias = rlx_checkpoint_vector (random, "", "", 2 * check->size);
   rlx_plan_linear (plan, x, &(RlxLinear){ .products = { gated } });
 }
 
@@ -385,6 +396,83 @@ build_padded (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
                                  .window = { x.width, 2, 1 } });
 }
 
+static RlxDepthwise
+random_depthwise (RlxCheckpoint *random, guint width, guint taps, guint band_taps)
+{
+  return (RlxDepthwise){ .weights =
+                             rlx_checkpoint_vector (random, "", "", taps * band_taps * width),
+                         .bias = rlx_checkpoint_vector (random, "", "", width),
+                         .activation = RLX_ACTIVATION_SILU,
+                         .bands = 1,
+                         .taps = taps,
+                         .band_taps = band_taps,
+                         .stride = 1 };
+}
+
+/* As in Parakeet's stem. The size is the bands. */
+static void
+build_subsampling (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  RlxTensor x =
+      rlx_plan_features (plan, &(RlxFeaturesInput){ check->width, 4 * check->size, 0, POSITIONS });
+  for (guint bands = check->size; bands > check->size / 4; bands /= 2) {
+    RlxDepthwise depthwise = random_depthwise (random, x.width, 3, 3);
+    depthwise.bands = bands;
+    depthwise.stride = 2;
+    x = rlx_plan_depthwise (plan, x, &depthwise);
+  }
+  rlx_plan_linear (
+      plan, x,
+      &(RlxLinear){ .products = { random_kernel (random, 24, x.width, check->size / 4) },
+                    .window = { x.width, check->size / 4, 0 } });
+}
+
+/* As in Parakeet's layers. The width is a head's size, and the size the positions of K and V kept.
+ */
+static void
+build_conformer (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  const guint heads = 2, reach = 50, width = heads * check->width;
+  RlxTensor x = rlx_plan_features (
+      plan, &(RlxFeaturesInput){ 3 * width + heads * rlx_bias_width (reach), 1, 0, POSITIONS });
+  RlxAttention attention = { .heads = { heads, heads, check->width },
+                             .scale = 1 / sqrtf ((float) check->width),
+                             .bias_reach = reach,
+                             .biases = rlx_tensor_columns (x, 3 * width, x.width - 3 * width),
+                             .past = rlx_plan_ring (plan, check->size, 2 * width) };
+  RlxTensor mixed = rlx_plan_attention (plan, rlx_tensor_columns (x, 0, 3 * width), &attention);
+  rlx_plan_keep (plan, rlx_tensor_columns (x, width, 2 * width), attention.past);
+
+  /* Their rings share a bank. */
+  for (guint taps = 9; taps >= 7; taps -= 2) {
+    RlxDepthwise depthwise = random_depthwise (random, width, taps, 1);
+    depthwise.past = rlx_plan_ring (plan, taps / 2, width);
+    RlxTensor convolved = rlx_plan_depthwise (plan, mixed, &depthwise);
+    rlx_plan_keep (plan, mixed, depthwise.past);
+    mixed = convolved;
+  }
+  normed (plan, random, mixed);
+}
+
+/* As in Whisper's decoder. The width counts heads. */
+static void
+build_cross (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  guint width = check->width * check->size;
+  RlxTensor x = random_rows (plan, random, 3 * width), query = rlx_tensor_columns (x, 0, width);
+  plan->context = CROSS_KEYS;
+  RlxAttention attention = { .heads = { check->width, check->width, check->size },
+                             .scale = 0.3F,
+                             .is_cross = TRUE };
+  attention.cache = rlx_plan_store (plan, rlx_tensor_columns (x, width, 2 * width),
+                                    (RlxHeads){ 0, check->width, check->size });
+  RlxTensor results[2];
+  results[0] =
+      rlx_plan_scores (plan, query, &(RlxScores){ attention.heads, 6, 0.05F, attention.cache });
+  results[1] = rlx_plan_pool (plan, rlx_plan_attention (plan, query, &attention), RLX_POOL_MEAN);
+  rlx_plan_join_results (plan, results, G_N_ELEMENTS (results));
+}
+
 const RlxCheckCase rlx_check_cases[] = {
   { "embed, f32 table", build_embed, ragged, 644, 32, 0 },
   { "embed, f16 table", build_embed, ragged, 36, 16, 0 },
@@ -407,6 +495,11 @@ const RlxCheckCase rlx_check_cases[] = {
   { "linear with token shift", build_shifted, carried, 268, 276, RLX_CHECK_QUANTIZED },
   { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, RLX_CHECK_POISON },
   { "convolution with padding", build_padded, ragged, 36, 44, RLX_CHECK_POISON },
+  { "depthwise convolution in time and bands", build_subsampling, ragged, 20, 12,
+    RLX_CHECK_POISON },
+  { "conformer with short rings", build_conformer, carried, 20, 7, RLX_CHECK_POISON },
+  { "conformer with long rings", build_conformer, long_carried, 128, 130, 0 },
+  { "cross attention and its scores", build_cross, refilled, 3, 24, RLX_CHECK_POISON },
   { "attention, heads of 20", build_attention, ragged, 60, 20, RLX_CHECK_POISON },
   { "attention, heads of 32", build_attention, many, 64, 32, 0 },
   { "attention, heads of 64", build_attention, ragged, 128, 64, 0 },

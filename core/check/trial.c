@@ -64,6 +64,8 @@ add_sequence (RlxTrial *trial, const RlxCheckStep *step, guint stream, GRand *ra
     .result_offset = trial->result_count,
     .result_count = result_rows * result.width,
   };
+  if (plan->has_rings)
+    sequence.extent = length - (length + stream) / 4;
   sequence.input = g_new (guint32, sequence.input_count);
   fill_input (plan, random, &sequence);
   sequence.sampling.seed = g_rand_int (random);

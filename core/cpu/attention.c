@@ -22,14 +22,12 @@ panel_bytes (const Panels *panels)
 }
 
 static Panels
-cached_panels (const RlxCpuCall *call, const RlxSequence *sequence, guint size, guint bank,
-               gsize head)
+cached_panels (const RlxCpuCall *call, const RlxSequence *sequence, guint size,
+               const RlxCache *cache, gsize head)
 {
-  const RlxPlan *plan = call->plan;
-  Panels panels = { NULL, NULL, rlx_round_up (plan->context, RLX_PANEL), size,
-                    rlx_format_bytes (plan->cache_format, 1) };
-  panels.keys = (guint8 *) (rlx_cpu_slot (call, sequence) + (gsize) bank * plan->slot_size)
-                + 2 * head * panel_bytes (&panels);
+  Panels panels = { NULL, NULL, rlx_round_up (cache->positions, RLX_PANEL), size,
+                    rlx_format_bytes (call->plan->cache_format, 1) };
+  panels.keys = (guint8 *) rlx_cpu_cache (call, sequence, cache) + 2 * head * panel_bytes (&panels);
   panels.values = panels.keys + panel_bytes (&panels);
   return panels;
 }
@@ -84,13 +82,26 @@ fill_panels (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads
     put_row (panels, position++, zeros, zeros);
 }
 
-void
-rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads, guint bank)
+static void
+recall_panels (const RlxCpuCall *call, const RlxSequence *sequence, gsize head, guint count,
+               const Panels *panels)
 {
-  for (guint head = 0; head < heads.keys; head++) {
-    Panels panels = cached_panels (call, sequence, heads.size, bank, head);
-    fill_panels (call, sequence, heads, head, sequence->position, &panels);
+  const RlxAttention *attention = &call->op->attention;
+  gsize half = (gsize) attention->heads.keys * attention->heads.size;
+  for (guint i = 0; i < count; i++) {
+    const float *key = rlx_cpu_ring_row (call, sequence, &attention->past,
+                                         sequence->position - count + i, 2 * half)
+                       + head * attention->heads.size;
+    put_row (panels, i, key, key + half);
   }
+}
+
+void
+rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, guint head)
+{
+  const RlxRope *rope = &call->op->rope;
+  Panels panels = cached_panels (call, sequence, rope->heads.size, &rope->cache, head);
+  fill_panels (call, sequence, rope->heads, head, sequence->position, &panels);
 }
 
 /* One head of one sequence. Places count keys. */
@@ -118,18 +129,30 @@ end_key (const Head *head, guint place)
                                 : head->key_count;
 }
 
+/* A query's biases by distance, or NULL. */
+static const float *
+biases_of (const Head *head, guint row)
+{
+  const RlxAttention *attention = head->attention;
+  if (attention->biases.storage)
+    return rlx_cpu_row (head->call, attention->biases, row)
+           + (gsize) head->head * rlx_bias_width (attention->bias_reach);
+  return attention->bias ? attention->bias + (gsize) head->head * (2 * attention->bias_reach + 1)
+                         : NULL;
+}
+
 /* Turns a query's products with the keys from first up to end into weights, and returns their sum.
  */
 static float
-weigh (const Head *head, guint place, guint first, guint end, float *scores)
+weigh (const Head *head, guint row, guint place, guint first, guint end, float *scores)
 {
   const RlxAttention *attention = head->attention;
+  const float *biases = biases_of (head, row);
   guint from = first_key (head, place), to = end_key (head, place);
   int reach = (int) attention->bias_reach;
-  for (guint key = from; attention->bias && key < to; key++)
-    scores[key] += attention->bias[(int) head->head * (2 * reach + 1) + reach
-                                   + CLAMP ((int) key - (int) place, -reach, reach)]
-                   / attention->scale;
+  for (guint key = from; biases && key < to; key++)
+    scores[key] +=
+        biases[reach + CLAMP ((int) key - (int) place, -reach, reach)] / attention->scale;
   memset (scores + first, 0, (from - first) * sizeof (float));
   memset (scores + to, 0, (end - to) * sizeof (float));
   return head->call->kernels->exponentiate (scores + from, to - from, attention->scale);
@@ -157,7 +180,7 @@ attend (const Head *head, guint row, guint place, guint count)
       .sums_stride = head->stride,
   });
   for (guint i = 0; i < count; i++)
-    totals[i] = weigh (head, place + i, first, end, head->scores + i * head->stride);
+    totals[i] = weigh (head, row + i, place + i, first, end, head->scores + i * head->stride);
 
   head->multiply (&(RlxBlock){
       .input = head->scores + first,
@@ -184,27 +207,31 @@ run_head (gconstpointer data, guint task)
   const RlxAttention *attention = &call->op->attention;
   RlxHeads heads = attention->heads;
   const RlxSequence *sequence = &call->step->sequences[task / heads.queries];
-  guint position = attention->is_cached ? sequence->position : 0,
+  gboolean is_cached = attention->cache.positions > 0;
+  guint position =
+            is_cached ? sequence->position : MIN (sequence->position, attention->past.positions),
         key_head = task % heads.queries / (heads.queries / heads.keys);
   Head head = { .call = call,
                 .attention = attention,
                 .head = task % heads.queries,
-                .key_count = position + sequence->length };
+                .key_count = attention->is_cross ? attention->cache.positions
+                                                 : position + sequence->length };
   head.stride = rlx_round_up (head.key_count, RLX_PANEL);
   g_autofree float *scores = g_new (float, QUERIES *head.stride);
   head.scores = scores;
   g_autofree guint8 *own_panels = NULL;
 
-  if (attention->is_cached) {
-    head.panels = cached_panels (call, sequence, heads.size, attention->bank, key_head);
+  if (is_cached) {
+    head.panels = cached_panels (call, sequence, heads.size, &attention->cache, key_head);
   } else {
     head.panels = (Panels){ NULL, NULL, head.stride, heads.size, sizeof (float) };
     head.panels.keys = own_panels = g_malloc (2 * panel_bytes (&head.panels));
     head.panels.values = own_panels + panel_bytes (&head.panels);
-    fill_panels (call, sequence, heads, key_head, 0, &head.panels);
+    recall_panels (call, sequence, key_head, position, &head.panels);
+    fill_panels (call, sequence, heads, key_head, position, &head.panels);
   }
   head.multiply =
-      call->kernels->multiply[attention->is_cached ? call->plan->cache_format->id : RLX_FORMAT_F32];
+      call->kernels->multiply[is_cached ? call->plan->cache_format->id : RLX_FORMAT_F32];
   for (guint done = 0, rows = sequence->length + call->plan->margin; done < rows; done += QUERIES)
     attend (&head, sequence->start + done, position + done, MIN (QUERIES, rows - done));
 }
@@ -214,4 +241,39 @@ rlx_cpu_attention (const RlxCpuCall *call)
 {
   rlx_threads_run (call->threads, run_head, call,
                    call->step->sequence_count * call->op->attention.heads.queries);
+}
+
+static void
+score_head (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
+  const RlxScores *scores = &call->op->scores;
+  guint index = task / scores->heads.queries, head = task % scores->heads.queries;
+  const RlxSequence *sequence = &call->step->sequences[index];
+  if (!(scores->chosen >> head & 1))
+    return;
+
+  Panels panels = cached_panels (call, sequence, scores->heads.size, &scores->cache, head);
+  g_autofree float *sums = g_new (float, panels.positions);
+  call->kernels->multiply[call->plan->cache_format->id](&(RlxBlock){
+      .input = rlx_cpu_row (call, call->op->input, sequence->start + sequence->length - 1)
+               + head * panels.size,
+      .rows = 1,
+      .depth = panels.size,
+      .panels = panels.keys,
+      .panel_stride = RLX_PANEL * panels.size * panels.element_size,
+      .panel_count = panels.positions / RLX_PANEL,
+      .sums = sums,
+  });
+  gsize earlier = __builtin_popcount (scores->chosen & ((1U << head) - 1));
+  float *y = rlx_cpu_row (call, call->op->output, index) + earlier * scores->cache.positions;
+  for (guint i = 0; i < scores->cache.positions; i++)
+    y[i] = sums[i] * scores->scale;
+}
+
+void
+rlx_cpu_scores (const RlxCpuCall *call)
+{
+  rlx_threads_run (call->threads, score_head, call,
+                   call->step->sequence_count * call->op->scores.heads.queries);
 }

@@ -26,8 +26,9 @@ typedef struct {
   gsize size;
 } Memory;
 
-typedef struct {
+typedef struct Program {
   RlxProgram parent;
+  struct Program *keeper;  /* the one whose state it uses */
   RlxPackedLinear *packed; /* one an op */
   gsize quantized_size;    /* the most bytes a token */
   Memory weights, scratch, quantized, result, state;
@@ -39,7 +40,8 @@ static void (*const op_functions[]) (const RlxCpuCall *call) = {
   [RLX_OP_RWKV7] = rlx_cpu_rwkv7,       [RLX_OP_POOL] = rlx_cpu_pool,
   [RLX_OP_FEATURES] = rlx_cpu_features, [RLX_OP_TIME_NORM] = rlx_cpu_time_norm,
   [RLX_OP_ROPE] = rlx_cpu_rope,         [RLX_OP_GLA] = rlx_cpu_gla,
-  [RLX_OP_SAMPLE] = rlx_cpu_sample,
+  [RLX_OP_SAMPLE] = rlx_cpu_sample,     [RLX_OP_DEPTHWISE] = rlx_cpu_depthwise,
+  [RLX_OP_SCORES] = rlx_cpu_scores,     [RLX_OP_KEEP] = rlx_cpu_keep,
 };
 
 static gboolean
@@ -97,7 +99,8 @@ packed_size (const RlxPlan *plan, guint index)
 }
 
 static RlxProgram *
-load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError **error)
+load (RlxBackend *parent, const RlxPlan *plan, RlxProgram *whole, const RlxLoading *loading,
+      GError **error)
 {
   const Backend *backend = (Backend *) parent;
   RlxMatrix table = rlx_plan_reads_ids (plan) ? rlx_plan_input (plan)->table : (RlxMatrix){ 0 };
@@ -109,6 +112,7 @@ load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError
     .dispatches = plan->ops->len,
     .memory = rlx_element_size (table.type) * table.rows * table.columns,
   };
+  program->keeper = whole ? (Program *) whole : program;
   program->packed = g_new0 (RlxPackedLinear, plan->ops->len);
 
   gsize size = 0;
@@ -141,7 +145,7 @@ load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError
 }
 
 static gboolean
-run_part (Program *program, const RlxStep *step, float *result, GError **error)
+run_batch (Program *program, const RlxStep *step, float *result, GError **error)
 {
   const RlxPlan *plan = program->parent.plan;
   const Backend *backend = (Backend *) program->parent.backend;
@@ -160,7 +164,7 @@ run_part (Program *program, const RlxStep *step, float *result, GError **error)
     .threads = backend->threads,
     .scratch = program->scratch.bytes,
     .quantized = program->quantized.bytes,
-    .state = program->state.bytes,
+    .state = program->keeper->state.bytes,
   };
   call.result = result;
   for (guint i = 0; i < plan->ops->len; i++) {
@@ -179,28 +183,28 @@ run_part (Program *program, const RlxStep *step, float *result, GError **error)
 
 /* Takes sequences from the first on, as far as a batch goes, and counts their rows from 0. */
 static RlxStep
-take_part (const RlxPlan *plan, const RlxStep *step, guint first, RlxSequence *sequences)
+take_batch (const RlxPlan *plan, const RlxStep *step, guint first, RlxSequence *sequences)
 {
-  RlxStep part = { .input = (const guint32 *) step->input
-                            + (gsize) step->sequences[first].start * plan->input_size,
-                   .sequences = sequences,
-                   .profile = step->profile };
+  RlxStep batch = { .input = (const guint32 *) step->input
+                             + (gsize) step->sequences[first].start * plan->input_size,
+                    .sequences = sequences,
+                    .profile = step->profile };
   for (guint i = first;
        i < step->sequence_count
-       && (i == first || part.token_count + step->sequences[i].length <= BATCH_TOKENS);
+       && (i == first || batch.token_count + step->sequences[i].length <= BATCH_TOKENS);
        i++) {
-    sequences[part.sequence_count] = step->sequences[i];
-    sequences[part.sequence_count++].start = part.token_count;
-    part.token_count += step->sequences[i].length + plan->margin;
+    sequences[batch.sequence_count] = step->sequences[i];
+    sequences[batch.sequence_count++].start = batch.token_count;
+    batch.token_count += step->sequences[i].length + plan->margin;
   }
-  return part;
+  return batch;
 }
 
 static gboolean
 reserve_slots (Program *program, gsize count, GError **error)
 {
   const RlxPlan *plan = program->parent.plan;
-  return reserve (program, &program->state,
+  return reserve (program->keeper, &program->keeper->state,
                   sizeof (float) * plan->slot_size * plan->bank_count * count, error);
 }
 
@@ -218,11 +222,11 @@ run (RlxProgram *parent, const RlxStep *step, GError **error)
   RlxSequence sequences[BATCH_TOKENS];
   float *rows = program->result.bytes;
   for (guint first = 0; first < step->sequence_count;) {
-    RlxStep part = take_part (parent->plan, step, first, sequences);
-    if (!run_part (program, &part, rows, error))
+    RlxStep batch = take_batch (parent->plan, step, first, sequences);
+    if (!run_batch (program, &batch, rows, error))
       return NULL;
-    first += part.sequence_count;
-    rows += (gsize) result->stride * rlx_step_rows (&part, result);
+    first += batch.sequence_count;
+    rows += (gsize) result->stride * rlx_step_rows (&batch, result);
   }
   return program->result.bytes;
 }

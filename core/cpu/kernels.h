@@ -50,6 +50,8 @@ typedef struct {
   /* Overwrites the sums. */
   void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);
+  /* y += x * weights */
+  void (*accumulate) (const float *x, const float *weights, float *y, gsize count);
   /* Without the residual. */
   void (*normalize) (const RlxNorm *norm, const float *x, float *y, gsize width);
   /* x = exp (scale (x - its greatest)). Returns the sum. */

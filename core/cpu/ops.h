@@ -56,6 +56,20 @@ rlx_cpu_slot (const RlxCpuCall *call, const RlxSequence *sequence)
   return call->state + (gsize) sequence->slot * call->plan->bank_count * call->plan->slot_size;
 }
 
+static inline float *
+rlx_cpu_cache (const RlxCpuCall *call, const RlxSequence *sequence, const RlxCache *cache)
+{
+  return rlx_cpu_slot (call, sequence) + (gsize) cache->bank * call->plan->slot_size
+         + cache->offset;
+}
+
+static inline float *
+rlx_cpu_ring_row (const RlxCpuCall *call, const RlxSequence *sequence, const RlxCache *ring,
+                  guint position, gsize width)
+{
+  return rlx_cpu_cache (call, sequence, ring) + position % ring->positions * width;
+}
+
 /* The memory is zeros, of that size, and lasts as long as the packed weights. */
 gsize rlx_cpu_packed_size (const RlxLinear *linear);
 void rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
@@ -70,9 +84,8 @@ rlx_cpu_packed_rows (const RlxProduct *product)
 /* The bytes of one row of a linear op's quantised inputs; 0 unless it is int8. */
 gsize rlx_cpu_quantized_size (const RlxOp *op, const RlxKernels *kernels);
 
-/* Puts a sequence's K and V in a bank's cache. */
-void rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads,
-                         guint bank);
+/* Puts one head of a sequence's K and V in a rope op's cache. */
+void rlx_cpu_store_keys (const RlxCpuCall *call, const RlxSequence *sequence, guint head);
 
 void rlx_cpu_embed (const RlxCpuCall *call);
 void rlx_cpu_features (const RlxCpuCall *call);
@@ -85,3 +98,6 @@ void rlx_cpu_gla (const RlxCpuCall *call);
 void rlx_cpu_sample (const RlxCpuCall *call);
 void rlx_cpu_rwkv7 (const RlxCpuCall *call);
 void rlx_cpu_pool (const RlxCpuCall *call);
+void rlx_cpu_depthwise (const RlxCpuCall *call);
+void rlx_cpu_scores (const RlxCpuCall *call);
+void rlx_cpu_keep (const RlxCpuCall *call);

@@ -13,27 +13,46 @@ rotate_head (const RlxRope *rope, const float *cosines, float *x)
 }
 
 static void
-run_sequence (gconstpointer data, guint task)
+rotate_rows (const RlxCpuCall *call, const RlxSequence *sequence, guint head)
+{
+  const RlxRope *rope = &call->op->rope;
+  const RlxNorm *norm = head < rope->heads.queries ? &rope->query_norm : &rope->key_norm;
+  for (gsize i = 0; i < sequence->length; i++) {
+    float *x =
+        rlx_cpu_row (call, call->op->input, sequence->start + i) + (gsize) head * rope->heads.size;
+    if (norm->weight)
+      call->kernels->normalize (norm, x, x, rope->heads.size);
+    if (rope->rotary_dims)
+      rotate_head (rope, rope->table + (sequence->position + i) * rope->rotary_dims, x);
+  }
+}
+
+/* A lone token is too little work to share among threads. */
+static guint
+tasks_a_sequence (const RlxCpuCall *call)
+{
+  return call->step->token_count > call->step->sequence_count ? call->op->rope.heads.keys : 1;
+}
+
+static void
+run_task (gconstpointer data, guint task)
 {
   const RlxCpuCall *call = data;
-  const RlxRope *rope = &call->op->rope;
-  const RlxSequence *sequence = &call->step->sequences[task];
-  for (gsize i = 0; i < sequence->length; i++) {
-    float *x = rlx_cpu_row (call, call->op->input, sequence->start + i);
-    for (guint head = 0; head < rope->heads.queries + rope->heads.keys;
-         head++, x += rope->heads.size) {
-      const RlxNorm *norm = head < rope->heads.queries ? &rope->query_norm : &rope->key_norm;
-      if (norm->weight)
-        call->kernels->normalize (norm, x, x, rope->heads.size);
-      rotate_head (rope, rope->table + (sequence->position + i) * rope->rotary_dims, x);
-    }
+  RlxHeads heads = call->op->rope.heads;
+  guint tasks = tasks_a_sequence (call);
+  const RlxSequence *sequence = &call->step->sequences[task / tasks];
+  for (guint head = task % tasks; head < heads.queries; head += tasks)
+    rotate_rows (call, sequence, head);
+  for (guint head = task % tasks; head < heads.keys; head += tasks) {
+    rotate_rows (call, sequence, heads.queries + head);
+    if (call->op->rope.cache.positions)
+      rlx_cpu_store_keys (call, sequence, head);
   }
-  if (call->plan->context)
-    rlx_cpu_store_keys (call, sequence, rope->heads, rope->bank);
 }
 
 void
 rlx_cpu_rope (const RlxCpuCall *call)
 {
-  rlx_threads_run (call->threads, run_sequence, call, call->step->sequence_count);
+  rlx_threads_run (call->threads, run_task, call,
+                   call->step->sequence_count * tasks_a_sequence (call));
 }

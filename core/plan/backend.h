@@ -30,7 +30,7 @@ typedef struct {
   guint slot;
   guint position;
   RlxSequenceFlags flags;
-  guint extent; /* how many of its rows of features hold sound */
+  guint extent; /* how many of its rows of features hold sound, or go into rings */
   RlxSampling sampling;
 } RlxSequence;
 
@@ -61,9 +61,10 @@ struct RlxBackend {
   const RlxFormat *best_format; /* for any model */
   gboolean prefers_int8;        /* for models that stay accurate in int8 */
   guint batch_tokens;
-  /* For any thread at any time. It looks at the cancelled flag between ops. */
-  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, const RlxLoading *loading,
-                       GError **error);
+  /* For any thread at any time. It looks at the cancelled flag between ops. A part with caches is
+   * given the whole's program, whose slots it uses, and is unloaded before that. */
+  RlxProgram *(*load) (RlxBackend *backend, const RlxPlan *plan, RlxProgram *whole,
+                       const RlxLoading *loading, GError **error);
   /* Optional, and for any thread at any time: compiles what steps of a token from each of up to
    * that many streams will need. */
   void (*warm_up) (RlxProgram *program, guint streams);

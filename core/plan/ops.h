@@ -44,6 +44,7 @@ typedef enum {
   RLX_ACTIVATION_TANH,
   RLX_ACTIVATION_SIGMOID,
   RLX_ACTIVATION_SILU,
+  RLX_ACTIVATION_HALF_SILU, /* for a conformer's feed-forward blocks, which add half their result */
 } RlxActivation;
 
 /* y = activation ((x - mean) / sqrt (variance + epsilon) * weight + bias) + residual, over each
@@ -60,8 +61,8 @@ typedef struct {
 
 /* y = activation (x weights' + bias), where x starts at input_column.
  * With a mix, x is first shifted towards the token before it: x + (previous - x) * mix.
- * With factors, y is then multiplied by x factors'. Such a gated product stands alone, with no bias
- * or residual. */
+ * With factors, y is then multiplied by x factors'. Such a gated product stands alone, with no
+ * residual. Its bias has two values for each output, of which the second is the factor's. */
 typedef struct {
   RlxMatrix weights;
   const float *bias;
@@ -121,6 +122,13 @@ rlx_prepared_width (guint width, const RlxFormat *input)
   return blocks * input->block_bytes / sizeof (float);
 }
 
+/* Where a stream keeps a row for each of some positions. With no positions, there is no cache. */
+typedef struct {
+  guint bank;
+  guint offset; /* floats into the stream's slot */
+  guint positions;
+} RlxCache;
+
 /* How Q, K and V lie side by side. Neighbouring query heads share a head of K and V. */
 typedef struct {
   guint queries, keys, size;
@@ -133,11 +141,43 @@ typedef struct {
   guint back, ahead; /* keys that a query sees each way, its own included; 0 for all */
   const float *bias; /* optional: [head][key - query, held within the reach either way] */
   guint bias_reach;
+  /* Optional, in the place of the bias: one for each query, as rlx_bias_width () lays it out. */
+  RlxTensor biases;
 
-  /* The plan fills this in, where K and V come from the cache that the op before stored them in. */
-  gboolean is_cached;
-  guint bank;
+  /* Optional, and for one that sees all keys: a ring that has the K and V of earlier steps. */
+  RlxCache past;
+  /* The KV cache that has all of K and V. The plan fills it in if the op before stored them. */
+  RlxCache cache;
+  /* The input is only Q, which sees all of a cache that was filled before. */
+  gboolean is_cross;
 } RlxAttention;
+
+/* The columns that one head has in a tensor of biases. */
+static inline guint
+rlx_bias_width (guint reach)
+{
+  return rlx_round_up (2 * reach + 1, 4);
+}
+
+/* y = scale q k', of a sequence's last token with all keys of a cache, as [chosen head][position].
+ * The input is Q, and the positions are a multiple of 4. */
+typedef struct {
+  RlxHeads heads;
+  guint32 chosen; /* a bit for each head */
+  float scale;
+  RlxCache cache;
+} RlxScores;
+
+/* y = activation (bias + a convolution of each column on its own). The rows are [time][band].
+ * Kernels are centred, and find zeros outside the sequence and the bands. */
+typedef struct {
+  const float *weights; /* [tap][band tap][column] */
+  const float *bias;
+  RlxActivation activation;
+  guint bands, taps, band_taps;
+  guint stride;  /* in time and in bands */
+  RlxCache past; /* optional, with one row a token: a ring that has the rows of earlier steps */
+} RlxDepthwise;
 
 /* In place on Q, K and V: norms each head of Q and K, and rotates pairs of its first columns by the
  * angles of the token's position. If the plan has a context, it then stores K and V in a cache. */
@@ -149,7 +189,7 @@ typedef struct {
   const float *table; /* [position][cosine, sine][pair], for all of the plan's positions */
 
   /* The plan fills this in. */
-  guint bank;
+  RlxCache cache;
 } RlxRope;
 
 /* A KV cache's positions and columns are rounded up to this. Each back end has its own layout. */
@@ -208,6 +248,9 @@ typedef enum {
   RLX_OP_RWKV7,
   RLX_OP_GLA,
   RLX_OP_POOL,
+  RLX_OP_DEPTHWISE,
+  RLX_OP_SCORES,
+  RLX_OP_KEEP,   /* copies the rows within a sequence's extent to a ring, as f32 */
   RLX_OP_SAMPLE, /* the index of one of each row's logits, as RlxSampling says; NaN if any is */
 } RlxOpKind;
 
@@ -223,6 +266,9 @@ typedef struct {
     RlxRope rope;
     RlxRwkv7 rwkv7;
     RlxGla gla;
+    RlxDepthwise depthwise;
+    RlxScores scores;
+    RlxCache ring;      /* position p is row p modulo its positions */
     RlxPooling pooling; /* gives one row for each sequence */
   };
 } RlxOp;

@@ -2,12 +2,11 @@
 
 #include "base/common.h"
 
-RlxPlan *
-rlx_plan_new (const RlxFormat *format)
+static RlxPlan *
+new_plan (const RlxFormat *format)
 {
   RlxPlan *plan = g_new0 (RlxPlan, 1);
   plan->format = format;
-  plan->cache_format = format->unquantized;
   plan->bank_count = 1;
   plan->ops = g_array_new (FALSE, TRUE, sizeof (RlxOp));
   plan->storages = g_array_new (FALSE, TRUE, sizeof (RlxStorage));
@@ -16,12 +15,39 @@ rlx_plan_new (const RlxFormat *format)
   return plan;
 }
 
+RlxPlan *
+rlx_plan_new (const RlxFormat *format)
+{
+  RlxPlan *plan = new_plan (format);
+  plan->whole = plan;
+  plan->cache_format = format->unquantized;
+  plan->bank_sizes = g_array_new (FALSE, TRUE, sizeof (guint));
+  plan->parts = g_ptr_array_new ();
+  g_ptr_array_add (plan->parts, plan);
+  return plan;
+}
+
+RlxPlan *
+rlx_plan_add_part (RlxPlan *whole, const RlxFormat *format)
+{
+  RlxPlan *part = new_plan (format);
+  part->whole = whole;
+  part->cache_format = whole->cache_format;
+  g_ptr_array_add (whole->parts, part);
+  return part;
+}
+
 void
 rlx_plan_free (RlxPlan *plan)
 {
-  g_array_unref (plan->ops);
-  g_array_unref (plan->storages);
-  g_free (plan);
+  g_autoptr (GPtrArray) parts = plan->parts;
+  g_array_unref (plan->bank_sizes);
+  for (guint i = 0; i < parts->len; i++) {
+    RlxPlan *part = parts->pdata[i];
+    g_array_unref (part->ops);
+    g_array_unref (part->storages);
+    g_free (part);
+  }
 }
 
 /* A tensor that the next op writes. */
@@ -45,17 +71,43 @@ use (RlxPlan *plan, RlxTensor x)
   rlx_plan_storage (plan, x)->uses++;
 }
 
+/* How many rows of an op's input make one of its output. */
+static guint
+stride_of (const RlxOp *op)
+{
+  if (op->kind == RLX_OP_DEPTHWISE)
+    return op->depthwise.stride * op->depthwise.stride;
+  return op->kind == RLX_OP_LINEAR ? MAX (op->linear.window.stride, 1) : 1;
+}
+
 static RlxTensor
 append (RlxPlan *plan, RlxOp *op, guint width)
 {
-  RlxRows rows =
-      op->kind == RLX_OP_POOL ? RLX_ROWS_SEQUENCES : rlx_plan_storage (plan, op->input)->rows;
+  const RlxStorage input = *rlx_plan_storage (plan, op->input);
+  gboolean pools = op->kind == RLX_OP_POOL || op->kind == RLX_OP_SCORES;
   use (plan, op->input);
-  guint stride = op->kind == RLX_OP_LINEAR ? MAX (op->linear.window.stride, 1) : 1;
-  op->output =
-      new_tensor (plan, rows, rlx_plan_storage (plan, op->input)->rows_a_token / stride, width);
+  op->output = new_tensor (plan, pools ? RLX_ROWS_SEQUENCES : input.rows,
+                           input.rows_a_token / stride_of (op), width);
   g_array_append_vals (plan->ops, op, 1);
   return op->output;
+}
+
+/* A cache goes in the first bank that has room, where none grows past the largest cache so far. */
+static RlxCache
+reserve_cache (RlxPlan *plan, guint positions, guint floats)
+{
+  RlxPlan *whole = plan->whole;
+  GArray *sizes = whole->bank_sizes;
+  guint bank = 0;
+  while (bank < sizes->len && g_array_index (sizes, guint, bank) + floats > whole->slot_size)
+    bank++;
+  g_array_set_size (sizes, MAX (sizes->len, bank + 1));
+  RlxCache cache = { bank, g_array_index (sizes, guint, bank), positions };
+  g_array_index (sizes, guint, bank) += floats;
+  whole->slot_size = MAX (whole->slot_size, floats);
+  whole->bank_count = sizes->len;
+  plan->has_caches = TRUE;
+  return cache;
 }
 
 static guint
@@ -168,8 +220,11 @@ RlxTensor
 rlx_plan_attention (RlxPlan *plan, RlxTensor qkv, const RlxAttention *attention)
 {
   RlxOp op = { .kind = RLX_OP_ATTENTION, .input = qkv, .attention = *attention };
-  op.attention.is_cached = plan->context > 0;
-  op.attention.bank = plan->bank_count - 1;
+  const RlxOp *last = rlx_plan_op (plan, plan->ops->len - 1);
+  if (last->kind == RLX_OP_ROPE && last->output.storage == qkv.storage)
+    op.attention.cache = last->rope.cache;
+  plan->has_caches |= attention->is_cross;
+  use (plan, attention->biases);
   return append (plan, &op, attention->heads.queries * attention->heads.size);
 }
 
@@ -180,13 +235,48 @@ rlx_plan_rope (RlxPlan *plan, RlxTensor qkv, const RlxRope *rope)
   if (plan->context) {
     gsize values = 2 * rlx_round_up (plan->context, RLX_CACHE_BLOCK) * rope->heads.keys
                    * rlx_round_up (rope->heads.size, RLX_CACHE_BLOCK);
-    op.rope.bank = plan->slot_size ? plan->bank_count++ : 0;
-    plan->slot_size =
-        MAX (plan->slot_size, rlx_format_bytes (plan->cache_format, values) / sizeof (float));
+    op.rope.cache = reserve_cache (plan, plan->context,
+                                   rlx_format_bytes (plan->cache_format, values) / sizeof (float));
   }
   use (plan, qkv);
   g_array_append_val (plan->ops, op);
   return qkv;
+}
+
+RlxCache
+rlx_plan_store (RlxPlan *plan, RlxTensor qkv, RlxHeads heads)
+{
+  rlx_plan_rope (plan, qkv, &(RlxRope){ .heads = heads });
+  return rlx_plan_op (plan, plan->ops->len - 1)->rope.cache;
+}
+
+RlxTensor
+rlx_plan_scores (RlxPlan *plan, RlxTensor query, const RlxScores *scores)
+{
+  return append (plan, &(RlxOp){ .kind = RLX_OP_SCORES, .input = query, .scores = *scores },
+                 __builtin_popcount (scores->chosen) * scores->cache.positions);
+}
+
+RlxTensor
+rlx_plan_depthwise (RlxPlan *plan, RlxTensor x, const RlxDepthwise *depthwise)
+{
+  return append (plan, &(RlxOp){ .kind = RLX_OP_DEPTHWISE, .input = x, .depthwise = *depthwise },
+                 x.width);
+}
+
+RlxCache
+rlx_plan_ring (RlxPlan *plan, guint positions, guint width)
+{
+  plan->has_rings = TRUE;
+  return reserve_cache (plan, positions, positions * width);
+}
+
+void
+rlx_plan_keep (RlxPlan *plan, RlxTensor x, RlxCache ring)
+{
+  use (plan, x);
+  g_array_append_vals (plan->ops,
+                       &(RlxOp){ .kind = RLX_OP_KEEP, .input = x, .output = x, .ring = ring }, 1);
 }
 
 RlxTensor
@@ -224,6 +314,21 @@ rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling)
   return append (plan, &(RlxOp){ .kind = RLX_OP_POOL, .input = x, .pooling = pooling }, x.width);
 }
 
+void
+rlx_plan_join_results (RlxPlan *plan, const RlxTensor *tensors, guint count)
+{
+  guint width = 0;
+  for (guint i = 0; i < count; i++)
+    width += tensors[i].width;
+  plan->result = new_tensor (plan, rlx_plan_storage (plan, tensors[0])->rows, 1, width);
+  for (guint i = 0, column = 0; i < count; column += tensors[i++].width) {
+    RlxStorage *own = rlx_plan_storage (plan, tensors[i]);
+    own->stride = 0;
+    g_array_index (plan->ops, RlxOp, own->first_op).output =
+        rlx_tensor_columns (plan->result, column, tensors[i].width);
+  }
+}
+
 static gsize
 end_of (const RlxStorage *storage)
 {
@@ -255,9 +360,13 @@ merge_prepared (RlxPlan *plan, RlxLinear *linear)
   linear->prepared = linear->normed;
 }
 
-void
-rlx_plan_finish (RlxPlan *plan)
+static void
+finish_part (RlxPlan *plan)
 {
+  if (plan->has_caches) {
+    plan->slot_size = plan->whole->slot_size;
+    plan->bank_count = plan->whole->bank_count;
+  }
   for (guint i = 0; i < plan->ops->len; i++)
     if (rlx_plan_op (plan, i)->kind == RLX_OP_LINEAR)
       merge_prepared (plan, &g_array_index (plan->ops, RlxOp, i).linear);
@@ -274,6 +383,13 @@ rlx_plan_finish (RlxPlan *plan)
 }
 
 void
+rlx_plan_finish (RlxPlan *plan)
+{
+  for (guint i = 0; i < plan->parts->len; i++)
+    finish_part (rlx_plan_part (plan, i));
+}
+
+void
 rlx_op_describe (const RlxOp *op, char *name, gsize size)
 {
   static const char *const kinds[] = {
@@ -287,6 +403,9 @@ rlx_op_describe (const RlxOp *op, char *name, gsize size)
     [RLX_OP_RWKV7] = "rwkv7",
     [RLX_OP_GLA] = "gla",
     [RLX_OP_POOL] = "pool",
+    [RLX_OP_DEPTHWISE] = "depthwise",
+    [RLX_OP_SCORES] = "scores",
+    [RLX_OP_KEEP] = "keep",
     [RLX_OP_SAMPLE] = "sample",
   };
   if (op->kind == RLX_OP_LINEAR)
@@ -294,6 +413,8 @@ rlx_op_describe (const RlxOp *op, char *name, gsize size)
                 op->output.width);
   else if (op->kind == RLX_OP_ATTENTION && op->attention.back)
     g_snprintf (name, size, "attention %u back", op->attention.back);
+  else if (op->kind == RLX_OP_ATTENTION && op->attention.is_cross)
+    g_strlcpy (name, "cross attention", size);
   else
     g_strlcpy (name, kinds[op->kind], size);
 }

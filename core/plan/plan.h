@@ -1,5 +1,9 @@
 /* A model as a list of ops, built once. It opens with an embed or a features op, and its last op
- * gives the result. Every width but the result's is a multiple of 4. */
+ * gives the result. Every width but the result's is a multiple of 4.
+ *
+ * A model whose steps are of several kinds, such as an encoder's and a decoder's, has a plan for
+ * each. These are its parts. The first is called the whole, and owns the others and their caches.
+ */
 #pragma once
 
 #include "plan/ops.h"
@@ -21,14 +25,23 @@ typedef struct {
   guint uses; /* by the ops after its first */
 } RlxStorage;
 
-typedef struct {
+typedef struct RlxPlan RlxPlan;
+
+struct RlxPlan {
+  RlxPlan *whole;
+  GPtrArray *parts; /* of the whole, which is the first; NULL in the others */
+
   const RlxFormat *format; /* of its weights, in each op that can take it */
   const RlxFormat *cache_format;
   GArray *ops;             /* RlxOp */
   GArray *storages;        /* RlxStorage */
   gsize scratch_widths[2]; /* floats of scratch memory a row, by RlxRows */
   guint slot_size;         /* floats of state a stream, in each bank */
-  guint bank_count;        /* one for each KV cache, so that none outgrows a binding; otherwise 1 */
+  guint bank_count;        /* caches are spread over banks, so that none outgrows a binding */
+  GArray *bank_sizes;      /* guint: how much of each the caches take */
+  gboolean has_caches;
+  gboolean has_rings; /* a step then moves a stream on by its extent; the rest only looks ahead */
+  RlxTensor result;
 
   /* For a plan with KV caches, set this before adding any op. Such a plan has no other state. */
   guint context; /* positions in a KV cache */
@@ -37,11 +50,12 @@ typedef struct {
   guint input_size; /* ids or floats a token */
   guint margin;
   guint most_tokens;
-} RlxPlan;
+};
 
 RlxPlan *rlx_plan_new (const RlxFormat *format);
 void rlx_plan_free (RlxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxPlan, rlx_plan_free)
+RlxPlan *rlx_plan_add_part (RlxPlan *whole, const RlxFormat *format);
 
 RlxTensor rlx_plan_embed (RlxPlan *plan, const RlxEmbed *embed);
 RlxTensor rlx_plan_features (RlxPlan *plan, const RlxFeaturesInput *features);
@@ -55,8 +69,17 @@ RlxTensor rlx_plan_gla (RlxPlan *plan, RlxTensor query, const RlxGla *gla);
 RlxTensor rlx_plan_sample (RlxPlan *plan, RlxTensor logits);
 RlxTensor rlx_plan_rwkv7 (RlxPlan *plan, RlxTensor receptance, const RlxRwkv7 *rwkv7);
 RlxTensor rlx_plan_pool (RlxPlan *plan, RlxTensor x, RlxPooling pooling);
+RlxTensor rlx_plan_depthwise (RlxPlan *plan, RlxTensor x, const RlxDepthwise *depthwise);
+RlxTensor rlx_plan_scores (RlxPlan *plan, RlxTensor query, const RlxScores *scores);
+/* Stores K and V in a new KV cache, as they are. There may be no query heads. */
+RlxCache rlx_plan_store (RlxPlan *plan, RlxTensor qkv, RlxHeads heads);
+/* A ring is made first, then read by the ops that look back, and then added to. */
+RlxCache rlx_plan_ring (RlxPlan *plan, guint positions, guint width);
+void rlx_plan_keep (RlxPlan *plan, RlxTensor x, RlxCache ring);
+/* Makes the result of these tensors, side by side. No op may read them. */
+void rlx_plan_join_results (RlxPlan *plan, const RlxTensor *tensors, guint count);
 
-/* Places the storages, so that those that are never alive together share memory. */
+/* For the whole. Places the storages, so that those that are never alive together share memory. */
 void rlx_plan_finish (RlxPlan *plan);
 
 /* Both count floats. */
@@ -116,7 +139,13 @@ rlx_plan_input (const RlxPlan *plan)
 static inline RlxTensor
 rlx_plan_result (const RlxPlan *plan)
 {
-  return rlx_plan_op (plan, plan->ops->len - 1)->output;
+  return plan->result.storage ? plan->result : rlx_plan_op (plan, plan->ops->len - 1)->output;
+}
+
+static inline RlxPlan *
+rlx_plan_part (const RlxPlan *whole, guint index)
+{
+  return whole->parts->pdata[index];
 }
 
 static inline gboolean

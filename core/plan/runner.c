@@ -24,8 +24,8 @@ struct RlxRunner {
 
 struct RlxLoadedPlan {
   RlxRunner *runner;
-  RlxProgram *program;
-  GPtrArray *slots; /* each slot's stream, or NULL */
+  GPtrArray *programs; /* one for each part */
+  GPtrArray *slots;    /* each slot's stream, or NULL */
   gsize memory;
 };
 
@@ -56,12 +56,38 @@ struct RlxStream {
   guint dispatches;
 };
 
+static RlxProgram *
+whole_program (const RlxLoadedPlan *loaded)
+{
+  return loaded->programs->pdata[0];
+}
+
+/* The one that its work is for. */
+static RlxProgram *
+program_of (const RlxStream *stream)
+{
+  return stream->loaded->programs->pdata[stream->work.part];
+}
+
+static guint
+batch_tokens (const RlxProgram *program)
+{
+  return CLAMP (BATCH_SCRATCH_FLOATS / MAX (program->plan->scratch_widths[RLX_ROWS_TOKENS], 1), 1,
+                program->backend->batch_tokens);
+}
+
 guint
 rlx_batch_tokens (const RlxLoadedPlan *loaded)
 {
-  const RlxPlan *plan = loaded->program->plan;
-  return CLAMP (BATCH_SCRATCH_FLOATS / MAX (plan->scratch_widths[RLX_ROWS_TOKENS], 1), 1,
-                loaded->runner->backend->batch_tokens);
+  return batch_tokens (whole_program (loaded));
+}
+
+static void
+count_memory (RlxLoadedPlan *loaded)
+{
+  loaded->memory = 0;
+  for (guint i = 0; i < loaded->programs->len; i++)
+    loaded->memory += ((const RlxProgram *) loaded->programs->pdata[i])->memory;
 }
 
 RlxRunner *
@@ -156,21 +182,32 @@ RlxLoadedPlan *
 rlx_loaded_plan_new (RlxRunner *runner, const RlxPlan *plan, const gint *cancelled, GError **error)
 {
   RlxLoading loading = { cancelled, claim_device_to_load, release_device, runner };
-  RlxProgram *program = runner->backend->load (runner->backend, plan, &loading, error);
-  if (!program)
-    return NULL;
-
   RlxLoadedPlan *loaded = g_new (RlxLoadedPlan, 1);
-  *loaded = (RlxLoadedPlan){ runner, program, g_ptr_array_new (), program->memory };
+  *loaded = (RlxLoadedPlan){ runner, g_ptr_array_new (), g_ptr_array_new (), 0 };
+  for (guint i = 0; i < plan->parts->len; i++) {
+    const RlxPlan *part = rlx_plan_part (plan, i);
+    RlxProgram *program = runner->backend->load (
+        runner->backend, part, i && part->has_caches ? whole_program (loaded) : NULL, &loading,
+        error);
+    if (!program) {
+      rlx_loaded_plan_free (loaded);
+      return NULL;
+    }
+    g_ptr_array_add (loaded->programs, program);
+  }
+  count_memory (loaded);
   return loaded;
 }
 
 void
 rlx_loaded_plan_free (RlxLoadedPlan *loaded)
 {
-  claim_device (loaded->runner);
-  loaded->runner->backend->unload (loaded->program);
-  release_device (loaded->runner);
+  for (guint i = loaded->programs->len; i--;) {
+    claim_device (loaded->runner);
+    loaded->runner->backend->unload (loaded->programs->pdata[i]);
+    release_device (loaded->runner);
+  }
+  g_ptr_array_unref (loaded->programs);
   g_ptr_array_unref (loaded->slots);
   g_free (loaded);
 }
@@ -225,9 +262,9 @@ rlx_stream_warm_up (RlxStream *stream)
   RlxRunner *runner = stream->runner;
   if (!runner->backend->warm_up)
     return;
-  runner->backend->warm_up (stream->loaded->program, stream->slot + 1);
+  runner->backend->warm_up (whole_program (stream->loaded), stream->slot + 1);
   claim_device (runner);
-  runner->backend->make_room (stream->loaded->program, stream->slot + 1);
+  runner->backend->make_room (whole_program (stream->loaded), stream->slot + 1);
   release_device (runner);
 }
 
@@ -249,13 +286,14 @@ static gboolean
 validate_work (RlxStream *stream, GError **error)
 {
   const RlxWork *work = &stream->work;
-  const RlxPlan *plan = stream->loaded->program->plan;
+  const RlxPlan *plan = program_of (stream)->plan;
   const guint32 *ids = work->input;
   guint64 tokens = 0;
 
   g_assert (work->sequence_count == 1 || (work->sequence_count > 1 && !plan->slot_size));
   for (guint i = 0; i < work->sequence_count; i++) {
     g_assert (work->lengths[i] > 0);
+    g_assert (!plan->has_rings || work->extents[i] <= work->lengths[i]);
     if (work->lengths[i] > plan->most_tokens)
       return rlx_fail (error, RLX_ERROR_INPUT,
                        "a sequence of %u tokens is past the model's limit of %u", work->lengths[i],
@@ -294,7 +332,7 @@ static void
 add_to_step (RlxRunner *runner, RlxStream *stream, RlxStep *step)
 {
   const RlxWork *work = &stream->work;
-  const RlxPlan *plan = stream->loaded->program->plan;
+  const RlxPlan *plan = program_of (stream)->plan;
 
   g_queue_unlink (&runner->queue, &stream->link);
   stream->phase = RUNNING;
@@ -330,7 +368,7 @@ join_inputs (RlxRunner *runner, const RlxPlan *plan)
 }
 
 static RlxStep
-gather_step (RlxRunner *runner, const RlxLoadedPlan *loaded)
+gather_step (RlxRunner *runner, const RlxProgram *program)
 {
   RlxStep step = { 0 };
   g_ptr_array_set_size (runner->batch, 0);
@@ -338,14 +376,14 @@ gather_step (RlxRunner *runner, const RlxLoadedPlan *loaded)
   g_array_set_size (runner->batch_sequences, 0);
   for (GList *link = runner->queue.head, *next = NULL; link; link = next) {
     RlxStream *stream = link->data;
-    next = stream->goes_alone && stream->loaded == loaded ? NULL : link->next;
-    if (stream->loaded == loaded
+    next = stream->goes_alone && program_of (stream) == program ? NULL : link->next;
+    if (program_of (stream) == program
         && (!step.token_count
             || (!stream->goes_alone
-                && step.token_count + stream->work_tokens <= rlx_batch_tokens (loaded))))
+                && step.token_count + stream->work_tokens <= batch_tokens (program))))
       add_to_step (runner, stream, &step);
   }
-  step.input = join_inputs (runner, loaded->program->plan);
+  step.input = join_inputs (runner, program->plan);
   step.sequences = &g_array_index (runner->batch_sequences, RlxSequence, 0);
   step.sequence_count = runner->batch_sequences->len;
   return step;
@@ -372,7 +410,7 @@ deliver_rows (const RlxRunner *runner, const RlxPlan *plan, const float *rows)
 static void
 complete_work (RlxStream *stream, const GError *error)
 {
-  const RlxProgram *program = stream->loaded->program;
+  const RlxProgram *program = program_of (stream);
   stream->phase = IDLE;
   if (error) {
     stream->error = g_error_copy (error);
@@ -380,7 +418,7 @@ complete_work (RlxStream *stream, const GError *error)
   }
   if (program->plan->slot_size && !stream->work.no_commit) {
     stream->flags = (stream->flags & ~RLX_SEQUENCE_RESET) ^ RLX_SEQUENCE_ODD;
-    stream->position += stream->work_tokens;
+    stream->position += program->plan->has_rings ? stream->work.extents[0] : stream->work_tokens;
   }
   rlx_timings_add (&stream->timings, stream->submitted);
   stream->tokens += stream->work_tokens;
@@ -399,15 +437,17 @@ queue_alone (RlxRunner *runner, RlxStream *stream)
 static void
 run_oldest (RlxRunner *runner)
 {
-  RlxLoadedPlan *loaded = ((RlxStream *) g_queue_peek_head (&runner->queue))->loaded;
-  RlxStep step = gather_step (runner, loaded);
+  const RlxStream *oldest = g_queue_peek_head (&runner->queue);
+  RlxLoadedPlan *loaded = oldest->loaded;
+  RlxProgram *program = program_of (oldest);
+  RlxStep step = gather_step (runner, program);
   g_autoptr (GError) error = NULL;
 
   runner->busy = TRUE;
   g_mutex_unlock (&runner->lock);
-  const float *rows = runner->backend->run (loaded->program, &step, &error);
+  const float *rows = runner->backend->run (program, &step, &error);
   if (rows)
-    deliver_rows (runner, loaded->program->plan, rows);
+    deliver_rows (runner, program->plan, rows);
   g_mutex_lock (&runner->lock);
 
   /* One stream that does not fit must not fail the others, so each is tried again alone. That is
@@ -418,7 +458,7 @@ run_oldest (RlxRunner *runner)
       queue_alone (runner, runner->batch->pdata[i]);
     else
       complete_work (runner->batch->pdata[i], error);
-  loaded->memory = loaded->program->memory;
+  count_memory (loaded);
   runner->busy = FALSE;
   g_cond_broadcast (&runner->changed);
 }
@@ -457,8 +497,8 @@ copy_slot (RlxStream *stream, float *slot, gboolean to_host, GError **error)
 {
   RlxRunner *runner = stream->runner;
   claim_device (runner);
-  gboolean done =
-      runner->backend->copy_slot (stream->loaded->program, stream->slot, slot, to_host, error);
+  gboolean done = runner->backend->copy_slot (whole_program (stream->loaded), stream->slot, slot,
+                                              to_host, error);
   release_device (runner);
   return done;
 }
@@ -466,7 +506,7 @@ copy_slot (RlxStream *stream, float *slot, gboolean to_host, GError **error)
 gboolean
 rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
 {
-  const RlxPlan *plan = stream->loaded->program->plan;
+  const RlxPlan *plan = whole_program (stream->loaded)->plan;
   g_autofree float *slot = g_new0 (float, plan->slot_size);
   if (!(stream->flags & RLX_SEQUENCE_RESET)) {
     if (!copy_slot (stream, slot, TRUE, error))
@@ -479,7 +519,7 @@ rlx_stream_read_state (RlxStream *stream, float *state, GError **error)
 gboolean
 rlx_stream_write_state (RlxStream *stream, const float *state, GError **error)
 {
-  const RlxPlan *plan = stream->loaded->program->plan;
+  const RlxPlan *plan = whole_program (stream->loaded)->plan;
   g_autofree float *slot = g_new0 (float, plan->slot_size);
   rlx_plan_unpack_state (plan, state, slot);
   if (!copy_slot (stream, slot, FALSE, error))
@@ -507,8 +547,8 @@ rlx_stream_get_stats (RlxStream *stream, RlxStats *stats)
   const RlxLoadedPlan *loaded = stream->loaded;
   *stats = (RlxStats){
     .device = loaded->runner->backend->name,
-    .kernels = loaded->program->kernels,
-    .precision = loaded->program->plan->format->name,
+    .kernels = whole_program (loaded)->kernels,
+    .precision = whole_program (loaded)->plan->format->name,
     .tokens = stream->tokens,
     .dispatches = stream->dispatches,
     .memory = loaded->memory,

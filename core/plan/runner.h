@@ -10,7 +10,7 @@
 
 typedef struct RlxRunner RlxRunner;
 
-/* A plan with its weights on the device, and the slots of its streams. */
+/* A plan and its parts with their weights on the device, and the slots of its streams. */
 typedef struct RlxLoadedPlan RlxLoadedPlan;
 
 /* All of it is borrowed until the wait returns. A plan with state takes one sequence. */
@@ -23,6 +23,7 @@ typedef struct {
   const guint *extents; /* of each sequence of features */
   RlxSampling sampling;
   GArray *profile; /* as in RlxStep */
+  guint part;      /* of the plan */
 } RlxWork;
 
 /* Takes the back end. */

@@ -31,6 +31,11 @@ void rlx_vk_lower_linear (RlxVkLowering *lowering);
 void rlx_vk_lower_norm (RlxVkLowering *lowering);
 void rlx_vk_lower_time_norm (RlxVkLowering *lowering);
 
+gboolean rlx_vk_attention_reads_half (const RlxVkLowering *lowering, const RlxOp *op);
+void rlx_vk_lower_attention (RlxVkLowering *lowering);
+void rlx_vk_lower_scores (RlxVkLowering *lowering);
+void rlx_vk_lower_rope (RlxVkLowering *lowering);
+
 static inline RlxVkVariant
 rlx_vk_variant (RlxShader shader)
 {

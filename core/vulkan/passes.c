@@ -10,7 +10,8 @@ G_STATIC_ASSERT (RLX_VK_GELU == RLX_ACTIVATION_GELU && RLX_VK_GELU_TANH == RLX_A
                  && RLX_VK_RELU == RLX_ACTIVATION_RELU
                  && RLX_VK_RELU_SQUARED == RLX_ACTIVATION_RELU_SQUARED
                  && RLX_VK_TANH == RLX_ACTIVATION_TANH && RLX_VK_SIGMOID == RLX_ACTIVATION_SIGMOID
-                 && RLX_VK_SILU == RLX_ACTIVATION_SILU);
+                 && RLX_VK_SILU == RLX_ACTIVATION_SILU
+                 && RLX_VK_HALF_SILU == RLX_ACTIVATION_HALF_SILU);
 G_STATIC_ASSERT (RLX_VK_POOL_MEAN == RLX_POOL_MEAN && RLX_VK_POOL_LAST == RLX_POOL_LAST);
 G_STATIC_ASSERT (sizeof ((RlxVkPass *) NULL)->push == RLX_VK_PUSH_BYTES);
 /* A workgroup for each token must fit in one dimension. */
@@ -119,77 +120,43 @@ lower_features (RlxVkLowering *lowering)
                                        .width = lowering->plan->input_size };
 }
 
-static RlxVkVariant
-choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
-{
-  if (!op->attention.is_cached)
-    return rlx_vk_choose_attention (lowering->weights->context, rlx_vk_row_count (lowering, op),
-                                    op->attention.heads.size, lowering->plan->format);
-  RlxVkVariant variant = rlx_vk_variant (RLX_SHADER_ATTENTION_CACHED);
-  variant.constants[RLX_VK_SPEC_ROWS] = 1;
-  variant.constants[RLX_VK_SPEC_DEPTH] = op->attention.heads.size;
-  variant.constants[RLX_VK_SPEC_CACHE_BITS] = rlx_format_bits (lowering->plan->cache_format);
-  return variant;
-}
-
-/* The most that a query may see. */
-static guint
-count_keys (const RlxVkLowering *lowering, const RlxAttention *attention)
-{
-  guint keys = attention->is_cached
-                   ? lowering->plan->context
-                   : MIN (lowering->size.rows[RLX_ROWS_TOKENS], lowering->plan->most_tokens);
-  return attention->back && attention->ahead ? MIN (keys, attention->back + attention->ahead)
-                                             : keys;
-}
-
-static void
-lower_attention (RlxVkLowering *lowering)
+static RlxVkPass *
+add_ring_pass (RlxVkLowering *lowering, RlxShader shader, const RlxCache *ring)
 {
   const RlxOp *op = lowering->op;
-  const RlxAttention *attention = &op->attention;
-  RlxVkPass *pass = rlx_vk_add_pass (lowering, choose_attention (lowering, op), op->output);
-  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = lowering->is_half[op->input.storage] ? 16 : 32;
-  pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias != NULL;
-  pass->bank = attention->bank;
-  pass->work += (guint64) 2 * pass->groups[0] * op->output.width * count_keys (lowering, attention);
-  pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
-  pass->groups[1] = attention->heads.queries;
-  pass->push.attention = (RlxVkAttentionPush){
+  RlxVkPass *pass = add_pass (lowering, shader);
+  pass->groups[0] = lowering->size.rows[RLX_ROWS_TOKENS];
+  pass->bank = ring->bank;
+  pass->push.depthwise = (RlxVkDepthwisePush){
     .source = rlx_vk_view (lowering, op->input),
     .target = rlx_vk_view (lowering, op->output),
-    .query_heads = attention->heads.queries,
-    .key_heads = attention->heads.keys,
-    .scale = attention->scale,
-    .back = attention->back ? attention->back : G_MAXINT32,
-    .ahead = attention->ahead ? attention->ahead : G_MAXINT32,
-    .bias = constant (lowering, attention->bias),
-    .bias_reach = attention->bias_reach,
+    .ring = { ring->offset, ring->positions },
+    .width = op->input.width,
+    .rows_a_token = rlx_plan_storage (lowering->plan, op->output)->rows_a_token,
   };
+  return pass;
 }
 
 static void
-lower_rope (RlxVkLowering *lowering)
+lower_keep (RlxVkLowering *lowering)
 {
-  const RlxRope *rope = &lowering->op->rope;
-  guint cache_bits = lowering->plan->context ? rlx_format_bits (lowering->plan->cache_format) : 0;
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_ROPE);
-  pass->variant.constants[RLX_VK_SPEC_DEPTH] = rope->heads.size;
-  pass->variant.constants[RLX_VK_SPEC_NORM] = rope->query_norm.weight != NULL;
-  pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = cache_bits;
-  pass->groups[1] = rlx_divide_up (rope->heads.queries + rope->heads.keys * (cache_bits ? 2 : 1),
-                                   RLX_VK_THREADS / (rope->heads.size / 8));
-  pass->bank = rope->bank;
-  pass->push.rope = (RlxVkRopePush){
-    .target = rlx_vk_view (lowering, lowering->op->output),
-    .query_norm = rlx_vk_norm_constants (lowering, &rope->query_norm),
-    .key_norm = rlx_vk_norm_constants (lowering, &rope->key_norm),
-    .query_heads = rope->heads.queries,
-    .key_heads = rope->heads.keys,
-    .rotary_dims = rope->rotary_dims,
-    .is_interleaved = rope->is_interleaved,
-    .table = constant (lowering, rope->table),
-  };
+  add_ring_pass (lowering, RLX_SHADER_KEEP, &lowering->op->ring);
+}
+
+static void
+lower_depthwise (RlxVkLowering *lowering)
+{
+  const RlxDepthwise *depthwise = &lowering->op->depthwise;
+  RlxVkPass *pass = add_ring_pass (lowering, RLX_SHADER_DEPTHWISE, &depthwise->past);
+  RlxVkDepthwisePush *push = &pass->push.depthwise;
+  pass->variant.constants[RLX_VK_SPEC_ACTIVATION] = depthwise->activation;
+  pass->variant.constants[RLX_VK_SPEC_ROWS] = depthwise->taps;
+  pass->variant.constants[RLX_VK_SPEC_COLUMNS] = depthwise->band_taps;
+  pass->groups[1] = rlx_divide_up (push->rows_a_token * push->width / 4, RLX_VK_THREADS);
+  push->weights = constant (lowering, depthwise->weights);
+  push->bias = constant (lowering, depthwise->bias);
+  push->bands = depthwise->bands;
+  push->stride = depthwise->stride;
 }
 
 static void
@@ -294,8 +261,7 @@ can_read_half (const RlxVkLowering *lowering, const RlxOp *op)
 {
   if (op->kind == RLX_OP_LINEAR)
     return rlx_vk_linear_reads_half (lowering, op);
-  return op->kind == RLX_OP_ATTENTION
-         && choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT;
+  return op->kind == RLX_OP_ATTENTION && rlx_vk_attention_reads_half (lowering, op);
 }
 
 /* Cooperative matrices round their operands to f16 anyway, so a tensor that only they read may as
@@ -322,17 +288,13 @@ GArray *
 rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeClass size)
 {
   static void (*const lower[]) (RlxVkLowering * lowering) = {
-    [RLX_OP_EMBED] = lower_embed,
-    [RLX_OP_NORM] = rlx_vk_lower_norm,
-    [RLX_OP_LINEAR] = rlx_vk_lower_linear,
-    [RLX_OP_ATTENTION] = lower_attention,
-    [RLX_OP_RWKV7] = lower_rwkv7,
-    [RLX_OP_POOL] = lower_pool,
-    [RLX_OP_FEATURES] = lower_features,
-    [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
-    [RLX_OP_ROPE] = lower_rope,
-    [RLX_OP_GLA] = lower_gla,
-    [RLX_OP_SAMPLE] = lower_sample,
+    [RLX_OP_EMBED] = lower_embed,          [RLX_OP_NORM] = rlx_vk_lower_norm,
+    [RLX_OP_LINEAR] = rlx_vk_lower_linear, [RLX_OP_ATTENTION] = rlx_vk_lower_attention,
+    [RLX_OP_RWKV7] = lower_rwkv7,          [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_FEATURES] = lower_features,    [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
+    [RLX_OP_ROPE] = rlx_vk_lower_rope,     [RLX_OP_GLA] = lower_gla,
+    [RLX_OP_SAMPLE] = lower_sample,        [RLX_OP_DEPTHWISE] = lower_depthwise,
+    [RLX_OP_SCORES] = rlx_vk_lower_scores, [RLX_OP_KEEP] = lower_keep,
   };
   RlxVkLowering lowering = { .plan = plan,
                              .weights = weights,

@@ -7,6 +7,7 @@
 /* The most rows that a step may have, by RlxRows. */
 typedef struct {
   guint rows[2];
+  gboolean recalls; /* some stream has rows in its rings */
 } RlxVkSizeClass;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     RlxVkLinearPush linear;
     RlxVkAttentionPush attention;
     RlxVkRopePush rope;
+    RlxVkDepthwisePush depthwise;
     RlxVkRwkv7Push rwkv7;
     RlxVkGlaPush gla;
     RlxVkPoolPush pool;

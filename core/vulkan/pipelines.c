@@ -6,10 +6,12 @@
 
 #include "shaders/attention-cached.spv.h"
 #include "shaders/attention.spv.h"
+#include "shaders/depthwise.spv.h"
 #include "shaders/embed.spv.h"
 #include "shaders/features.spv.h"
 #include "shaders/gla-gate.spv.h"
 #include "shaders/gla.spv.h"
+#include "shaders/keep.spv.h"
 #include "shaders/linear-rows.spv.h"
 #include "shaders/linear-tiles.spv.h"
 #include "shaders/norm.spv.h"
@@ -17,6 +19,7 @@
 #include "shaders/rope.spv.h"
 #include "shaders/rwkv7.spv.h"
 #include "shaders/sample.spv.h"
+#include "shaders/scores.spv.h"
 #include "shaders/time-norm.spv.h"
 #if RLX_HAS_COOPMAT
 #include "shaders/attention-coopmat.spv.h"
@@ -49,6 +52,9 @@ static const struct {
   [RLX_SHADER_GLA] = CODE (gla_spv, "gla"),
   [RLX_SHADER_GLA_GATE] = CODE (gla_gate_spv, "gla-gate"),
   [RLX_SHADER_SAMPLE] = CODE (sample_spv, "sample"),
+  [RLX_SHADER_DEPTHWISE] = CODE (depthwise_spv, "depthwise"),
+  [RLX_SHADER_KEEP] = CODE (keep_spv, "keep"),
+  [RLX_SHADER_SCORES] = CODE (scores_spv, "scores"),
 #if RLX_HAS_COOPMAT
   [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv, "linear-coopmat"),
   [RLX_SHADER_LINEAR_COOPMAT_INT8] = CODE (linear_coopmat_int8_spv, "linear-coopmat-int8"),

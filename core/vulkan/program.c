@@ -21,8 +21,10 @@ typedef struct {
   RlxVkRecording *recording;
 } Recorded;
 
-typedef struct {
+typedef struct Program {
   RlxProgram parent;
+  struct Program *keeper; /* the one whose banks of state it uses */
+  guint state_version;    /* changes when the keeper's banks do; another's says which it recorded */
   const RlxVkContext *context;
   RlxVkPipelines *pipelines;
   RlxVkWeights weights;
@@ -76,7 +78,7 @@ write_sets (Program *program)
       [RLX_VK_BIND_TARGET] = &buffers[i % 2 ? RESULT : SCRATCH],
       [RLX_VK_BIND_WEIGHTS] = &g_array_index (program->weights.arenas, RlxVkBuffer, arena),
       [RLX_VK_BIND_CONSTANTS] = &program->weights.constants,
-      [RLX_VK_BIND_STATE] = &buffers[STATE + bank],
+      [RLX_VK_BIND_STATE] = &program->keeper->buffers[STATE + bank],
       [RLX_VK_BIND_FEATURES] = &buffers[FEATURES],
     };
     for (guint binding = 0; binding < RLX_VK_BINDINGS; binding++) {
@@ -126,8 +128,8 @@ rlx_vk_program_unload (RlxProgram *parent)
 static gboolean
 try_compiler (const Program *program, GError **error)
 {
-  g_autoptr (GArray) passes =
-      rlx_vk_passes_new (program->parent.plan, &program->weights, (RlxVkSizeClass){ { 1, 1 } });
+  g_autoptr (GArray) passes = rlx_vk_passes_new (program->parent.plan, &program->weights,
+                                                 (RlxVkSizeClass){ .rows = { 1, 1 } });
   return rlx_vk_pipelines_get (program->pipelines, &g_array_index (passes, RlxVkPass, 0).variant,
                                error)
          != VK_NULL_HANDLE;
@@ -145,12 +147,13 @@ set_up (Program *program, const RlxLoading *loading, GError **error)
 }
 
 RlxProgram *
-rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading,
-                     GError **error)
+rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxProgram *whole,
+                     const RlxLoading *loading, GError **error)
 {
   RlxVkBackend *backend = (RlxVkBackend *) parent;
   Program *program = g_new0 (Program, 1);
   program->parent.plan = plan;
+  program->keeper = whole ? (Program *) whole : program;
   program->buffers = g_new0 (RlxVkBuffer, STATE + plan->bank_count);
   program->context = &backend->context;
   program->pipelines = &backend->pipelines;
@@ -186,6 +189,7 @@ grow (Program *program, guint index, RlxVkMemoryUse use, gsize size, GError **er
     }
   }
   forget_recordings (program);
+  program->state_version += index >= STATE;
   program->parent.memory += larger.size - buffer->size;
   rlx_vk_buffer_clear (program->context, buffer);
   *buffer = larger;
@@ -219,8 +223,12 @@ reserve_slots (Program *program, guint slots, GError **error)
   gsize bytes = program->parent.plan->slot_size * sizeof (float);
   gsize ample = MIN (power_of_two_from (slots) * bytes, program->context->binding_size / 16 * 16);
   for (guint bank = 0; bank < program->parent.plan->bank_count; bank++)
-    if (!grow (program, STATE + bank, RLX_VK_MEMORY_DEVICE, MAX (slots * bytes, ample), error))
+    if (!grow (program->keeper, STATE + bank, RLX_VK_MEMORY_DEVICE, MAX (slots * bytes, ample),
+               error))
       return FALSE;
+  if (program->state_version != program->keeper->state_version)
+    forget_recordings (program);
+  program->state_version = program->keeper->state_version;
   return TRUE;
 }
 
@@ -295,8 +303,8 @@ rlx_vk_program_warm_up (RlxProgram *parent, guint streams)
   guint rows = size_class (streams);
   if (rows > MOST_WARM_STREAMS || size_class (streams - 1) == rows)
     return;
-  g_autoptr (GArray) passes =
-      rlx_vk_passes_new (parent->plan, &program->weights, (RlxVkSizeClass){ { rows, rows } });
+  g_autoptr (GArray) passes = rlx_vk_passes_new (parent->plan, &program->weights,
+                                                 (RlxVkSizeClass){ .rows = { rows, rows } });
   for (guint i = 0; i < passes->len; i++)
     rlx_vk_pipelines_get (program->pipelines, &g_array_index (passes, RlxVkPass, i).variant, NULL);
 }
@@ -306,7 +314,7 @@ rlx_vk_program_make_room (RlxProgram *parent, guint streams)
 {
   guint rows = size_class (MIN (streams, MOST_WARM_STREAMS));
   if (!((Program *) parent)->context->queue->is_lost)
-    reserve ((Program *) parent, (RlxVkSizeClass){ { rows, rows } }, streams, NULL);
+    reserve ((Program *) parent, (RlxVkSizeClass){ .rows = { rows, rows } }, streams, NULL);
 }
 
 /* This memory may be on the GPU, where reads and scattered writes are slow. So it is only written,
@@ -350,7 +358,10 @@ rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error)
 {
   Program *program = (Program *) parent;
   RlxVkSizeClass size = { { [RLX_ROWS_TOKENS] = size_class (step->token_count),
-                            [RLX_ROWS_SEQUENCES] = size_class (step->sequence_count) } };
+                            [RLX_ROWS_SEQUENCES] = size_class (step->sequence_count) },
+                          FALSE };
+  for (guint i = 0; parent->plan->has_rings && i < step->sequence_count; i++)
+    size.recalls |= step->sequences[i].position > 0;
   if (!rlx_vk_queue_require_alive (program->context->queue, error))
     return NULL;
   if (!reserve (program, size, step->slot_count, error))

@@ -9,8 +9,8 @@ typedef struct {
   RlxVkPipelines pipelines;
 } RlxVkBackend;
 
-RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading,
-                                 GError **error);
+RlxProgram *rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxProgram *whole,
+                                 const RlxLoading *loading, GError **error);
 void rlx_vk_program_warm_up (RlxProgram *parent, guint streams);
 void rlx_vk_program_make_room (RlxProgram *parent, guint streams);
 const float *rlx_vk_program_run (RlxProgram *parent, const RlxStep *step, GError **error);

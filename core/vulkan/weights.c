@@ -134,7 +134,9 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
     guint32 depth = product->weights.columns,
-            bias = add_vector (layout, product->bias, product->weights.rows);
+            bias =
+                add_vector (layout, product->bias,
+                            (gsize) product->weights.rows * rlx_product_rows_an_output (product));
     RlxVkProduct entry = {
       .weights = piece->offset,
       .depth = depth,
@@ -190,6 +192,13 @@ add_constants (Layout *layout, const RlxPlan *plan, guint index)
   case RLX_OP_GLA:
     add_norm (layout, &op->gla.norm, width / op->gla.heads);
     break;
+  case RLX_OP_DEPTHWISE:
+    add_vector (layout, op->depthwise.weights,
+                width * op->depthwise.taps * op->depthwise.band_taps);
+    add_vector (layout, op->depthwise.bias, width);
+    break;
+  case RLX_OP_SCORES:
+  case RLX_OP_KEEP:
   case RLX_OP_FEATURES:
   case RLX_OP_SAMPLE:
   case RLX_OP_POOL:

@@ -71,6 +71,8 @@ rlx_ref_activate (RlxActivation activation, double x)
     return 1 / (1 + exp (-x));
   case RLX_ACTIVATION_SILU:
     return x / (1 + exp (-x));
+  case RLX_ACTIVATION_HALF_SILU:
+    return x / (1 + exp (-x)) / 2;
   }
   g_assert_not_reached ();
 }

@@ -1,6 +1,5 @@
-/* RlxRope and RlxAttention. The attention op's state is its KV cache: each token's whole input. */
+/* RlxRope, RlxAttention and RlxScores. */
 #include <math.h>
-#include <string.h>
 
 #include "check/reference/ops.h"
 
@@ -28,16 +27,26 @@ rlx_ref_rope (const RlxRefCall *call)
       const RlxNorm *norm = head < rope->heads.queries ? &rope->query_norm : &rope->key_norm;
       if (norm->weight)
         rlx_ref_normalize (norm, 0, x, rope->heads.size);
-      rotate (rope, call->position + token, x);
+      if (rope->rotary_dims)
+        rotate (rope, call->position + token, x);
     }
+  if (rope->cache.positions)
+    rlx_ref_store (call, &rope->cache, call->length);
 }
 
-/* The rows of Q, K and V that the queries may look at. */
-typedef struct {
-  const double *rows;
-  gsize count;
-  gsize first_new; /* the one that this step's first token has */
-} Context;
+/* The K and V of a position. */
+static const double *
+find_keys (const RlxRefCall *call, gsize position)
+{
+  const RlxAttention *attention = &call->op->attention;
+  gsize queries = (gsize) attention->heads.queries * attention->heads.size;
+  if (attention->cache.positions)
+    return rlx_ref_cached_row (call, &attention->cache, position)
+           + (attention->is_cross ? 0 : queries);
+  if (position < call->position)
+    return rlx_ref_cached_row (call, &attention->past, position);
+  return rlx_ref_row (call, call->op->input, position - call->position) + queries;
+}
 
 static gboolean
 is_visible (const RlxAttention *attention, gssize distance)
@@ -48,33 +57,37 @@ is_visible (const RlxAttention *attention, gssize distance)
 }
 
 static double
-distance_bias (const RlxAttention *attention, gsize head, gssize distance)
+distance_bias (const RlxRefCall *call, gsize row, gsize head, gssize distance)
 {
-  gssize reach = attention->bias_reach;
-  if (!attention->bias)
-    return 0;
-  return attention->bias[head * (2 * reach + 1) + reach + CLAMP (distance, -reach, reach)];
+  const RlxAttention *attention = &call->op->attention;
+  gssize reach = attention->bias_reach, place = reach + CLAMP (distance, -reach, reach);
+  if (attention->biases.storage)
+    return rlx_ref_row (call, attention->biases, row)[head * rlx_bias_width (reach) + place];
+  return attention->bias ? attention->bias[head * (2 * reach + 1) + place] : 0;
 }
 
 /* In double precision, the cases' scores cannot overflow the exponential. */
 static void
-attend (const RlxRefCall *call, const Context *context, gsize row, gsize head)
+attend (const RlxRefCall *call, gsize row, gsize head)
 {
   const RlxAttention *attention = &call->op->attention;
   RlxHeads heads = attention->heads;
   gsize size = heads.size, group = head * heads.keys / heads.queries;
+  gsize first = attention->cache.positions
+                    ? 0
+                    : call->position - MIN (call->position, attention->past.positions);
+  gsize end = attention->is_cross ? attention->cache.positions : call->position + call->length;
   const double *query = rlx_ref_row (call, call->op->input, row) + head * size;
   double *y = rlx_ref_row (call, call->op->output, row) + head * size, total = 0;
 
-  for (gsize token = 0; token < context->count; token++) {
-    gssize distance = (gssize) token - (gssize) (context->first_new + row);
+  for (gsize position = first; position < end; position++) {
+    gssize distance = (gssize) position - (gssize) (call->position + row);
     if (!is_visible (attention, distance))
       continue;
-    const double *key =
-        context->rows + token * call->op->input.width + (heads.queries + group) * size;
+    const double *key = find_keys (call, position) + group * size;
     const double *value = key + heads.keys * size;
     double weight = exp (attention->scale * rlx_ref_dot (query, key, size)
-                         + distance_bias (attention, head, distance));
+                         + distance_bias (call, row, head, distance));
     total += weight;
     for (gsize i = 0; i < size; i++)
       y[i] += weight * value[i];
@@ -86,15 +99,21 @@ attend (const RlxRefCall *call, const Context *context, gsize row, gsize head)
 void
 rlx_ref_attention (const RlxRefCall *call)
 {
-  const RlxOp *op = call->op;
-  gsize width = op->input.width, first_new = op->attention.is_cached ? call->position : 0;
-  double *rows = rlx_ref_state (call, call->index, (first_new + call->length) * width);
-  for (gsize token = 0; token < call->length; token++)
-    memcpy (rows + (first_new + token) * width, rlx_ref_row (call, op->input, token),
-            width * sizeof (double));
+  for (gsize row = 0; row < rlx_ref_row_count (call, call->op->output); row++)
+    for (gsize head = 0; head < call->op->attention.heads.queries; head++)
+      attend (call, row, head);
+}
 
-  Context context = { rows, first_new + call->length, first_new };
-  for (gsize row = 0; row < rlx_ref_row_count (call, op->output); row++)
-    for (gsize head = 0; head < op->attention.heads.queries; head++)
-      attend (call, &context, row, head);
+void
+rlx_ref_scores (const RlxRefCall *call)
+{
+  const RlxScores *scores = &call->op->scores;
+  gsize size = scores->heads.size;
+  const double *queries = rlx_ref_row (call, call->op->input, call->length - 1);
+  double *y = rlx_ref_row (call, call->op->output, 0);
+  for (gsize head = 0; head < scores->heads.queries; head++)
+    for (gsize key = 0; (scores->chosen >> head & 1) && key < scores->cache.positions; key++)
+      *y++ = scores->scale
+             * rlx_ref_dot (queries + head * size,
+                            rlx_ref_cached_row (call, &scores->cache, key) + head * size, size);
 }

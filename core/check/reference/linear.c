@@ -104,10 +104,11 @@ run_product (const RlxRefCall *call, const RlxProduct *product, RlxTensor x, gsi
     for (gsize row = 0; row < rows; row++) {
       double y = rlx_ref_dot (inputs + row * depth, weights, depth);
       if (product->bias)
-        y += product->bias[output];
+        y += product->bias[product->factors.rows ? 2 * output : output];
       y = rlx_ref_activate (product->activation, y);
       if (product->factors.rows)
-        y *= rlx_ref_dot (inputs + row * depth, factors, depth);
+        y *= rlx_ref_dot (inputs + row * depth, factors, depth)
+             + (product->bias ? product->bias[2 * output + 1] : 0);
       if (op->linear.residual.storage)
         y += rlx_ref_row (call, op->linear.residual, row)[first_column + output];
       rlx_ref_row (call, op->output, row)[first_column + output] = y;

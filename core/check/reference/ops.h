@@ -19,6 +19,9 @@ gsize rlx_ref_row_count (const RlxRefCall *call, RlxTensor x);
 double *rlx_ref_row (const RlxRefCall *call, RlxTensor x, gsize row);
 /* An op's state, with zeros added if it has fewer values than this. */
 double *rlx_ref_state (const RlxRefCall *call, guint op, gsize size);
+/* A cache or a ring is the state of the op that writes it: that op's input at every position. */
+double *rlx_ref_cached_row (const RlxRefCall *call, const RlxCache *cache, gsize position);
+void rlx_ref_store (const RlxRefCall *call, const RlxCache *cache, gsize count);
 
 void rlx_ref_read_row (const RlxMatrix *matrix, gsize row, double *values);
 double rlx_ref_dot (const double *a, const double *b, gsize count);
@@ -37,3 +40,6 @@ void rlx_ref_attention (const RlxRefCall *call);
 void rlx_ref_rwkv7 (const RlxRefCall *call);
 void rlx_ref_gla (const RlxRefCall *call);
 void rlx_ref_sample (const RlxRefCall *call);
+void rlx_ref_scores (const RlxRefCall *call);
+void rlx_ref_depthwise (const RlxRefCall *call);
+void rlx_ref_keep (const RlxRefCall *call);

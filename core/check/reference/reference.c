@@ -13,7 +13,8 @@ static void (*const op_functions[]) (const RlxRefCall *call) = {
   [RLX_OP_LINEAR] = rlx_ref_linear, [RLX_OP_ATTENTION] = rlx_ref_attention,
   [RLX_OP_ROPE] = rlx_ref_rope,     [RLX_OP_RWKV7] = rlx_ref_rwkv7,
   [RLX_OP_GLA] = rlx_ref_gla,       [RLX_OP_POOL] = rlx_ref_pool,
-  [RLX_OP_SAMPLE] = rlx_ref_sample,
+  [RLX_OP_SAMPLE] = rlx_ref_sample, [RLX_OP_DEPTHWISE] = rlx_ref_depthwise,
+  [RLX_OP_SCORES] = rlx_ref_scores, [RLX_OP_KEEP] = rlx_ref_keep,
 };
 
 gsize
@@ -40,6 +41,35 @@ rlx_ref_state (const RlxRefCall *call, guint op, gsize size)
   GArray *state = call->states->pdata[op];
   g_array_set_size (state, MAX (state->len, size));
   return &g_array_index (state, double, 0);
+}
+
+static const RlxCache *
+cache_written_by (const RlxOp *op)
+{
+  if (op->kind == RLX_OP_KEEP)
+    return &op->ring;
+  return op->kind == RLX_OP_ROPE ? &op->rope.cache : NULL;
+}
+
+double *
+rlx_ref_cached_row (const RlxRefCall *call, const RlxCache *cache, gsize position)
+{
+  for (guint i = 0;; i++) {
+    const RlxOp *op = rlx_plan_op (call->plan, i);
+    const RlxCache *written = cache_written_by (op);
+    if (written && written->bank == cache->bank && written->offset == cache->offset)
+      return rlx_ref_state (call, i, (position + 1) * op->input.width) + position * op->input.width;
+  }
+}
+
+void
+rlx_ref_store (const RlxRefCall *call, const RlxCache *cache, gsize count)
+{
+  for (gsize token = 0; token < count; token++) {
+    double *row = rlx_ref_cached_row (call, cache, call->position + token);
+    for (gsize i = 0; i < call->op->input.width; i++)
+      row[i] = rlx_ref_row (call, call->op->input, token)[i];
+  }
 }
 
 RlxReference *
@@ -108,7 +138,7 @@ rlx_reference_run (RlxReference *reference, const RlxWork *work)
   write_result (&call);
 
   if (plan->slot_size && !work->no_commit)
-    reference->position += call.length;
+    reference->position += plan->has_rings ? work->extents[0] : call.length;
   for (guint i = 0; i < plan->storages->len; i++)
     g_free (tensors[i]);
 }

@@ -38,6 +38,7 @@ const RlxKernels RLX_VARIANT = {
   .quantize = quantize,
   .apply_epilogue = apply_epilogue,
   .activate = activate,
+  .accumulate = accumulate,
   .normalize = normalize,
   .exponentiate = exponentiate,
   .advance_rwkv7 = advance_rwkv7,

@@ -121,6 +121,10 @@ activate_inline (RlxActivation activation, float *x, gsize count)
     EACH (i, count)
       x[i] *= sigmoid (x[i]);
     break;
+  case RLX_ACTIVATION_HALF_SILU:
+    EACH (i, count)
+      x[i] *= 0.5F * sigmoid (x[i]);
+    break;
   }
   /* NOLINTEND(bugprone-branch-clone) */
 }
@@ -132,6 +136,13 @@ activate (RlxActivation activation, float *x, gsize count)
 }
 
 static void
+accumulate (const float *x, const float *weights, float *y, gsize count)
+{
+  EACH (i, count)
+    y[i] += x[i] * weights[i];
+}
+
+static void
 apply_epilogue (const RlxEpilogue *epilogue, float *sums, float *y, gsize count)
 {
   const float *scales = epilogue->scales, *bias = epilogue->bias, *residual = epilogue->residual,
@@ -139,6 +150,9 @@ apply_epilogue (const RlxEpilogue *epilogue, float *sums, float *y, gsize count)
   if (scales)
     EACH (i, count)
       sums[i] *= scales[i] * row_scale;
+  if (bias)
+    EACH (i, count)
+      sums[i] += bias[i];
   if (epilogue->is_gated) {
     EACH (i, count / 2)
       y[i] = sums[2 * i];
@@ -147,9 +161,6 @@ apply_epilogue (const RlxEpilogue *epilogue, float *sums, float *y, gsize count)
       y[i] *= sums[2 * i + 1];
     return;
   }
-  if (bias)
-    EACH (i, count)
-      sums[i] += bias[i];
   if (IS_SIMD && scales && epilogue->activation == RLX_ACTIVATION_GELU)
     EACH (i, count)
       sums[i] = rough_gelu (sums[i]);

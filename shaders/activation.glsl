@@ -1,0 +1,46 @@
+// The activation functions, by their RLX_VK_* numbers.
+
+// The normal distribution's tail beyond |x|: Abramowitz and Stegun's 7.1.26, within 1e-7.
+float
+normal_tail (float x)
+{
+  float t = 1 / (1 + 0.3275911 * 0.70710678 * abs (x));
+  float series =
+      t
+      * (0.254829592
+         + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+  return 0.5 * series * exp (-0.5 * x * x);
+}
+
+// The built-in tanh overflows on some GPUs and is coarse on others.
+float
+activate (uint activation, float x)
+{
+  switch (activation) {
+  case RLX_VK_GELU:
+    return max (x, 0) - abs (x) * normal_tail (x);
+  case RLX_VK_GELU_TANH:
+    return x * sigmoid (1.59576912 * (x + 0.044715 * x * x * x));
+  case RLX_VK_RELU:
+    return max (x, 0);
+  case RLX_VK_RELU_SQUARED:
+    return max (x, 0) * x;
+  case RLX_VK_TANH:
+    return 2 * sigmoid (2 * x) - 1;
+  case RLX_VK_SIGMOID:
+    return sigmoid (x);
+  case RLX_VK_SILU:
+    return x * sigmoid (x);
+  case RLX_VK_HALF_SILU:
+    return 0.5 * x * sigmoid (x);
+  default:
+    return x;
+  }
+}
+
+vec4
+activate4 (uint activation, vec4 x)
+{
+  return vec4 (activate (activation, x.x), activate (activation, x.y), activate (activation, x.z),
+               activate (activation, x.w));
+}
