@@ -52,6 +52,7 @@ librlx = library(
   'rlx',
   'base/common.c',
   'base/format.c',
+  'base/int4.c',
   'base/matrix.c',
   'check/cases.c',
   'check/check.c',

@@ -46,6 +46,7 @@ typedef enum {
   RLX_PRECISION_F32,
   RLX_PRECISION_F16,
   RLX_PRECISION_INT8,
+  RLX_PRECISION_INT4,
 } RlxPrecision;
 
 typedef enum {

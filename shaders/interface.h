@@ -129,7 +129,7 @@ RLX_STRUCT (RlxVkProduct)
   guint32 block; /* which of the prepared inputs is its own */
   guint32 target_column;
   guint32 bias;
-  guint32 scales; /* of int8 weights */
+  guint32 scales; /* of int8 and int4 weights */
   guint32 mix;
   guint32 activation;
 };

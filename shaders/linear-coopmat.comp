@@ -70,8 +70,10 @@ void
 fill_tiles (uint first_cell)
 {
   uint cell = thread % CELLS;
-  [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++)
-    put_cell ((ROWS + loaded_line (i)) * STRIDE + cell, next_weights[i]);
+  [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++) {
+    uvec4 weights = unpack_weights (next_weights[i]);
+    put_cell ((ROWS + loaded_line (i)) * STRIDE + cell, weights);
+  }
   [[unroll]] for (uint i = 0; i < INPUT_LOADS; i++) {
     uvec4 x[PARTS];
     [[unroll]] for (uint j = 0; j < PARTS; j++)

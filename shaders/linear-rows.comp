@@ -17,7 +17,6 @@ layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 1; // cells that a l
 
 const uint OWNED = COLUMNS * LANES / THREADS, QUADS = WEIGHTS_A_CELL / 4;
 const uint OUTPUTS = ROWS * COLUMNS, PARTS = THREADS / OUTPUTS < LANES / 8 ? THREADS / OUTPUTS : LANES / 8;
-const bool IS_INT8 = WEIGHT_BITS == 8;
 
 shared vec4 staged[HELD > 0 ? HELD * THREADS : 1];
 shared float partial_sums[OUTPUTS][LANES + 1];
@@ -98,7 +97,7 @@ main ()
       [[unroll]] for (uint r = 0; r < ROWS; r++) {
         vec4 x = input_quad (product, corner.y + r, (first + i / QUADS * LANES) * QUADS + i % QUADS);
         [[unroll]] for (uint c = 0; c < OWNED; c++)
-          sums[r * OWNED + c] += dot (x, weight_quad (weights[i / QUADS][c], i % QUADS));
+          sums[r * OWNED + c] += dot (x, weight_quad (unpack_weights (weights[i / QUADS][c]), i % QUADS));
       }
     }
   }

@@ -22,7 +22,6 @@ layout (constant_id = RLX_VK_SPEC_DEPTH) const uint CELLS = 8; // of f32, or of 
 const uint ACROSS = COLUMNS / 4, DOWN = THREADS / ACROSS, OWN_ROWS = ROWS / DOWN;
 const uint LINES_A_LOAD = THREADS / CELLS;
 const uint INPUT_LOADS = ROWS / LINES_A_LOAD, WEIGHT_LOADS = COLUMNS / LINES_A_LOAD;
-const bool IS_INT8 = WEIGHT_BITS == 8;
 
 // The spare cell keeps neighbouring lines in different banks. So does the weights' order of lines:
 // the first column of each quad, then the second, and so on.
@@ -86,7 +85,7 @@ main ()
           mask_input (product, corner.y + thread / CELLS + i * LINES_A_LOAD, bounds[i],
                       first + thread % CELLS, next_inputs[i]);
     [[unroll]] for (uint i = 0; i < WEIGHT_LOADS; i++)
-      weight_tile[thread / CELLS + i * LINES_A_LOAD][thread % CELLS] = next_weights[i];
+      weight_tile[thread / CELLS + i * LINES_A_LOAD][thread % CELLS] = unpack_weights (next_weights[i]);
     barrier ();
     fetch (product, corner, first + CELLS);
 

@@ -1,4 +1,5 @@
-// Reads a matrix in the bound arena: rows of f32, f16 or int8, each padded with zeros.
+// Reads a matrix in the bound arena: rows of f32, f16 or int8, each padded with zeros; or of int4,
+// as core/base/int4.h lays them out.
 layout (constant_id = RLX_VK_SPEC_WEIGHT_BITS) const uint WEIGHT_BITS = 32;
 
 layout (binding = RLX_VK_BIND_WEIGHTS) readonly buffer Weights32 { vec4 weights32[]; };
@@ -22,7 +23,9 @@ weight4 (uint quad)
                              : vec4 (from_bytes (weights8[quad]));
 }
 
-const uint WEIGHTS_A_CELL = 128 / WEIGHT_BITS;
+// Products see int4 as int8.
+const bool IS_INT8 = WEIGHT_BITS <= 8;
+const uint WEIGHTS_A_CELL = IS_INT8 ? 16 : 128 / WEIGHT_BITS;
 
 uint
 weight_cell_row (RlxVkProduct product, uint row)
@@ -31,10 +34,33 @@ weight_cell_row (RlxVkProduct product, uint row)
          / (WEIGHTS_A_CELL / 4);
 }
 
+// A cell's nibbles, the word that holds its group's code, and that code's place in the word.
+uvec4
+load_nibbles (RlxVkProduct product, uint row, uint cell)
+{
+  uint groups = (product.depth + 31) / 32, group = cell / 2;
+  uint start = product.weights / 32 + min (row, product.columns - 1) * (groups + (groups + 15) / 16);
+  return uvec4 (weights16[2 * start + cell], weights8[4 * (start + groups) + group / 4], group % 4 * 8);
+}
+
 // Past the depth a row repeats its last cell, which meets an input of zeros.
 uvec4
 load_weights (RlxVkProduct product, uint row, uint cell)
 {
-  return weight_cells[weight_cell_row (product, row)
-                      + min (cell, (product.depth - 1) / WEIGHTS_A_CELL)];
+  cell = min (cell, (product.depth - 1) / WEIGHTS_A_CELL);
+  if (WEIGHT_BITS == 4)
+    return load_nibbles (product, row, cell);
+  return weight_cells[weight_cell_row (product, row) + cell];
+}
+
+// Makes a cell of what was loaded. Call it late, as it waits for the load.
+uvec4
+unpack_weights (uvec4 loaded)
+{
+  if (WEIGHT_BITS != 4)
+    return loaded;
+  uint code = loaded.z >> loaded.w, step = (code & 15) + 1, zero = code >> 4 & 15;
+  uvec4 nibbles = uvec4 (loaded.xy, loaded.xy >> 4) & 0x0f0f0f0fU;
+  // With 128 added, no byte borrows from the next.
+  return (nibbles * step + (128 - zero * step) * 0x01010101U) ^ 0x80808080U;
 }

@@ -19,23 +19,11 @@ encode_f16 (const float *values, void *bytes, gsize count)
   return 1;
 }
 
-/* Magnitudes are compared by their bits, so that a NaN is the greatest and reaches the scale. */
-static float
-greatest_magnitude (const float *values, gsize count)
-{
-  gint32 greatest = 0;
-  for (gsize i = 0; i < count; i++) {
-    gint32 magnitude = (gint32) ((RlxFloatBits){ .value = values[i] }.bits & 0x7fffffff);
-    greatest = MAX (greatest, magnitude);
-  }
-  return (RlxFloatBits){ .bits = greatest }.value;
-}
-
 static float
 encode_int8 (const float *restrict values, void *restrict bytes, gsize count)
 {
   gint8 *quantized = bytes;
-  float greatest = greatest_magnitude (values, count);
+  float greatest = rlx_greatest_magnitude (values, count);
   if (!isfinite (greatest)) {
     memset (quantized, 0, count);
     return greatest;
@@ -74,6 +62,15 @@ const RlxFormat rlx_formats[RLX_FORMAT_COUNT] = {
     .input = RLX_INT8,
     .unquantized = RLX_F16,
     .encode = encode_int8 },
+  { .id = RLX_FORMAT_INT4,
+    .name = "int4",
+    .block_size = RLX_INT4_GROUP,
+    .block_bytes = RLX_INT4_GROUP_BYTES,
+    .scales = RLX_SCALES_ROW,
+    .element = RLX_ELEMENT_I4,
+    .input = RLX_INT8,
+    .unquantized = RLX_F16,
+    .encode = rlx_int4_encode },
 };
 
 const RlxFormat *
@@ -83,4 +80,17 @@ rlx_format_of_element (RlxElementType element)
     if (format->element == element)
       return format;
   return NULL;
+}
+
+float
+rlx_format_read_row (const RlxFormat *format, const RlxMatrix *matrix, guint row, float *room,
+                     void *bytes)
+{
+  if (matrix->type != format->element) {
+    rlx_matrix_read_row (matrix, row, room);
+    return format->encode (room, bytes, matrix->columns);
+  }
+  memcpy (bytes, rlx_matrix_rows (*matrix, row, 1).data,
+          rlx_format_bytes (format, matrix->columns));
+  return matrix->scales ? matrix->scales[row] : 1;
 }

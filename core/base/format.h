@@ -1,12 +1,14 @@
 /* The formats that a device keeps weights in. Each is one row of a table. */
 #pragma once
 
+#include "base/int4.h"
 #include "base/matrix.h"
 
 typedef enum {
   RLX_FORMAT_F32,
   RLX_FORMAT_F16,
   RLX_FORMAT_INT8,
+  RLX_FORMAT_INT4,
   RLX_FORMAT_COUNT,
 } RlxFormatId;
 
@@ -34,7 +36,7 @@ struct RlxFormat {
   /* What takes its place where the input cannot be quantised, and in KV caches. */
   const RlxFormat *unquantized;
 
-  /* Writes a row without padding. Returns its scale, or 1. */
+  /* Writes a row as a file holds it. Returns its scale, or 1. */
   float (*encode) (const float *values, void *bytes, gsize count);
 };
 
@@ -43,9 +45,15 @@ extern const RlxFormat rlx_formats[RLX_FORMAT_COUNT];
 #define RLX_F32 (&rlx_formats[RLX_FORMAT_F32])
 #define RLX_F16 (&rlx_formats[RLX_FORMAT_F16])
 #define RLX_INT8 (&rlx_formats[RLX_FORMAT_INT8])
+#define RLX_INT4 (&rlx_formats[RLX_FORMAT_INT4])
 
 /* The format that holds a file's values as they are, or NULL. */
 const RlxFormat *rlx_format_of_element (RlxElementType element);
+
+/* Writes a row of a matrix in a format, and returns its scale. A row that is already in that format
+ * is copied. The room is for as many floats as the row has columns. */
+float rlx_format_read_row (const RlxFormat *format, const RlxMatrix *matrix, guint row, float *room,
+                           void *bytes);
 
 static inline gboolean
 rlx_format_quantizes_input (const RlxFormat *format)
@@ -59,9 +67,9 @@ rlx_format_bits (const RlxFormat *format)
   return 8 * format->block_bytes / format->block_size;
 }
 
-/* The room for some values, without padding or scales. */
+/* The room for a row of some values, without its scale. */
 static inline gsize
 rlx_format_bytes (const RlxFormat *format, gsize count)
 {
-  return count * format->block_bytes / format->block_size;
+  return rlx_element_row_bytes (format->element, count);
 }

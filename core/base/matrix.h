@@ -9,21 +9,27 @@ typedef enum {
   RLX_ELEMENT_F16,
   RLX_ELEMENT_BF16,
   RLX_ELEMENT_I8,
+  RLX_ELEMENT_I4, /* see int4.h */
 } RlxElementType;
 
 /* Row-major and borrowed. The data need not be aligned. */
 typedef struct {
   const void *data;
-  const float *scales; /* one a row, for RLX_ELEMENT_I8 */
+  const float *scales; /* one a row, for RLX_ELEMENT_I8 and RLX_ELEMENT_I4 */
   RlxElementType type;
   guint rows;
   guint columns;
-  gboolean is_mapped; /* from its file */
+  GMappedFile *file; /* that the data lies in, or NULL */
 } RlxMatrix;
 
-gsize rlx_element_size (RlxElementType type);
+gsize rlx_element_row_bytes (RlxElementType type, gsize columns);
+gsize rlx_matrix_bytes (const RlxMatrix *matrix);
+
 /* Gives back the memory of a mapped matrix, which is read from its file again if it is needed. */
 void rlx_matrix_release (const RlxMatrix *matrix);
+/* For whoever reads the rows in order, after each one: gives back all but the last megabyte. */
+void rlx_matrix_release_behind (const RlxMatrix *matrix, guint row);
+
 RlxMatrix rlx_matrix_rows (RlxMatrix matrix, guint first, guint count);
 void rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values);
 
@@ -31,6 +37,9 @@ typedef union {
   float value;
   guint32 bits;
 } RlxFloatBits;
+
+/* NaN if any value is. */
+float rlx_greatest_magnitude (const float *values, gsize count);
 
 float rlx_half_to_float (guint16 half);
 

@@ -83,7 +83,7 @@ random_rows (RlxPlan *plan, RlxCheckpoint *random, guint width)
 {
   /* A bias gives the rows values of about 1, and means that are not 0. */
   RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", TABLE_ROWS * width), NULL,
-                                RLX_ELEMENT_F32, TABLE_ROWS, width, FALSE } };
+                                RLX_ELEMENT_F32, TABLE_ROWS, width, NULL } };
   embed.bias = rlx_checkpoint_vector (random, "", "", width);
   /* So that every precision starts from the same rows. */
   narrow_table (&embed.table, random, 16);

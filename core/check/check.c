@@ -18,6 +18,8 @@ static const double tolerances[RLX_FORMAT_COUNT] = {
   [RLX_FORMAT_F16] = 5e-3,
   /* It does round to int8. But an input near a tie may go either way, which moves it by 8e-3. */
   [RLX_FORMAT_INT8] = 2e-2,
+  /* It rounds the weights to int4, and the inputs as above. */
+  [RLX_FORMAT_INT4] = 2e-2,
 };
 
 typedef struct {

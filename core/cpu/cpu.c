@@ -51,9 +51,9 @@ reserve (Program *program, Memory *memory, gsize size, GError **error)
                     ? mremap (memory->bytes, memory->size, size, MREMAP_MAYMOVE)
                     : mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (bytes == MAP_FAILED)
-    return rlx_fail (error, RLX_ERROR_DEVICE,
-                     "out of memory for %zu bytes; choose a smaller model, or precision int8",
-                     size);
+    return rlx_fail (
+        error, RLX_ERROR_DEVICE,
+        "out of memory for %zu bytes; choose a smaller model, or precision int8 or int4", size);
   program->parent.memory += size - memory->size;
   *memory = (Memory){ bytes, size };
   return TRUE;
@@ -107,7 +107,7 @@ load (RlxBackend *parent, const RlxPlan *plan, const RlxLoading *loading, GError
     .plan = plan,
     .kernels = backend->kernels->name,
     .dispatches = plan->ops->len,
-    .memory = rlx_element_size (table.type) * table.rows * table.columns,
+    .memory = rlx_matrix_bytes (&table),
   };
   program->packed = g_new0 (RlxPackedLinear, plan->ops->len);
 

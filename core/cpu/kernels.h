@@ -6,8 +6,11 @@
 #include "plan/ops.h"
 
 /* Weights are packed in panels of this many outputs: [input][output]. An int8 panel opens with each
- * output's sum of weights as i32, and goes on as [input / group][output][group]. */
+ * output's sum of weights as i32, and goes on as [input / group][output][group]. An int4
+ * panel is the same with a row's bytes of nibbles in the place of inputs, and ends in their codes,
+ * as [code][output]. */
 #define RLX_PANEL 16
+#define RLX_INT4_PANEL_GROUP 4
 
 /* sums = rows of input times some panels */
 typedef struct {
@@ -42,11 +45,11 @@ typedef struct {
   const char *name;
   gboolean f16_is_faster, int8_is_faster;
   guint int8_group;
-  guint quantized_size; /* bytes for each value that quantize writes */
+  guint quantized_size; /* the most bytes for each value that quantize writes */
 
   RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
-  /* Pads the row to RLX_INT8_BLOCK, and returns its scale. */
-  float (*quantize) (const float *x, void *quantized, gsize count);
+  /* For weights of a format. It pads the row, at most to RLX_INT4_GROUP, and returns its scale. */
+  float (*quantize[RLX_FORMAT_COUNT]) (const float *x, void *quantized, gsize count);
   /* Overwrites the sums. */
   void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);

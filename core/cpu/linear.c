@@ -17,7 +17,8 @@ input_count (const RlxLinear *linear)
 static gsize
 quantized_input_size (const RlxOp *op, const RlxKernels *kernels)
 {
-  return rlx_round_up (op->input.width, RLX_INT8_BLOCK) * kernels->quantized_size + RLX_INT8_BLOCK;
+  return rlx_round_up (op->input.width, op->linear.format->block_size) * kernels->quantized_size
+         + RLX_INT8_BLOCK;
 }
 
 gsize
@@ -46,8 +47,8 @@ static void
 quantize_row (const RlxCpuCall *call, guint input, guint row, const float *x)
 {
   if (rlx_format_quantizes_input (call->op->linear.format))
-    *quantized_scale (call, input, row) =
-        call->kernels->quantize (x, quantized_row (call, input, row), call->op->input.width);
+    *quantized_scale (call, input, row) = call->kernels->quantize[call->op->linear.format->id](
+        x, quantized_row (call, input, row), call->op->input.width);
 }
 
 static void

@@ -10,7 +10,7 @@
 typedef struct {
   guint8 *panels;
   gsize panel_size;
-  float *scales; /* of int8 */
+  float *scales; /* of int8 and int4 */
 } RlxPackedProduct;
 
 typedef struct {
@@ -67,7 +67,7 @@ rlx_cpu_packed_rows (const RlxProduct *product)
   return product->weights.rows * rlx_product_rows_an_output (product);
 }
 
-/* The bytes of one row of a linear op's quantised inputs; 0 unless it is int8. */
+/* The bytes of one row of a linear op's quantised inputs; 0 if it has none. */
 gsize rlx_cpu_quantized_size (const RlxOp *op, const RlxKernels *kernels);
 
 /* Puts a sequence's K and V in a bank's cache. */

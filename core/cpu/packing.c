@@ -48,6 +48,25 @@ place_int8 (const Row *row)
       memcpy (place + k * RLX_PANEL, weights + k, 4);
 }
 
+static void
+place_int4 (const Row *row)
+{
+  const guint8 *bytes = row->weights;
+  gsize depth = row->depth, size = rlx_int4_nibble_bytes (depth), lane = row->lane;
+  guint8 *nibbles = row->panel + RLX_PANEL * sizeof (gint32), *codes = nibbles + RLX_PANEL * size;
+  gint32 total = 0;
+  for (gsize group = 0; group < rlx_int4_groups (depth); group++) {
+    gint8 weights[RLX_INT4_GROUP];
+    rlx_int4_unpack (bytes, depth, group, weights);
+    for (gsize i = 0; i < RLX_INT4_GROUP; i++)
+      total += weights[i];
+    codes[group * RLX_PANEL + lane] = bytes[size + group];
+  }
+  ((gint32 *) row->panel)[lane] = total;
+  for (gsize k = 0; k < size; k += RLX_INT4_PANEL_GROUP)
+    memcpy (nibbles + k * RLX_PANEL + lane * RLX_INT4_PANEL_GROUP, bytes + k, RLX_INT4_PANEL_GROUP);
+}
+
 static const struct {
   gsize header_bytes; /* for each output, at the start of its panel */
   gsize depth_multiple;
@@ -56,6 +75,7 @@ static const struct {
   [RLX_FORMAT_F32] = { 0, 1, place_f32 },
   [RLX_FORMAT_F16] = { 0, 1, place_f16 },
   [RLX_FORMAT_INT8] = { sizeof (gint32), RLX_INT8_BLOCK, place_int8 },
+  [RLX_FORMAT_INT4] = { sizeof (gint32), RLX_INT4_GROUP, place_int4 },
 };
 
 static gsize
@@ -85,24 +105,21 @@ pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const R
 {
   gsize depth = product->weights.columns;
   guint matrices = rlx_product_rows_an_output (product);
-  gboolean needs_encoding = format != RLX_F32;
   g_autofree float *values = g_new (float, depth);
   g_autofree void *encoded = g_malloc (rlx_format_bytes (format, depth));
   for (guint output = 0; output < rlx_cpu_packed_rows (product); output++) {
-    rlx_matrix_read_row (output % matrices ? &product->factors : &product->weights,
-                         output / matrices, values);
-    float scale = needs_encoding ? format->encode (values, encoded, depth) : 1;
+    const RlxMatrix *matrix = output % matrices ? &product->factors : &product->weights;
+    float scale = rlx_format_read_row (format, matrix, output / matrices, values, encoded);
+    rlx_matrix_release_behind (matrix, output / matrices);
     if (packed->scales)
       packed->scales[output] = scale;
     layouts[format->id].place (
-        &(Row){ .weights = needs_encoding ? encoded : values,
+        &(Row){ .weights = encoded,
                 .depth = depth,
                 .panel = packed->panels + output / RLX_PANEL * packed->panel_size,
                 .lane = output % RLX_PANEL,
                 .int8_group = kernels->int8_group });
   }
-  rlx_matrix_release (&product->weights);
-  rlx_matrix_release (&product->factors);
 }
 
 gsize

@@ -22,6 +22,7 @@ typedef struct {
 /* What a header says of one. Nothing more is checked until it is asked for. */
 typedef struct {
   const char *path; /* of its shard */
+  GMappedFile *file;
   const guint8 *data;
   guint64 size;
   double rows, values; /* NaN where the shape is not numbers */
@@ -72,7 +73,8 @@ add_tensors (RlxSafetensors *weights, const Shard *file, const cJSON *header, gu
     needed = MAX (needed, data_start + end);
     total = MIN (total + (end - begin), size + 1);
     if (needed <= size)
-      add_tensor (weights, entry, (Tensor){ file->path, data + begin, .size = end - begin });
+      add_tensor (weights, entry,
+                  (Tensor){ file->path, file->mapping, data + begin, .size = end - begin });
   }
   if (needed > size)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
@@ -236,11 +238,12 @@ rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix 
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "%s: tensor \"%s\" is not the %u x %u that config.json implies", tensor->path,
                      name, matrix->rows, matrix->columns);
-  if (tensor->size != (guint64) matrix->rows * matrix->columns * rlx_element_size (matrix->type))
+  if (tensor->size
+      != (guint64) matrix->rows * rlx_element_row_bytes (matrix->type, matrix->columns))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "%s: the bytes of tensor \"%s\" do not fit its shape", tensor->path, name);
   matrix->data = tensor->data;
-  matrix->is_mapped = TRUE;
+  matrix->file = tensor->file;
   return TRUE;
 }
 

@@ -132,6 +132,7 @@ rlx_job_class_install_common (gpointer klass)
     { RLX_PRECISION_F32, "32-bit weights and arithmetic", "f32" },
     { RLX_PRECISION_F16, "16-bit weights, with 32-bit sums", "f16" },
     { RLX_PRECISION_INT8, "8-bit weights and inputs, with exact sums", "int8" },
+    { RLX_PRECISION_INT4, "4-bit weights in small groups, and 8-bit inputs", "int4" },
     { 0 },
   };
   const RlxSetting settings[] = {

@@ -112,9 +112,11 @@ rlx_runner_format (const RlxRunner *runner, RlxPrecision requested, gboolean sui
   case RLX_PRECISION_F16:
     return RLX_F16;
   case RLX_PRECISION_INT8:
+    return RLX_INT8;
+  case RLX_PRECISION_INT4:
     break;
   }
-  return RLX_INT8;
+  return RLX_INT4;
 }
 
 static void

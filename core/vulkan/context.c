@@ -3,7 +3,7 @@
 #define BASELINE_THREADS 128
 #define BASELINE_SHARED_BYTES 16384
 #define BASELINE_BINDING_BYTES (128 << 20)
-/* Shaders count int8 weights in 32 bits, and some drivers allocate no more at once. */
+/* Shaders count int4 weights in 32 bits, and some drivers allocate no more at once. */
 #define MOST_BINDING_BYTES (1 << 30)
 
 gboolean

@@ -94,10 +94,11 @@ variant_of (RlxShader shader, const RlxVkProductShape *shape, Tile tile)
   };
 }
 
+/* Shaders unpack int4 to int8 as they load it, so a cell has as many weights as inputs. */
 static guint
 depth_cells (const RlxVkProductShape *shape)
 {
-  return rlx_divide_up ((gsize) shape->depth * rlx_format_bits (shape->weights), 128);
+  return rlx_divide_up ((gsize) shape->depth * rlx_format_bits (shape->weights->input), 128);
 }
 
 static RlxVkVariant

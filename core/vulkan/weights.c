@@ -64,12 +64,15 @@ place_matrix (Layout *layout, RlxVkPiece whole)
   }
 }
 
-/* A table is only gathered from, so it keeps its file's type where that is no larger. */
+/* A table is only gathered from, so it keeps its file's type where that is no larger. The embed
+ * shader reads no int4. */
 static const RlxFormat *
 table_format (const RlxMatrix *table, const RlxPlan *plan)
 {
   const RlxFormat *stored = rlx_format_of_element (table->type), *usual = plan->format->unquantized;
-  return stored && rlx_format_bits (stored) <= rlx_format_bits (usual) ? stored : usual;
+  return stored && stored != RLX_INT4 && rlx_format_bits (stored) <= rlx_format_bits (usual)
+             ? stored
+             : usual;
 }
 
 static void
@@ -210,18 +213,11 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
     const RlxMatrix *matrix = piece->odd_rows && line % 2 ? piece->odd_rows : piece->matrix;
     guint row = piece->odd_rows ? line / 2 : line;
     memset (bytes + size, 0, stride - size);
-    if (matrix->type == format->element && !piece->scales) {
-      memcpy (bytes, (const guint8 *) matrix->data + row * size, size);
-      continue;
-    }
-    rlx_matrix_read_row (matrix, row, values);
-    float scale = format->encode (values, bytes, matrix->columns);
+    float scale = rlx_format_read_row (format, matrix, row, values, bytes);
+    rlx_matrix_release_behind (matrix, row);
     if (piece->scales)
       constants[piece->scales + line - piece->first_row] = scale;
   }
-  rlx_matrix_release (piece->matrix);
-  if (piece->odd_rows)
-    rlx_matrix_release (piece->odd_rows);
 }
 
 static void
@@ -232,7 +228,7 @@ fill_arena (guint8 *bytes, gconstpointer data)
        i++) {
     const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
     if (piece->arena == layout->arena && !piece->is_shared)
-      write_piece (piece, bytes + rlx_format_bytes (piece->format, piece->offset),
+      write_piece (piece, bytes + (gsize) piece->offset * rlx_format_bits (piece->format) / 8,
                    &g_array_index (layout->constants, float, 0));
   }
 }

@@ -36,9 +36,10 @@ run (char **arguments, GBytes *input, GError **error)
   RlxOptions options = { .device = arguments[1],
                          .pooling = RLX_POOLING_NONE,
                          .generate = TRUE,
-                         .precision = g_str_equal (arguments[2], "f32")   ? RLX_PRECISION_F32
-                                      : g_str_equal (arguments[2], "f16") ? RLX_PRECISION_F16
-                                                                          : RLX_PRECISION_INT8 };
+                         .precision = g_str_equal (arguments[2], "f32")    ? RLX_PRECISION_F32
+                                      : g_str_equal (arguments[2], "f16")  ? RLX_PRECISION_F16
+                                      : g_str_equal (arguments[2], "int8") ? RLX_PRECISION_INT8
+                                                                           : RLX_PRECISION_INT4 };
   g_autoptr (RlxModel) model = rlx_model_open (arguments[0], &options, error);
   if (!model)
     return FALSE;

@@ -24,12 +24,13 @@ parse_precision (const char *name, RlxPrecision *precision, GError **error)
   static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto",
                                        [RLX_PRECISION_F32] = "f32",
                                        [RLX_PRECISION_F16] = "f16",
-                                       [RLX_PRECISION_INT8] = "int8" };
+                                       [RLX_PRECISION_INT8] = "int8",
+                                       [RLX_PRECISION_INT4] = "int4" };
   for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
     if (!name || g_str_equal (name, names[*precision]))
       return TRUE;
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               "precision \"%s\" is not auto, f32, f16 or int8", name);
+               "precision \"%s\" is not auto, f32, f16, int8 or int4", name);
   return FALSE;
 }
 
@@ -136,7 +137,7 @@ rlx_command_bench (char ***arguments, GError **error)
   const GOptionEntry entries[] = {
     { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N",
       "DEVICE" },
-    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32, f16 or int8",
+    { "precision", 0, 0, G_OPTION_ARG_STRING, &precision, "auto (default), f32, f16, int8 or int4",
       "PRECISION" },
     { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads; 0 (default) chooses", "N" },
     { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights,

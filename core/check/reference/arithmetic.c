@@ -31,6 +31,8 @@ read_weight (const RlxMatrix *matrix, gsize row, gsize column)
     return read_float (bytes + 2 * index, 8, 7);
   case RLX_ELEMENT_I8:
     return (gint8) bytes[index] * (double) matrix->scales[row];
+  case RLX_ELEMENT_I4: /* No case starts from such a matrix. */
+    break;
   }
   g_assert_not_reached ();
 }

@@ -4,16 +4,69 @@
 
 #include "check/reference/ops.h"
 
+static float
+greatest_magnitude (const double *values, gsize count)
+{
+  float greatest = 0;
+  for (gsize i = 0; i < count; i++)
+    greatest = MAX (greatest, fabsf ((float) values[i]));
+  return greatest;
+}
+
 /* Moves each value to the nearest that int8 can hold. Which way a near tie goes is part of the
  * format, so the rounding is in f32. */
 static void
 round_to_int8 (double *values, gsize count)
 {
-  float greatest = 0;
-  for (gsize i = 0; i < count; i++)
-    greatest = MAX (greatest, fabsf ((float) values[i]));
+  float greatest = greatest_magnitude (values, count);
   for (gsize i = 0; greatest > 0 && i < count; i++)
     values[i] = roundf ((float) values[i] * (127 / greatest)) * (double) greatest / 127;
+}
+
+/* Moves up to 32 values, in sixteenths of the row's scale, to the nearest of 16 levels that are a
+ * step apart. The levels include 0, and lie as evenly as they can about the values and 0. Returns
+ * the sum of the squared errors. */
+static double
+round_to_levels (const double *values, gsize count, double middle, int step, double *rounded)
+{
+  double zero = CLAMP (floor (8 - middle / (16 * step)), 0, 15), reach = floor (127.0 / step);
+  double error = 0;
+  for (gsize i = 0; i < count; i++) {
+    double level = floor (values[i] / (16 * step) + 0.5);
+    rounded[i] = CLAMP (level, MAX (-zero, -reach), MIN (15 - zero, reach)) * 16 * step;
+    error += pow (rounded[i] - values[i], 2);
+  }
+  return error;
+}
+
+/* The step is the least that spans the values and 0, or one less if that does better. */
+static void
+round_group (double *values, gsize count)
+{
+  double low = 0, high = 0, spanning[32], clipping[32];
+  for (gsize i = 0; i < count; i++) {
+    low = MIN (low, values[i]);
+    high = MAX (high, values[i]);
+  }
+  int step = (int) MAX (ceil ((high - low) / 16 / 15), 2);
+  double error = round_to_levels (values, count, (low + high) / 2, step, spanning);
+  gboolean clips = round_to_levels (values, count, (low + high) / 2, step - 1, clipping) < error;
+  memcpy (values, clips ? clipping : spanning, count * sizeof (double));
+}
+
+/* A row's scale is a 120th of its greatest magnitude. */
+static void
+round_to_int4 (double *values, gsize count)
+{
+  float greatest = greatest_magnitude (values, count);
+  if (greatest == 0)
+    return;
+  for (gsize i = 0; i < count; i++)
+    values[i] = roundf ((float) values[i] * (120 * 16 / greatest));
+  for (gsize start = 0; start < count; start += 32)
+    round_group (values + start, MIN (count - start, 32));
+  for (gsize i = 0; i < count; i++)
+    values[i] *= (double) greatest / (120 * 16);
 }
 
 static void
@@ -22,6 +75,9 @@ round_to_format (const RlxFormat *format, double *values, gsize count)
   switch (format->id) {
   case RLX_FORMAT_INT8:
     round_to_int8 (values, count);
+    break;
+  case RLX_FORMAT_INT4:
+    round_to_int4 (values, count);
     break;
   case RLX_FORMAT_F32:
   case RLX_FORMAT_F16:

@@ -18,6 +18,16 @@
 #include "cpu/kernels/rows.h"
 #ifdef __AMX_INT8__
 #include "cpu/kernels/multiply-amx.h"
+#define MULTIPLY_INT8 multiply_int8_amx
+#else
+#define MULTIPLY_INT8 multiply_int8
+#endif
+
+/* Each gives multiply_int4 and quantize_for_int4. */
+#if GROUP == 2
+#include "cpu/kernels/multiply-nibbles.h"
+#else
+#include "cpu/kernels/multiply-unpacked.h"
 #endif
 
 extern const RlxKernels RLX_VARIANT;
@@ -30,12 +40,10 @@ const RlxKernels RLX_VARIANT = {
   .quantized_size = sizeof (Quantized),
   .multiply[RLX_FORMAT_F32] = multiply_f32,
   .multiply[RLX_FORMAT_F16] = multiply_f16,
-#ifdef __AMX_INT8__
-  .multiply[RLX_FORMAT_INT8] = multiply_int8_amx,
-#else
-  .multiply[RLX_FORMAT_INT8] = multiply_int8,
-#endif
-  .quantize = quantize,
+  .multiply[RLX_FORMAT_INT8] = MULTIPLY_INT8,
+  .multiply[RLX_FORMAT_INT4] = multiply_int4,
+  .quantize[RLX_FORMAT_INT8] = quantize,
+  .quantize[RLX_FORMAT_INT4] = quantize_for_int4,
   .apply_epilogue = apply_epilogue,
   .activate = activate,
   .normalize = normalize,

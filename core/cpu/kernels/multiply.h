@@ -21,6 +21,23 @@ panel_of (const RlxBlock *block, Tile tile, gsize vector)
   return tile.panels + vector / PANEL_VECTORS * block->panel_stride;
 }
 
+/* Where a vector's part of an int4 group starts, and its codes. */
+INLINE const guint8 *
+nibbles_of (const RlxBlock *block, Tile tile, gsize vector, gsize group)
+{
+  return panel_of (block, tile, vector)
+         + (sizeof (gint32) + group * RLX_INT4_GROUP_BYTES) * RLX_PANEL
+         + vector % PANEL_VECTORS * LANES * RLX_INT4_PANEL_GROUP;
+}
+
+INLINE const guint8 *
+codes_of (const RlxBlock *block, Tile tile, gsize vector, gsize group)
+{
+  return panel_of (block, tile, vector)
+         + (sizeof (gint32) + rlx_int4_nibble_bytes (block->depth) + group) * RLX_PANEL
+         + vector % PANEL_VECTORS * LANES;
+}
+
 INLINE void
 multiply_floats (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize size)
 {
@@ -46,6 +63,15 @@ multiply_floats (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gs
   }
   UNROLLED (i, rows * vectors) {
     Floats sum = sums[i];
+    memcpy (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES, &sum, sizeof sum);
+  }
+}
+
+INLINE void
+store_sums (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, const Sums *sums)
+{
+  UNROLLED (i, rows * vectors) {
+    Floats sum = __builtin_convertvector(sums[i], Floats);
     memcpy (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES, &sum, sizeof sum);
   }
 }
@@ -77,21 +103,23 @@ multiply_integers (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
         sums[row * vectors + v] = add_products (sums[row * vectors + v], inputs, weights[v]);
     }
   }
-  UNROLLED (i, rows * vectors) {
-    Floats sum = __builtin_convertvector(sums[i], Floats);
-    memcpy (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES, &sum, sizeof sum);
-  }
+  store_sums (block, tile, rows, vectors, sums);
 }
 
-/* Called with constants for all but the first two. The size is a weight's. */
 INLINE void
-multiply_tile (const RlxBlock *block, Tile tile, gsize rows, gsize panels, gsize size)
+multiply_singles (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
 {
-  if (size == 1)
-    multiply_integers (block, tile, rows, panels * PANEL_VECTORS);
-  else
-    multiply_floats (block, tile, rows, panels * PANEL_VECTORS, size);
+  multiply_floats (block, tile, rows, vectors, sizeof (float));
 }
+
+INLINE void
+multiply_halves (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
+{
+  multiply_floats (block, tile, rows, vectors, sizeof (guint16));
+}
+
+/* It is inlined, with constants for the rows and vectors. */
+typedef void (*TileFunc) (const RlxBlock *block, Tile tile, gsize rows, gsize vectors);
 
 INLINE Tile
 tile_at (const RlxBlock *block, gsize row, gsize panel)
@@ -102,46 +130,46 @@ tile_at (const RlxBlock *block, gsize row, gsize panel)
 }
 
 INLINE void
-multiply_panels (const RlxBlock *block, gsize first, gsize panels, gsize size)
+multiply_panels (const RlxBlock *block, gsize first, gsize panels, TileFunc multiply_tile)
 {
   gsize row = 0;
   for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-    multiply_tile (block, tile_at (block, row, first), TILE_ROWS, panels, size);
+    multiply_tile (block, tile_at (block, row, first), TILE_ROWS, panels * PANEL_VECTORS);
   UNROLLED (rest, TILE_ROWS)
     if (rest && block->rows - row == rest)
-      multiply_tile (block, tile_at (block, row, first), rest, panels, size);
+      multiply_tile (block, tile_at (block, row, first), rest, panels * PANEL_VECTORS);
 }
 
 INLINE void
-multiply (const RlxBlock *shared, gsize size)
+multiply (const RlxBlock *shared, TileFunc multiply_tile)
 {
   /* A copy, which the compiler knows that no store changes. */
   const RlxBlock block = *shared;
   gsize panel = 0;
   for (; block.rows == 1 && panel + LONE_ROW_PANELS <= block.panel_count; panel += LONE_ROW_PANELS)
-    multiply_tile (&block, tile_at (&block, 0, panel), 1, LONE_ROW_PANELS, size);
+    multiply_tile (&block, tile_at (&block, 0, panel), 1, (gsize) LONE_ROW_PANELS * PANEL_VECTORS);
   for (; TILE_PANELS > 1 && panel + TILE_PANELS <= block.panel_count; panel += TILE_PANELS)
-    multiply_panels (&block, panel, TILE_PANELS, size);
+    multiply_panels (&block, panel, TILE_PANELS, multiply_tile);
   for (; TILE_PANELS > 2 && panel + 2 <= block.panel_count; panel += 2)
-    multiply_panels (&block, panel, 2, size);
+    multiply_panels (&block, panel, 2, multiply_tile);
   for (; panel < block.panel_count; panel++)
-    multiply_panels (&block, panel, 1, size);
+    multiply_panels (&block, panel, 1, multiply_tile);
 }
 
 static void
 multiply_f32 (const RlxBlock *block)
 {
-  multiply (block, sizeof (float));
+  multiply (block, multiply_singles);
 }
 
 static void
 multiply_f16 (const RlxBlock *block)
 {
-  multiply (block, sizeof (guint16));
+  multiply (block, multiply_halves);
 }
 
 static void
 multiply_int8 (const RlxBlock *block)
 {
-  multiply (block, 1);
+  multiply (block, multiply_integers);
 }

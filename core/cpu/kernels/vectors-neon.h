@@ -28,6 +28,14 @@ load_weights (const gint8 *weights)
   return vld1q_s8 (weights);
 }
 
+INLINE Sums
+load_codes (const guint8 *codes)
+{
+  guint32 word = 0;
+  memcpy (&word, codes, sizeof word);
+  return vreinterpretq_s32_u32 (vmovl_u16 (vget_low_u16 (vmovl_u8 (vcreate_u8 (word)))));
+}
+
 INLINE Inputs
 spread_inputs (const Quantized *inputs)
 {

@@ -7,7 +7,7 @@
 #define LANES 4
 #define TILE_ROWS 3
 #define TILE_VECTORS 4
-#define GROUP 2
+#define GROUP 4
 #define INPUT_OFFSET 0
 
 typedef float Floats __attribute__ ((vector_size (16)));
@@ -28,6 +28,12 @@ load_weights (const gint8 *weights)
   return weights;
 }
 
+INLINE Sums
+load_codes (const guint8 *codes)
+{
+  return (Sums){ codes[0], codes[1], codes[2], codes[3] };
+}
+
 INLINE Inputs
 spread_inputs (const Quantized *inputs)
 {
@@ -38,6 +44,7 @@ INLINE Sums
 add_products (Sums sums, Inputs inputs, Weights weights)
 {
   for (gsize lane = 0; lane < LANES; lane++)
-    sums[lane] += inputs[0] * weights[GROUP * lane] + inputs[1] * weights[GROUP * lane + 1];
+    for (gsize i = 0; i < GROUP; i++)
+      sums[lane] += inputs[i] * weights[GROUP * lane + i];
   return sums;
 }

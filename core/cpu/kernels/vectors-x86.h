@@ -61,6 +61,14 @@ load_weights (const gint8 *weights)
   return loaded;
 }
 
+INLINE Sums
+load_codes (const guint8 *codes)
+{
+  const __m128i *place = (const void *) codes;
+  return (Sums) WIDE (cvtepu8_epi32) (LANES == 16 ? _mm_loadu_si128 (place)
+                                                  : _mm_loadl_epi64 (place));
+}
+
 INLINE Inputs
 spread_inputs (const Quantized *inputs)
 {

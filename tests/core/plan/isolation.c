@@ -97,7 +97,7 @@ a_huge_sample_spoils_only_its_own_sound (gconstpointer device)
 {
   if (skips (device))
     return;
-  for (RlxPrecision precision = RLX_PRECISION_F32; precision <= RLX_PRECISION_INT8; precision++) {
+  for (RlxPrecision precision = RLX_PRECISION_F32; precision <= RLX_PRECISION_INT4; precision++) {
     RlxOptions options = { .device = device, .precision = precision, .pooling = RLX_POOLING_NONE };
     g_autoptr (RlxModel) model =
         rlx_model_open (g_getenv ("RLX_TEST_AUDIO_ENCODER"), &options, NULL);
