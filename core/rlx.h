@@ -409,6 +409,9 @@ RLX_API RlxStream *rlx_embedder_get_stream (RlxEmbedder *embedder);
 /* Embeds texts in batches. Returns an array that owns its RlxEmbedding, in the texts' order. */
 RLX_API GPtrArray *rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count,
                                        GError **error);
+/* The same for search queries, which get the prefix that the property "query-prefix" describes. */
+RLX_API GPtrArray *rlx_embedder_embed_queries (RlxEmbedder *embedder, const char *const *texts,
+                                               guint count, GError **error);
 
 RLX_API GPtrArray *rlx_embedder_embed_sounds (RlxEmbedder *embedder, const RlxSound *const *sounds,
                                               guint count, GError **error);
@@ -416,6 +419,9 @@ RLX_API guint rlx_embedder_get_dimensions (const RlxEmbedder *embedder);
 
 /* One line of JSON, with its newline. Times are seconds; a negative one is left out. */
 RLX_API char *rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end);
+/* The same, with the embedder's model and settings, which "rlx search" reads. */
+RLX_API char *rlx_embedder_to_json (const RlxEmbedder *embedder, const RlxEmbedding *embedding,
+                                    double start, double end);
 
 /* Matching */
 

@@ -9,15 +9,26 @@
  *   start, end   seconds of stream time, for sound and timed text
  *   text         what was embedded, without the prefix
  *   embedding    the vector
+ *   model        a hub id or a folder, so that "rlx search" can embed a query to match
+ *   pooling, layer, dimensions, prefix, query-prefix
+ *                each of these properties that is not at its default
  *
  * If downstream asks for other/tensors it is the float32 values, with any text in the field "text"
- * of the custom meta RlxEmbeddingMeta. An action signal, for any thread and state:
+ * of the custom meta RlxEmbeddingMeta. Built with GStreamer's analytics library, 1.26 or later,
+ * either kind of buffer also has a GstTensorMeta: one tensor of 1 x N float32, whose id is
+ * "rlx-embedding". An action signal, for any thread and state:
  *
  *   embed-text (string) -> GBytes   the float32 vector of a search query; NULL after a warning
  */
 #include "gstrlx.h"
 
+#if RLX_HAS_TENSOR_META
+#include <gst/analytics/gsttensormeta.h>
+#endif
+
 #define META_NAME "RlxEmbeddingMeta"
+#define TENSOR_ID "rlx-embedding"
+#define NNSTREAMER_MOST_RANK 16
 #define JSON_CAPS "application/x-json, format = (string) rlx-embedding"
 #define TENSOR_CAPS                                                                                \
   "other/tensors, format = (string) static, num_tensors = (int) 1, types = (string) float32, "     \
@@ -29,12 +40,18 @@ struct _GstRlxEmbed {
 
 G_DEFINE_TYPE (GstRlxEmbed, gst_rlx_embed, gst_rlx_filter_get_type ())
 
+/* To NNStreamer "384", "384:1" and "384:1:1:1" are one shape, but caps compare them as strings. */
 static GstCaps *
 get_caps (RlxJob *job)
 {
-  g_autofree char *description = g_strdup_printf (
-      JSON_CAPS "; " TENSOR_CAPS ", dimensions = (string) %u:1", rlx_job_get_dimensions (job));
-  return gst_caps_from_string (description);
+  guint dimensions = rlx_job_get_dimensions (job);
+  g_autoptr (GString) shape = g_string_new (NULL);
+  g_autoptr (GString) caps = g_string_new (JSON_CAPS "; " TENSOR_CAPS ", dimensions = (string) { ");
+  g_string_printf (shape, "%u", dimensions);
+  for (guint rank = 2; rank <= NNSTREAMER_MOST_RANK; rank++)
+    g_string_append_printf (caps, "%s, ", g_string_append (shape, ":1")->str);
+  g_string_append_printf (caps, "%u }", dimensions);
+  return gst_caps_from_string (caps->str);
 }
 
 /* Seconds of stream time, or -1 if there are none. */
@@ -48,20 +65,47 @@ stream_seconds (GstRlxFilter *filter, gint64 timestamp)
   return sign > 0 ? (double) time / GST_SECOND : sign < 0 ? 0 : -1;
 }
 
-static gpointer
-wrap (GstRlxFilter *filter, const RlxResult *result)
+static GstBuffer *
+wrap_json (GstRlxFilter *filter, const RlxResult *result)
 {
-  if (!gst_rlx_filter_sends (filter, "other/tensors")) {
-    RlxEmbedding embedding = { 0, result->text, result->values, .dimensions = result->dimensions };
-    g_autofree char *line = rlx_embedding_to_json (
-        &embedding, stream_seconds (filter, result->start), stream_seconds (filter, result->end));
-    return gst_rlx_text_buffer_new (line);
-  }
-  GstBuffer *buffer = gst_buffer_new_memdup (result->values, result->dimensions * sizeof (float));
+  RlxEmbedding embedding = { 0, result->text, result->values, .dimensions = result->dimensions };
+  GST_RLX_LOCK_JOB (filter);
+  g_autofree char *line = rlx_embedder_to_json ((RlxEmbedder *) gst_rlx_element_get_job (filter),
+                                                &embedding, stream_seconds (filter, result->start),
+                                                stream_seconds (filter, result->end));
+  return gst_rlx_text_buffer_new (line);
+}
+
+static GstBuffer *
+copy_values (const RlxResult *result)
+{
+  return gst_buffer_new_memdup (result->values, result->dimensions * sizeof (float));
+}
+
+static GstBuffer *
+wrap_tensor (const RlxResult *result)
+{
+  GstBuffer *buffer = copy_values (result);
   GstStructure *meta =
       gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, META_NAME));
   if (result->text)
     gst_structure_set (meta, "text", G_TYPE_STRING, result->text, NULL);
+  return buffer;
+}
+
+static gpointer
+wrap (GstRlxFilter *filter, const RlxResult *result)
+{
+  GstBuffer *buffer = gst_rlx_filter_sends (filter, "other/tensors") ? wrap_tensor (result)
+                                                                     : wrap_json (filter, result);
+#if RLX_HAS_TENSOR_META
+  gsize shape[] = { 1, result->dimensions };
+  GstTensor **tensors = g_new (GstTensor *, 1);
+  tensors[0] = gst_tensor_new_simple (g_quark_from_static_string (TENSOR_ID),
+                                      GST_TENSOR_DATA_TYPE_FLOAT32, copy_values (result),
+                                      GST_TENSOR_DIM_ORDER_ROW_MAJOR, G_N_ELEMENTS (shape), shape);
+  gst_tensor_meta_set (gst_buffer_add_tensor_meta (buffer), 1, tensors);
+#endif
   return buffer;
 }
 
@@ -74,7 +118,7 @@ embed_query (GstRlxEmbed *self, const char *text, GError **error)
                 NULL);
   if (!rlx_job_start (job, error))
     return NULL;
-  return rlx_embedder_embed ((RlxEmbedder *) job, &text, 1, error);
+  return rlx_embedder_embed_queries ((RlxEmbedder *) job, &text, 1, error);
 }
 
 static GBytes *

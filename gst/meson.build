@@ -1,3 +1,13 @@
+analytics = dependency(
+  'gstreamer-analytics-1.0',
+  version: '>= 1.26',
+  required: get_option('analytics'),
+)
+tensor_meta = declare_dependency(
+  compile_args: '-DRLX_HAS_TENSOR_META=@0@'.format(analytics.found().to_int()),
+  dependencies: analytics,
+)
+
 plugin = shared_module(
   'gstrlx',
   'gstrlx.c',
@@ -15,7 +25,12 @@ plugin = shared_module(
   'gstrlxtranscribe.c',
   'gstrlxwordparse.c',
   'gstrlxworker.c',
-  dependencies: [rlx, gstreamer, get_option('audio') ? dependency('gstreamer-audio-1.0') : []],
+  dependencies: [
+    rlx,
+    gstreamer,
+    tensor_meta,
+    get_option('audio') ? dependency('gstreamer-audio-1.0') : [],
+  ],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',

@@ -22,7 +22,12 @@ harness = declare_dependency(
     'support/harness.c',
     dependencies: [gstreamer_check, cjson],
   ),
-  dependencies: [gstreamer_check, cjson, system_libraries],
+  dependencies: [
+    gstreamer_check,
+    cjson,
+    system_libraries,
+    get_option('gstreamer') ? tensor_meta : [],
+  ],
 )
 
 # test_c.py runs these.

@@ -132,6 +132,8 @@ rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, RlxPool
   const char *prompt_name = rlx_json_string (prompts, "default_prompt_name", "");
   config->prompt =
       g_strdup (rlx_json_string (rlx_json_get (prompts, "prompts"), prompt_name, NULL));
+  config->query_prompt =
+      g_strdup (rlx_json_string (rlx_json_get (prompts, "prompts"), "query", NULL));
   return TRUE;
 }
 
@@ -139,5 +141,6 @@ void
 rlx_sentence_config_clear (RlxSentenceConfig *config)
 {
   g_clear_pointer (&config->prompt, g_free);
+  g_clear_pointer (&config->query_prompt, g_free);
   g_clear_pointer (&config->dense_folders, g_ptr_array_unref);
 }

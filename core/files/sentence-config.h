@@ -12,6 +12,7 @@ typedef struct {
   gboolean pools_prompt;    /* whether the mean includes a prompt's tokens */
   guint max_tokens;         /* G_MAXUINT if only the encoder limits it */
   char *prompt;             /* the default one, or NULL */
+  char *query_prompt;       /* the one named "query", or NULL */
   GPtrArray *dense_folders; /* of the Dense modules that follow the pooling */
 } RlxSentenceConfig;
 

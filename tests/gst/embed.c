@@ -3,6 +3,10 @@
 
 #include "support/harness.h"
 
+#if RLX_HAS_TENSOR_META
+#include <gst/analytics/gsttensormeta.h>
+#endif
+
 static Rig *
 embedder (const char *settings, const char *caps)
 {
@@ -119,6 +123,81 @@ a_query_gets_the_streams_vector_and_json_has_stream_time (void)
   cJSON_Delete (line);
 }
 
+static GBytes *
+query_of (const char *settings, const char *text)
+{
+  g_autoptr (Rig) rig = embedder (settings, TEXT_CAPS);
+  GBytes *query = NULL;
+  g_signal_emit_by_name (rig->element, "embed-text", text, &query);
+  return query;
+}
+
+static void
+a_query_gets_query_prefix_or_else_prefix (void)
+{
+  static const struct {
+    const char *settings, *embedded;
+  } cases[] = {
+    { "prefix=\"p \" query-prefix=\"q \"", "q a b" },
+    { "prefix=\"p \" query-prefix=\"\"", "a b" },
+    { "prefix=\"p \"", "p a b" },
+  };
+  g_autoptr (GBytes) other = query_of ("", "r a b");
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GBytes) query = query_of (cases[i].settings, "a b");
+    g_autoptr (GBytes) expected = query_of ("", cases[i].embedded);
+    g_assert_true (g_bytes_equal (query, expected));
+    g_assert_false (g_bytes_equal (query, other));
+  }
+}
+
+static void
+tensors_take_the_peers_spelling_of_their_shape (void)
+{
+  static const char *const shapes[] = { "8", "8:1", "8:1:1:1", "8:1:1:1:1:1:1:1:1:1:1:1:1:1:1:1" };
+  for (gsize i = 0; i < G_N_ELEMENTS (shapes); i++) {
+    g_autofree char *description =
+        g_strdup_printf ("rlxembed dimensions=8 model=\"%s\"", g_getenv ("RLX_TEST_ENCODER"));
+    g_autofree char *wanted = g_strdup_printf ("other/tensors, dimensions=(string)%s", shapes[i]);
+    GstHarness *harness = gst_harness_new_parse (description);
+    gst_harness_set_caps_str (harness, TEXT_CAPS, wanted);
+    g_assert_cmpint (gst_harness_push (harness, text_buffer ("a b", 0, 900)), ==, GST_FLOW_OK);
+    g_autoptr (GstBuffer) vector = gst_harness_pull (harness);
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (harness->sinkpad);
+    g_assert_cmpstr (gst_structure_get_string (gst_caps_get_structure (caps, 0), "dimensions"), ==,
+                     shapes[i]);
+    g_assert_cmpuint (gst_buffer_get_size (vector), ==, 8 * sizeof (float));
+    gst_harness_teardown (harness);
+  }
+}
+
+#if RLX_HAS_TENSOR_META
+static void
+either_kind_of_buffer_has_its_vector_as_a_tensor_meta (void)
+{
+  static const char *const kinds[] = { "application/x-json", "other/tensors" };
+  g_autoptr (GBytes) expected = query_of ("dimensions=8", "a b");
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++) {
+    g_autofree char *description = g_strdup_printf ("rlxembed device=cpu dimensions=8 model=\"%s\"",
+                                                    g_getenv ("RLX_TEST_ENCODER"));
+    GstHarness *harness = gst_harness_new_parse (description);
+    gst_harness_set_caps_str (harness, TEXT_CAPS, kinds[i]);
+    g_autoptr (GstBuffer) vector = gst_harness_push_and_pull (harness, text_buffer ("a b", 0, 900));
+    GstTensorMeta *meta = gst_buffer_get_tensor_meta (vector);
+    g_assert_cmpuint (meta->num_tensors, ==, 1);
+    const GstTensor *tensor = gst_tensor_meta_get (meta, 0);
+    g_assert_cmpstr (g_quark_to_string (tensor->id), ==, "rlx-embedding");
+    g_assert_cmpint (tensor->data_type, ==, GST_TENSOR_DATA_TYPE_FLOAT32);
+    g_assert_true (tensor->num_dims == 2 && tensor->dims[0] == 1 && tensor->dims[1] == 8);
+    g_assert_cmpuint (gst_buffer_get_size (tensor->data), ==, 8 * sizeof (float));
+    g_assert_cmpint (
+        gst_buffer_memcmp (tensor->data, 0, g_bytes_get_data (expected, NULL), 8 * sizeof (float)),
+        ==, 0);
+    gst_harness_teardown (harness);
+  }
+}
+#endif
+
 int
 main (int argc, char **argv)
 {
@@ -132,5 +211,10 @@ main (int argc, char **argv)
   ADD_TEST (windows_of_words_slide_over_timed_and_untimed_text);
   ADD_TEST (a_flush_drops_the_window);
   ADD_TEST (a_query_gets_the_streams_vector_and_json_has_stream_time);
+  ADD_TEST (a_query_gets_query_prefix_or_else_prefix);
+  ADD_TEST (tensors_take_the_peers_spelling_of_their_shape);
+#if RLX_HAS_TENSOR_META
+  ADD_TEST (either_kind_of_buffer_has_its_vector_as_a_tensor_meta);
+#endif
   return g_test_run ();
 }

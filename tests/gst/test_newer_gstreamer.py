@@ -52,6 +52,8 @@ def test_the_elements_build_without_warnings_and_pass_their_tests(pytestconfig, 
     assert f"GStreamer {VERSION}." in run("gst-launch-1.0", "--version", env=env).stdout.decode()
     for binary in (folder / "gst/libgstrlx.so", folder / "tests/launch"):
         assert f"{PREFIX}/lib/libgstreamer-1.0.so" in run("ldd", binary).stdout.decode()
+    # Only a build with the analytics library has this case.
+    assert b"tensor_meta" in run(folder / "tests/test-gst_embed", "-l", env=env).stdout
 
     chosen = " and ".join(f"not {name}" for name in LEFT_OUT)
     arguments = ["-m", "not slow", "-k", chosen, f"--basetemp={tmp_path}/inner", "-rfEs"]

@@ -9,7 +9,7 @@ from support.surface import command_flags
 MAN_PAGE = (ROOT / "tools/command/rlx.1").read_text().replace("\\-", "-")
 
 
-@pytest.mark.parametrize("command", ["fetch", "devices", "check", "bench"])
+@pytest.mark.parametrize("command", ["fetch", "devices", "check", "bench", "search"])
 def test_each_command_has_help(command):
     assert command in rlx("--help").stdout.decode()
     assert "--json" in rlx(command, "--help").stdout.decode()

@@ -9,6 +9,7 @@ gboolean rlx_command_bench (char ***arguments, GError **error);
 gboolean rlx_command_check (char ***arguments, GError **error);
 gboolean rlx_command_devices (char ***arguments, GError **error);
 gboolean rlx_command_fetch (char ***arguments, GError **error);
+gboolean rlx_command_search (char ***arguments, GError **error);
 gboolean rlx_command_subtitles (char ***arguments, GError **error);
 
 typedef struct {

@@ -16,6 +16,8 @@ static const struct {
   { "check", rlx_command_check, "Compare every kernel with its reference, on this machine" },
   { "bench", rlx_command_bench, "Time a model's steps" },
   { "subtitles", rlx_command_subtitles, "Restore the marks and capitals of an SRT or WebVTT file" },
+  { "search", rlx_command_search,
+    "Find the lines of rlxembed's output that mean what a query does" },
 };
 
 /* GLib leaves the "--" in if an operand after it starts with a hyphen. */
@@ -81,7 +83,8 @@ static const char manual[] =
     "Examples:\n"
     "  echo \"what time is it\" | gst-launch-1.0 -q fdsrc ! rlxrwkv ! fdsink\n"
     "  rlx fetch " RLX_DEFAULT_TEXT_EMBEDDING_MODEL "\n"
-    "  gst-launch-1.0 -q filesrc location=lines.txt ! rlxembed ! fdsink\n"
+    "  gst-launch-1.0 -q filesrc location=lines.txt ! rlxembed ! fdsink > lines.jsonl\n"
+    "  rlx search \"something to eat\" lines.jsonl\n"
     "  rlx bench " RLX_DEFAULT_PUNCTUATION_MODEL " 1x1 8x16\n"
     "  rlx subtitles bare.srt restored.srt\n"
     "\n"

@@ -78,6 +78,12 @@ rlx_embedder_install_settings (gpointer klass)
           "prefix", "Prefix",
           "Text to put before each input, such as \"query: \"; unset, the model's default prompt",
           NULL, RLX_SETTING | RLX_PARAM_MAY_BE_EMPTY) },
+    { FIELD (query_prefix),
+      g_param_spec_string ("query-prefix", "Query prefix",
+                           "Text to put before a search query, such as \"query: \"; unset, "
+                           "\"prefix\" if that is set, else the model's query prompt. A matcher "
+                           "puts it before its phrases, if it is set",
+                           NULL, RLX_SETTING | RLX_PARAM_MAY_BE_EMPTY) },
     { FIELD (options.dimensions),
       g_param_spec_uint ("dimensions", "Dimensions",
                          "How many of a vector's first values to keep; 0 for all", 0, G_MAXUINT, 0,

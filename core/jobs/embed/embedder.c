@@ -30,16 +30,24 @@ segments_for (RlxEmbedder *embedder, gboolean is_sound)
   return options;
 }
 
+const char *
+rlx_embedder_model_name (const RlxEmbedder *embedder, gboolean is_sound)
+{
+  const RlxJob *job = &embedder->job;
+  if (job->was_given_model)
+    return job->model->name;
+  gboolean is_default = g_str_equal (job->model_name, RLX_DEFAULT_TEXT_EMBEDDING_MODEL);
+  return is_sound && is_default ? RLX_DEFAULT_AUDIO_EMBEDDING_MODEL : job->model_name;
+}
+
 static gboolean
 open_model (RlxEmbedder *embedder, gboolean is_sound, GError **error)
 {
   RlxJob *job = &embedder->job;
-  gboolean is_default = g_str_equal (job->model_name, RLX_DEFAULT_TEXT_EMBEDDING_MODEL);
   RlxOptions options = { .pooling =
                              is_sound && compares (embedder) ? RLX_POOLING_NONE : embedder->pooling,
                          .layer = embedder->layer };
-  const char *name = is_sound && is_default ? RLX_DEFAULT_AUDIO_EMBEDDING_MODEL : job->model_name;
-  if (!rlx_job_open_model (job, name, options, error))
+  if (!rlx_job_open_model (job, rlx_embedder_model_name (embedder, is_sound), options, error))
     return FALSE;
   return rlx_model_require_encoder (job->model, is_sound, error);
 }
@@ -62,6 +70,7 @@ start (RlxJob *job, GError **error)
     return FALSE;
   if (!rlx_vector_form_init (&embedder->form, job->model, &embedder->options, error))
     return FALSE;
+  embedder->origin = rlx_embedder_describe (embedder);
 
   if (is_sound) {
     embedder->slicer = rlx_slicer_new (&(RlxSliceOptions){
@@ -81,6 +90,33 @@ rlx_embedder_embed (RlxEmbedder *embedder, const char *const *texts, guint count
   if (!rlx_model_require (embedder->job.model, RLX_TASK_EMBED, error))
     return NULL;
   return rlx_text_encoder_run (embedder->text_encoder, texts, count, error);
+}
+
+/* NULL stands for the model's default prompt. */
+static const char *
+query_prefix (const RlxEmbedder *embedder)
+{
+  const RlxSentenceConfig *sentences = &embedder->job.model->sentences;
+  if (embedder->query_prefix)
+    return embedder->query_prefix;
+  if (embedder->options.prefix)
+    return embedder->options.prefix;
+  /* A model that leaves prompts out of its mean cannot be given one, but searches without. */
+  return sentences->pools_prompt ? sentences->query_prompt : NULL;
+}
+
+GPtrArray *
+rlx_embedder_embed_queries (RlxEmbedder *embedder, const char *const *texts, guint count,
+                            GError **error)
+{
+  g_return_val_if_fail (RLX_IS_JOB (embedder) && embedder->job.model && (texts || !count), NULL);
+  if (!rlx_model_require (embedder->job.model, RLX_TASK_EMBED, error))
+    return NULL;
+  RlxEmbedOptions options = embedder->options;
+  options.prefix = query_prefix (embedder);
+  g_autoptr (RlxTextEncoder) encoder =
+      rlx_text_encoder_new (&embedder->form, embedder->job.stream, &options, error);
+  return encoder ? rlx_text_encoder_run (encoder, texts, count, error) : NULL;
 }
 
 static GPtrArray *
@@ -261,6 +297,7 @@ finalize (GObject *object)
   g_clear_pointer (&embedder->text_encoder, rlx_text_encoder_free);
   g_clear_pointer (&embedder->segmenter, rlx_segmenter_free);
   g_clear_pointer (&embedder->slicer, rlx_slicer_free);
+  g_free (embedder->origin);
   G_OBJECT_CLASS (rlx_embedder_parent_class)->finalize (object);
 }
 

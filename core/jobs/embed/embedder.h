@@ -11,6 +11,7 @@ struct RlxEmbedder {
   RlxInput input;
   RlxSegmentOptions segments;
   RlxEmbedOptions options; /* whose prefix is the embedder's own */
+  char *query_prefix;
   RlxPoolingMode pooling;
   guint layer;
 
@@ -19,6 +20,7 @@ struct RlxEmbedder {
   RlxSegmenter *segmenter;
   RlxSlicer *slicer; /* or this for sound */
   GQueue results;
+  char *origin; /* the JSON fields that say how the vectors were made */
 };
 
 typedef struct {
@@ -27,5 +29,9 @@ typedef struct {
 } RlxEmbedderClass;
 
 void rlx_embedder_install_settings (gpointer klass);
+/* The name of the model that the settings choose for this kind of input. */
+const char *rlx_embedder_model_name (const RlxEmbedder *embedder, gboolean is_sound);
+/* The value of a started embedder's "origin". */
+char *rlx_embedder_describe (RlxEmbedder *embedder);
 /* For rlx.h's constructors. The options may be NULL. */
 void rlx_embedder_set_options (RlxEmbedder *embedder, const RlxEmbedOptions *options);

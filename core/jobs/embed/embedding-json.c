@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/common.h"
-#include "rlx.h"
+#include "jobs/embed/embedder.h"
 
 /* Nine digits read back as the same float. */
 #define DIGITS 9
@@ -28,11 +28,11 @@ append_time (GString *line, const char *key, double seconds)
 }
 
 static void
-append_text (GString *line, const char *text)
+append_string (GString *line, const char *key, const char *text)
 {
   char *json =
       cJSON_PrintUnformatted (&(cJSON){ .type = cJSON_String, .valuestring = (char *) text });
-  g_string_append (line, "\"text\": ");
+  g_string_append_printf (line, "\"%s\": ", key);
   for (const char *at = json; *at; at++) {
     /* These are valid in JSON, but many readers split lines at them. */
     gboolean splits =
@@ -46,6 +46,44 @@ append_text (GString *line, const char *text)
   }
   g_string_append (line, ", ");
   cJSON_free (json);
+}
+
+static void
+append_setting (GString *fields, RlxEmbedder *embedder, const char *name)
+{
+  GParamSpec *spec = g_object_class_find_property (G_OBJECT_GET_CLASS (embedder), name);
+  g_auto (GValue) value = G_VALUE_INIT;
+  g_object_get_property (G_OBJECT (embedder), name, &value);
+  if (g_param_value_defaults (spec, &value))
+    return;
+  if (G_VALUE_HOLDS_UINT (&value)) {
+    g_string_append_printf (fields, "\"%s\": %u, ", name, g_value_get_uint (&value));
+  } else if (G_VALUE_HOLDS_ENUM (&value)) {
+    GEnumClass *choices = G_PARAM_SPEC_ENUM (spec)->enum_class;
+    append_string (fields, name, g_enum_get_value (choices, g_value_get_enum (&value))->value_nick);
+  } else {
+    g_autofree char *text = g_utf8_make_valid (g_value_get_string (&value), -1);
+    append_string (fields, name, text);
+  }
+}
+
+char *
+rlx_embedder_describe (RlxEmbedder *embedder)
+{
+  static const char *const settings[] = { "pooling", "layer", "dimensions", "prefix",
+                                          "query-prefix" };
+  const char *name =
+      rlx_embedder_model_name (embedder, rlx_model_reads_audio (embedder->job.model));
+  /* An index may be searched from any working directory. */
+  g_autofree char *place = g_file_test (name, G_FILE_TEST_IS_DIR)
+                               ? g_canonicalize_filename (name, NULL)
+                               : g_strdup (name);
+  g_autofree char *printable = g_utf8_make_valid (place, -1);
+  GString *fields = g_string_new (", ");
+  append_string (fields, "model", printable);
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    append_setting (fields, embedder, settings[i]);
+  return g_string_free (g_string_truncate (fields, fields->len - strlen (", ")), FALSE);
 }
 
 static void
@@ -89,16 +127,15 @@ write_float (char *place, float value)
   return place + range - 2 + DIGITS;
 }
 
-char *
-rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
+static char *
+write_line (const RlxEmbedding *embedding, double start, double end, const char *last_fields)
 {
-  g_return_val_if_fail (embedding, NULL);
   GString *line = g_string_sized_new (VALUE_ROOM * (gsize) embedding->dimensions + 256);
   g_string_append_c (line, '{');
   append_time (line, "start", start);
   append_time (line, "end", end);
   if (embedding->text)
-    append_text (line, embedding->text);
+    append_string (line, "text", embedding->text);
   g_string_append (line, "\"embedding\": [");
   gsize length = line->len;
   char *place =
@@ -111,5 +148,21 @@ rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
     place = write_float (place, embedding->values[i]);
   }
   g_string_truncate (line, place - line->str);
-  return g_string_free (g_string_append (line, "]}\n"), FALSE);
+  g_string_append (g_string_append_c (line, ']'), last_fields);
+  return g_string_free (g_string_append (line, "}\n"), FALSE);
+}
+
+char *
+rlx_embedding_to_json (const RlxEmbedding *embedding, double start, double end)
+{
+  g_return_val_if_fail (embedding, NULL);
+  return write_line (embedding, start, end, "");
+}
+
+char *
+rlx_embedder_to_json (const RlxEmbedder *embedder, const RlxEmbedding *embedding, double start,
+                      double end)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (embedder) && embedding, NULL);
+  return write_line (embedding, start, end, embedder->origin);
 }

@@ -130,14 +130,22 @@ print_recording (RlxMatcher *matcher, const RlxSound *sound, GError **error)
   return g_steal_pointer (&prints);
 }
 
+/* A phrase is embedded like the input, unless "query-prefix" says that the two differ. */
+static GPtrArray *
+embed_phrases (RlxMatcher *matcher, const char *const *texts, guint count, GError **error)
+{
+  if (matcher->embedder.query_prefix)
+    return rlx_embedder_embed_queries (&matcher->embedder, texts, count, error);
+  return rlx_embedder_embed (&matcher->embedder, texts, count, error);
+}
+
 gboolean
 rlx_matcher_add (RlxMatcher *matcher, const RlxExample *example, GError **error)
 {
   g_return_val_if_fail (RLX_IS_JOB (matcher) && example && example->label, FALSE);
-  GPtrArray *prints =
-      example->sound
-          ? print_recording (matcher, example->sound, error)
-          : rlx_embedder_embed (&matcher->embedder, (const char *const *) &example->text, 1, error);
+  GPtrArray *prints = example->sound
+                          ? print_recording (matcher, example->sound, error)
+                          : embed_phrases (matcher, (const char *const *) &example->text, 1, error);
   if (prints)
     g_array_append_vals (matcher->examples, &(Example){ g_strdup (example->label), prints }, 1);
   else
@@ -235,7 +243,7 @@ add_phrases (RlxMatcher *matcher, RlxExample *const *examples, guint count, GErr
     g_array_append_vals (matcher->examples,
                          &(Example){ g_strdup (examples[i]->label), rlx_embeddings_new () }, 1);
   }
-  g_autoptr (GPtrArray) prints = rlx_embedder_embed (&matcher->embedder, texts, count, error);
+  g_autoptr (GPtrArray) prints = embed_phrases (matcher, texts, count, error);
   while (prints && prints->len) {
     RlxEmbedding *print = g_ptr_array_steal_index (prints, prints->len - 1);
     g_ptr_array_add (g_array_index (matcher->examples, Example, first + print->source).prints,
