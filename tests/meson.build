@@ -32,8 +32,8 @@ harness = declare_dependency(
 
 # test_c.py runs these.
 foreach source : [
-  'core/cpu/processors',
   'core/audio/mender',
+  'core/base/host',
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
@@ -68,7 +68,10 @@ executable(
   'test-core_runtime_model',
   'core/runtime/model.c',
   dependencies: internals,
-  link_args: '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+  link_args: [
+    '-Wl,--wrap=rlx_cpu_pack_linear,--wrap=rlx_vk_instance_new,--wrap=g_cond_wait_until',
+    '-Wl,--wrap=rlx_free_memory',
+  ],
 )
 
 executable(

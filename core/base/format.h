@@ -35,6 +35,8 @@ struct RlxFormat {
   const RlxFormat *input;
   /* What takes its place where the input cannot be quantised, and in KV caches. */
   const RlxFormat *unquantized;
+  /* What precision "auto" steps down to when memory is short, or NULL. */
+  const RlxFormat *smaller;
 
   /* Writes a row as a file holds it. Returns its scale, or 1. */
   float (*encode) (const float *values, void *bytes, gsize count);

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/common.h"
+#include "base/host.h"
 #include "cpu/ops.h"
-#include "cpu/processors.h"
 #include "rlx.h"
 
 /* Small models gain little from more. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/threads.h"
 #include "cpu/kernels.h"
-#include "cpu/threads.h"
 #include "plan/backend.h"
 
 /* One product's weights. */

@@ -34,7 +34,8 @@ rlx_checkpoint_new (const char *folder, GError **error)
 gboolean
 rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error)
 {
-  checkpoint->weights = rlx_safetensors_open (checkpoint->folder, error);
+  if (!checkpoint->weights)
+    checkpoint->weights = rlx_safetensors_open (checkpoint->folder, error);
   return checkpoint->weights != NULL;
 }
 
@@ -86,6 +87,14 @@ rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint)
     g_once_init_leave (&checkpoint->fingerprint, digest);
   }
   return checkpoint->fingerprint;
+}
+
+guint64
+rlx_checkpoint_count_weights (RlxCheckpoint *checkpoint)
+{
+  if (!rlx_checkpoint_open_weights (checkpoint, NULL))
+    return 0;
+  return rlx_safetensors_count_values (checkpoint->weights);
 }
 
 void

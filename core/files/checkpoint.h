@@ -19,6 +19,7 @@ typedef struct RlxCheckpoint RlxCheckpoint;
 /* Reads config.json. Until weights are opened, every tensor is made of seeded random values. With
  * no folder there are no settings either. */
 RlxCheckpoint *rlx_checkpoint_new (const char *folder, GError **error);
+/* Does nothing if they are open. */
 gboolean rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error);
 void rlx_checkpoint_free (RlxCheckpoint *checkpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxCheckpoint, rlx_checkpoint_free)
@@ -28,6 +29,8 @@ gboolean rlx_checkpoint_verify (const RlxCheckpoint *checkpoint, GError **error)
 void rlx_checkpoint_refuse (RlxCheckpoint *checkpoint, const char *format, ...)
     G_GNUC_PRINTF (2, 3);
 
+/* How many weights its files hold, by their headers alone. 0 if they cannot be opened. */
+guint64 rlx_checkpoint_count_weights (RlxCheckpoint *checkpoint);
 /* Gives back the memory of the weights that have been read. */
 void rlx_checkpoint_release (const RlxCheckpoint *checkpoint);
 /* The SHA-256 of the weights' files end to end, worked out on first use. Any thread may ask. */

@@ -221,6 +221,21 @@ parse_type (const char *name, RlxElementType *type)
   return FALSE;
 }
 
+guint64
+rlx_safetensors_count_values (const RlxSafetensors *weights)
+{
+  const gsize span = 1024; /* whole blocks of every type */
+  guint64 count = 0;
+  for (GTreeNode *node = g_tree_node_first (weights->tensors); node;
+       node = g_tree_node_next (node)) {
+    const Tensor *tensor = g_tree_node_value (node);
+    RlxElementType type = RLX_ELEMENT_F32;
+    if (parse_type (tensor->type, &type))
+      count += tensor->size * span / rlx_element_row_bytes (type, span);
+  }
+  return count;
+}
+
 gboolean
 rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix *matrix,
                      GError **error)

@@ -13,6 +13,8 @@ RlxSafetensors *rlx_safetensors_open (const char *folder, GError **error);
 void rlx_safetensors_free (RlxSafetensors *weights);
 
 gboolean rlx_safetensors_has (const RlxSafetensors *weights, const char *name);
+/* Of all tensors. */
+guint64 rlx_safetensors_count_values (const RlxSafetensors *weights);
 
 /* Sets the data and type of a matrix whose rows and columns the caller has set. One row matches a
  * tensor of any shape with that many values. The data lasts as long as the weights. */

@@ -23,7 +23,7 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
       return FALSE;
   }
 
-  model->plan = rlx_plan_new (rlx_model_format (model, options));
+  model->plan = rlx_plan_new (model->format);
   model->task = family->build (model->plan, checkpoint, options);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;

@@ -16,7 +16,8 @@ struct RlxModel {
   char *name; /* as its first user gave it */
   char *folder;
   RlxCheckpoint *checkpoint;
-  RlxRunner *runner; /* borrowed */
+  RlxRunner *runner;       /* borrowed */
+  const RlxFormat *format; /* of its weights */
 
   RlxTask task;
   gboolean has_random_weights;
@@ -32,7 +33,7 @@ struct RlxModel {
   RlxCtc *ctc;                 /* for RLX_TASK_TRANSCRIBE */
 };
 
-/* The format of the weights that the options come to on the model's runner. */
+/* The format of the weights that the options come to on the model's runner, if memory allows. */
 const RlxFormat *rlx_model_format (const RlxModel *model, const RlxOptions *options);
 /* Builds the plan, reads what the task needs of the folder, and loads the weights onto the runner.
  * The flag may be NULL. Clear the model even if this fails. */

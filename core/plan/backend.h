@@ -60,6 +60,7 @@ struct RlxBackend {
   char *name;
   const RlxFormat *best_format; /* for any model */
   gboolean prefers_int8;        /* for models that stay accurate in int8 */
+  gboolean has_own_memory;      /* so that weights take none of the host's */
   guint batch_tokens;
   /* For any thread at any time. It looks at the cancelled flag between ops. A part with caches is
    * given the whole's program, whose slots it uses, and is unloaded before that. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/host.h"
 #include "plan/timings.h"
 #include "rlx.h"
 
@@ -127,22 +128,35 @@ rlx_runner_is_lost (const RlxRunner *runner)
   return runner->backend->is_lost && runner->backend->is_lost (runner->backend);
 }
 
-const RlxFormat *
-rlx_runner_format (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
+guint64
+rlx_runner_free_memory (const RlxRunner *runner)
 {
-  switch (requested) {
-  case RLX_PRECISION_AUTO:
-    return suits_int8 && runner->backend->prefers_int8 ? RLX_INT8 : runner->backend->best_format;
+  return runner->backend->has_own_memory ? G_MAXUINT64 : rlx_free_memory ("");
+}
+
+const RlxFormat *
+rlx_format_of_precision (RlxPrecision precision)
+{
+  switch (precision) {
   case RLX_PRECISION_F32:
     return RLX_F32;
   case RLX_PRECISION_F16:
     return RLX_F16;
-  case RLX_PRECISION_INT8:
-    return RLX_INT8;
   case RLX_PRECISION_INT4:
+    return RLX_INT4;
+  case RLX_PRECISION_AUTO:
+  case RLX_PRECISION_INT8:
     break;
   }
-  return RLX_INT4;
+  return RLX_INT8;
+}
+
+const RlxFormat *
+rlx_runner_format (const RlxRunner *runner, RlxPrecision requested, gboolean suits_int8)
+{
+  if (requested != RLX_PRECISION_AUTO)
+    return rlx_format_of_precision (requested);
+  return suits_int8 && runner->backend->prefers_int8 ? RLX_INT8 : runner->backend->best_format;
 }
 
 static void

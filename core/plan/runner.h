@@ -33,7 +33,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxRunner, rlx_runner_free)
 
 const char *rlx_runner_device (const RlxRunner *runner);
 gboolean rlx_runner_is_lost (const RlxRunner *runner);
+/* The bytes that are free for another model. A GPU with its own memory finds out by trying, and
+ * gives G_MAXUINT64. */
+guint64 rlx_runner_free_memory (const RlxRunner *runner);
 
+/* The format of any precision but "auto". */
+const RlxFormat *rlx_format_of_precision (RlxPrecision precision);
 /* What a requested precision comes to on this device. */
 const RlxFormat *rlx_runner_format (const RlxRunner *runner, RlxPrecision requested,
                                     gboolean suits_int8);

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/common.h"
 #include "files/locate.h"
 #include "rlx.h"
 #include "runtime/shared-runner.h"
@@ -54,15 +55,65 @@ new_model (const char *name, const char *folder, RlxSharedRunner *runner, const 
 
 /* Equal for models that can share their weights, by whatever path their folder was named. */
 static char *
-sharing_key (const RlxModel *model, const RlxOptions *options)
+sharing_key (const RlxModel *model, const RlxFormat *format, const RlxOptions *options)
 {
   GStatBuf folder = { 0 };
   g_stat (model->folder, &folder);
   return g_strdup_printf ("model %ju %ju %p %s %d %d %u %d %d %u", (uintmax_t) folder.st_dev,
-                          (uintmax_t) folder.st_ino, (void *) model->runner,
-                          rlx_model_format (model, options)->name, !!options->random_weights,
-                          options->pooling, options->layer, !!options->transcribe,
-                          !!options->generate, options->context);
+                          (uintmax_t) folder.st_ino, (void *) model->runner, format->name,
+                          !!options->random_weights, options->pooling, options->layer,
+                          !!options->transcribe, !!options->generate, options->context);
+}
+
+/* Its weights, and a quarter of a byte for each of them to cover vectors, states and steps. */
+static guint64
+memory_needed (const RlxModel *model, const RlxFormat *format)
+{
+  guint64 count = rlx_checkpoint_count_weights (model->checkpoint);
+  return rlx_format_bytes (format, count) + count / 4;
+}
+
+/* The first format that the options allow and that fits in the room, or NULL. */
+static const RlxFormat *
+find_fitting_format (const RlxModel *model, const RlxOptions *options, guint64 room)
+{
+  const RlxFormat *format = rlx_model_format (model, options);
+  while (format && !options->random_weights) {
+    g_autofree char *key = sharing_key (model, format, options);
+    if (rlx_registry_has (key) || memory_needed (model, format) <= room)
+      break;
+    format = options->precision == RLX_PRECISION_AUTO ? format->smaller : NULL;
+  }
+  return format;
+}
+
+/* A precision that was asked for is tried whatever the estimate says. */
+static gboolean
+choose_format (RlxModel *model, const RlxOptions *options, GError **error)
+{
+  const RlxFormat *wanted = model->format = rlx_model_format (model, options);
+  if (options->precision != RLX_PRECISION_AUTO)
+    return TRUE;
+  guint64 room = rlx_runner_free_memory (model->runner);
+  model->format = find_fitting_format (model, options, room);
+  if (model->format == wanted)
+    return TRUE;
+
+  g_autofree char *available = g_format_size (room);
+  g_autofree char *needed =
+      g_format_size (memory_needed (model, model->format ? wanted : RLX_INT4));
+  if (!model->format)
+    return rlx_fail (error, RLX_ERROR_DEVICE,
+                     "it needs about %s of memory even in int4, and %s is free; choose a smaller "
+                     "model, or set precision int4 to try all the same",
+                     needed, available);
+  g_autofree char *printable = g_utf8_make_valid (model->name, -1);
+  g_autofree char *message =
+      g_strdup_printf ("model \"%s\" needs about %s of memory in %s, and %s is free; using %s",
+                       printable, needed, wanted->name, available, model->format->name);
+  if (options->notice)
+    options->notice (TRUE, message, options->notice_data);
+  return TRUE;
 }
 
 static RlxShared *
@@ -76,20 +127,26 @@ load_model (gpointer data, GError **error)
   return &self->shared;
 }
 
+static SharedModel *
+obtain_model (Opening *opening, const RlxOptions *options, GError **error)
+{
+  RlxModel *model = &opening->unloaded->model;
+  /* The key depends on config.json, which decides what precision "auto" means. */
+  model->checkpoint = rlx_checkpoint_new (model->folder, error);
+  if (!model->checkpoint)
+    return NULL;
+  if (!choose_format (model, options, error))
+    return NULL;
+  g_autofree char *key = sharing_key (model, model->format, options);
+  return (SharedModel *) rlx_registry_obtain (key, load_model, opening, opening->cancelled, error);
+}
+
 static RlxModel *
 open_on_runner (const char *name, const char *folder, RlxSharedRunner *runner,
                 const RlxOptions *options, const gint *cancelled, GError **error)
 {
   Opening opening = { new_model (name, folder, runner, options), cancelled };
-  RlxModel *model = &opening.unloaded->model;
-  SharedModel *found = NULL;
-
-  /* The key depends on config.json, which decides what precision "auto" means. */
-  model->checkpoint = rlx_checkpoint_new (folder, error);
-  if (model->checkpoint) {
-    g_autofree char *key = sharing_key (model, options);
-    found = (SharedModel *) rlx_registry_obtain (key, load_model, &opening, cancelled, error);
-  }
+  SharedModel *found = obtain_model (&opening, options, error);
   if (opening.unloaded)
     free_model (&opening.unloaded->shared);
   if (!found) {
@@ -169,6 +226,23 @@ rlx_model_unref (RlxModel *model)
 {
   g_return_if_fail (model != NULL);
   rlx_shared_unref (&shared_model_of (model)->shared);
+}
+
+gboolean
+rlx_model_fits (const char *name, const RlxOptions *options)
+{
+  RlxOptions quiet = options ? *options : (RlxOptions){ 0 };
+  quiet.notice = NULL;
+  g_autofree char *folder = rlx_model_locate (name, NULL);
+  g_autoptr (RlxCheckpoint) checkpoint = folder ? rlx_checkpoint_new (folder, NULL) : NULL;
+  RlxSharedRunner *runner = checkpoint ? rlx_shared_runner_obtain (&quiet, NULL, NULL) : NULL;
+  if (!runner)
+    return TRUE;
+  RlxModel model = { .folder = folder, .checkpoint = checkpoint, .runner = runner->runner };
+  gboolean fits =
+      find_fitting_format (&model, &quiet, rlx_runner_free_memory (model.runner)) != NULL;
+  rlx_shared_unref (&runner->shared);
+  return fits;
 }
 
 gboolean

@@ -13,6 +13,11 @@ RlxModel *rlx_model_open_cancellable (const char *name, const RlxOptions *option
 RlxModel *rlx_model_open_beside (const RlxModel *model, const char *name, const gint *cancelled,
                                  GError **error);
 
+/* Whether free memory has room for a model, or it is open already. With precision "auto", int4 will
+ * do. This reads only the headers of its files. One that cannot be read counts as fitting, so that
+ * opening it reports the fault. */
+gboolean rlx_model_fits (const char *name, const RlxOptions *options);
+
 /* Whether a folder's model has RLX_TASK_GENERATE when it is opened with "generate". This reads only
  * config.json, and gives FALSE if it cannot. */
 gboolean rlx_folder_generates (const char *folder);

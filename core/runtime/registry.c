@@ -85,6 +85,13 @@ rlx_registry_obtain (const char *key, RlxMakeFunc make, gpointer data, const gin
   return shared;
 }
 
+gboolean
+rlx_registry_has (const char *key)
+{
+  RLX_LOCK (&lock);
+  return find_entry (key) != NULL;
+}
+
 void
 rlx_shared_ref (RlxShared *shared)
 {

@@ -22,6 +22,9 @@ typedef RlxShared *(*RlxMakeFunc) (gpointer data, GError **error);
 RlxShared *rlx_registry_obtain (const char *key, RlxMakeFunc make, gpointer data,
                                 const gint *cancelled, GError **error);
 
+/* Whether the key has an object, or a thread is making one. */
+gboolean rlx_registry_has (const char *key);
+
 void rlx_shared_ref (RlxShared *shared);
 /* The last use frees the object, and forgets all of its keys. */
 void rlx_shared_unref (RlxShared *shared);

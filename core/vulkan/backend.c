@@ -30,10 +30,11 @@ RlxBackend *
 rlx_vk_backend_new (RlxVkInstance *instance, const RlxVkOptions *options, GError **error)
 {
   RlxVkBackend *backend = g_new0 (RlxVkBackend, 1);
-  const char *name = rlx_vk_gpu_info (instance, options->index, options->allowed).name;
+  RlxGpuInfo gpu = rlx_vk_gpu_info (instance, options->index, options->allowed);
   backend->parent = (RlxBackend){
-    .name = g_strdup_printf ("vulkan:%u (%s)", options->index, name),
+    .name = g_strdup_printf ("vulkan:%u (%s)", options->index, gpu.name),
     .best_format = RLX_F16,
+    .has_own_memory = g_str_equal (gpu.kind, "discrete"),
     .batch_tokens = BATCH_TOKENS,
     .load = rlx_vk_program_load,
     .warm_up = rlx_vk_program_warm_up,

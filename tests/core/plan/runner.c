@@ -185,17 +185,17 @@ a_rebound_stream_starts_empty_and_keeps_its_counts_and_its_flag (void)
   g_assert_cmpstr (stats.precision, ==, "f16");
 }
 
-static RlxProgram *(*load_on_cpu) (RlxBackend *backend, const RlxPlan *plan,
+static RlxProgram *(*load_on_cpu) (RlxBackend *backend, const RlxPlan *plan, RlxProgram *whole,
                                    const RlxLoading *loading, GError **error);
 
 /* As a GPU's upload does. */
 static RlxProgram *
-load_with_the_device (RlxBackend *backend, const RlxPlan *plan, const RlxLoading *loading,
-                      GError **error)
+load_with_the_device (RlxBackend *backend, const RlxPlan *plan, RlxProgram *whole,
+                      const RlxLoading *loading, GError **error)
 {
   loading->claim_device (loading->data);
   loading->release_device (loading->data);
-  return load_on_cpu (backend, plan, loading, error);
+  return load_on_cpu (backend, plan, whole, loading, error);
 }
 
 static void

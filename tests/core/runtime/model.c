@@ -1,11 +1,13 @@
-/* Opening models on several threads. The linker sends three calls through the wrappers below, which
- * hold a thread at a known place or tell that it is there. So no test depends on timing: a thread
- * that waits when it should not makes its test hang. */
+/* Opening models on several threads. The linker sends some calls through the wrappers below, which
+ * hold a thread at a known place, tell that it is there, or say how much memory is free. So no test
+ * depends on timing: a thread that waits when it should not makes its test hang. */
 #include "runtime/model.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 
 #include "base/common.h"
+#include "base/host.h"
 #include "cpu/ops.h"
 #include "support/testing.h"
 #include "vulkan/gpu.h"
@@ -62,6 +64,15 @@ stop_here (void)
 WRAPPED (rlx_cpu_pack_linear);
 WRAPPED (rlx_vk_instance_new);
 WRAPPED (g_cond_wait_until);
+WRAPPED (rlx_free_memory);
+
+static guint64 free_memory = G_MAXUINT64;
+
+guint64
+__wrap_rlx_free_memory (G_GNUC_UNUSED const char *root)
+{
+  return free_memory;
+}
 
 void
 __wrap_rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear,
@@ -249,6 +260,77 @@ config_json_tells_whether_a_model_generates (void)
   g_rmdir (folder);
 }
 
+static void
+keep_warning (gboolean is_warning, const char *message, gpointer data)
+{
+  if (is_warning)
+    g_string_assign (data, message);
+}
+
+/* For the test's encoder, which is stored in f32. */
+static void
+free_bytes_a_weight (double bytes)
+{
+  g_autofree char *path =
+      g_build_filename (g_getenv ("RLX_TEST_ENCODER"), "model.safetensors", NULL);
+  GStatBuf status = { 0 };
+  g_assert_cmpint (g_stat (path, &status), ==, 0);
+  free_memory = (guint64) (bytes * (double) status.st_size / sizeof (float));
+}
+
+static void
+auto_steps_down_to_a_precision_that_fits_and_says_so (void)
+{
+  const char *name = g_getenv ("RLX_TEST_ENCODER");
+  g_autoptr (GString) warning = g_string_new ("");
+  RlxOptions options = { .device = "cpu", .notice = keep_warning, .notice_data = warning };
+  const struct {
+    double bytes;
+    const char *ending;
+    guint least_bits, most_bits;
+  } cases[] = { { 5, "", 16, 32 }, { 1.9, "using int8", 8, 8 }, { 0.9, "using int4", 4, 4 } };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    free_bytes_a_weight (cases[i].bytes);
+    g_assert_true (rlx_model_fits (name, &options));
+    g_autoptr (RlxModel) model = rlx_model_open (name, &options, NULL);
+    g_assert_cmpuint (rlx_format_bits (model->plan->format), >=, cases[i].least_bits);
+    g_assert_cmpuint (rlx_format_bits (model->plan->format), <=, cases[i].most_bits);
+    g_assert_true (g_str_has_suffix (warning->str, cases[i].ending));
+    g_assert_cmpint (warning->len > 0, ==, i > 0);
+  }
+
+  free_bytes_a_weight (0.5);
+  g_autoptr (GError) error = NULL;
+  g_assert_false (rlx_model_fits (name, &options));
+  g_assert_null (rlx_model_open (name, &options, &error));
+  g_assert_nonnull (strstr (error->message, "even in int4"));
+  g_assert_true (rlx_model_fits ("/no/such/folder", &options));
+  free_memory = G_MAXUINT64;
+}
+
+static void
+a_precision_that_was_asked_for_is_never_lowered (void)
+{
+  const char *name = g_getenv ("RLX_TEST_ENCODER");
+  free_bytes_a_weight (1.9);
+  g_assert_false (rlx_model_fits (name, &in_f16));
+  g_autoptr (RlxModel) model = rlx_model_open (name, &in_f16, NULL);
+  g_assert_true (model->plan->format == RLX_F16);
+  free_memory = G_MAXUINT64;
+}
+
+static void
+a_model_that_is_open_needs_no_more_memory (void)
+{
+  const RlxOptions options = { .device = "cpu" };
+  g_autoptr (RlxModel) first = rlx_model_open (MODEL, &options, NULL);
+  free_memory = 0;
+  g_assert_true (rlx_model_fits (MODEL, &options));
+  g_autoptr (RlxModel) second = rlx_model_open (MODEL, &options, NULL);
+  g_assert_true (first && first == second);
+  free_memory = G_MAXUINT64;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -260,5 +342,8 @@ main (int argc, char **argv)
   ADD_TEST (a_cancelled_waiter_leaves_while_the_load_goes_on);
   ADD_TEST (a_model_beside_another_has_its_runner_and_options);
   ADD_TEST (config_json_tells_whether_a_model_generates);
+  ADD_TEST (auto_steps_down_to_a_precision_that_fits_and_says_so);
+  ADD_TEST (a_precision_that_was_asked_for_is_never_lowered);
+  ADD_TEST (a_model_that_is_open_needs_no_more_memory);
   return g_test_run ();
 }

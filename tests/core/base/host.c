@@ -1,4 +1,4 @@
-#include "cpu/processors.h"
+#include "base/host.h"
 
 #include <sched.h>
 
@@ -46,11 +46,38 @@ the_affinity_counts (void)
   g_assert_cmpuint (rlx_usable_processors (""), ==, 1);
 }
 
+static void
+free_memory_is_the_least_that_the_machine_and_any_group_leave (void)
+{
+  const char *root = g_get_user_cache_dir ();
+  g_assert_cmpuint (rlx_free_memory (root), ==, G_MAXUINT64);
+  put (root, "/proc/meminfo", "MemTotal: 900 kB\nMemFree:  10 kB\nMemAvailable:    500 kB\n");
+  put (root, "/proc/self/cgroup", "0::/service/worker\n");
+  put (root, "/sys/fs/cgroup/service/worker/memory.max", "max\n");
+  g_assert_cmpuint (rlx_free_memory (root), ==, 512000);
+
+  put (root, "/sys/fs/cgroup/service/memory.max", "400000\n");
+  put (root, "/sys/fs/cgroup/service/memory.current", "390000\n");
+  g_assert_cmpuint (rlx_free_memory (root), ==, 10000);
+  put (root, "/sys/fs/cgroup/service/memory.stat", "inactive_file 200000\nactive_file 40000\n");
+  g_assert_cmpuint (rlx_free_memory (root), ==, 250000);
+  put (root, "/sys/fs/cgroup/service/memory.high", "100000\n");
+  g_assert_cmpuint (rlx_free_memory (root), ==, 0);
+
+  put (root, "/proc/self/cgroup", "4:memory:/old\n");
+  put (root, "/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put (root, "/sys/fs/cgroup/memory/old/memory.limit_in_bytes", "300000\n");
+  put (root, "/sys/fs/cgroup/memory/old/memory.usage_in_bytes", "200000\n");
+  put (root, "/sys/fs/cgroup/memory/old/memory.stat", "active_file 1\ntotal_active_file 50000\n");
+  g_assert_cmpuint (rlx_free_memory (root), ==, 150000);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_TEST (a_quota_of_any_group_above_counts);
   ADD_TEST (the_affinity_counts);
+  ADD_TEST (free_memory_is_the_least_that_the_machine_and_any_group_leave);
   return g_test_run ();
 }

@@ -1,4 +1,4 @@
-#include "cpu/threads.h"
+#include "base/threads.h"
 
 #include <stdatomic.h>
 
