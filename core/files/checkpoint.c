@@ -10,6 +10,7 @@
 struct RlxCheckpoint {
   char *folder;
   cJSON *config;
+  const cJSON *section; /* of it, if not the whole */
   RlxSafetensors *weights;
   char *scope;
   GPtrArray *owned;
@@ -107,14 +108,23 @@ rlx_checkpoint_release (const RlxCheckpoint *checkpoint)
 const cJSON *
 rlx_checkpoint_config (const RlxCheckpoint *checkpoint)
 {
-  return checkpoint->config;
+  return checkpoint->section ? checkpoint->section : checkpoint->config;
+}
+
+void
+rlx_checkpoint_enter_section (RlxCheckpoint *checkpoint, const char *key)
+{
+  checkpoint->section = key ? rlx_json_get (checkpoint->config, key) : NULL;
+  if (key && !cJSON_IsObject (checkpoint->section))
+    rlx_checkpoint_refuse (checkpoint, "\"%s\" must be an object", key);
 }
 
 guint
 rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, guint most)
 {
   guint64 size = 0;
-  if (rlx_json_to_size (rlx_json_get (checkpoint->config, key), most, &size) && size >= least)
+  if (rlx_json_to_size (rlx_json_get (rlx_checkpoint_config (checkpoint), key), most, &size)
+      && size >= least)
     return size;
   rlx_checkpoint_refuse (checkpoint, "\"%s\" must be a whole number from %u to %u", key, least,
                          most);
@@ -125,8 +135,9 @@ guint
 rlx_checkpoint_optional_size (RlxCheckpoint *checkpoint, const char *key, guint fallback,
                               guint most)
 {
-  return rlx_json_get (checkpoint->config, key) ? rlx_checkpoint_size (checkpoint, key, 1, most)
-                                                : fallback;
+  return rlx_json_get (rlx_checkpoint_config (checkpoint), key)
+             ? rlx_checkpoint_size (checkpoint, key, 1, most)
+             : fallback;
 }
 
 guint
@@ -141,7 +152,7 @@ rlx_checkpoint_width (RlxCheckpoint *checkpoint, const char *key)
 float
 rlx_checkpoint_number (RlxCheckpoint *checkpoint, const char *key, float fallback)
 {
-  const cJSON *value = rlx_json_get (checkpoint->config, key);
+  const cJSON *value = rlx_json_get (rlx_checkpoint_config (checkpoint), key);
   /* A smaller one would be 0 as a float, or to a GPU. */
   if (cJSON_IsNumber (value) && value->valuedouble >= G_MINFLOAT
       && value->valuedouble <= G_MAXFLOAT)
@@ -231,13 +242,21 @@ rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module, const char
 RlxMatrix
 rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows, guint columns)
 {
+  return rlx_checkpoint_named_matrix (checkpoint, module, ".weight", rows, columns);
+}
+
+RlxMatrix
+rlx_checkpoint_named_matrix (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
+                             guint rows, guint columns)
+{
   RlxMatrix matrix = { .rows = rows, .columns = columns };
+  g_autofree char *scale_suffix = g_strconcat (suffix, "_scale", NULL);
   if (checkpoint->fault)
     return matrix;
   if (!checkpoint->weights)
     matrix.data = random_values (checkpoint, &matrix, sqrt (3.0 / columns));
-  else if (find_tensor (checkpoint, module, ".weight", &matrix) && matrix.type == RLX_ELEMENT_I8)
-    matrix.scales = rlx_checkpoint_vector (checkpoint, module, ".weight_scale", rows);
+  else if (find_tensor (checkpoint, module, suffix, &matrix) && matrix.type == RLX_ELEMENT_I8)
+    matrix.scales = rlx_checkpoint_vector (checkpoint, module, scale_suffix, rows);
   return matrix;
 }
 

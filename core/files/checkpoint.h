@@ -37,6 +37,8 @@ void rlx_checkpoint_release (const RlxCheckpoint *checkpoint);
 const guint8 *rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint);
 
 const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
+/* Makes an object within config.json the one that settings are read from; NULL goes back. */
+void rlx_checkpoint_enter_section (RlxCheckpoint *checkpoint, const char *key);
 /* A setting that must be there, from least to most. */
 guint rlx_checkpoint_size (RlxCheckpoint *checkpoint, const char *key, guint least, guint most);
 /* The same for the width of a tensor that a product reads, which must be a multiple of 4. */
@@ -60,6 +62,8 @@ const float *rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *modul
 /* MODULE.weight; if that is int8, with its rows' scales from MODULE.weight_scale. */
 RlxMatrix rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows,
                                  guint columns);
+RlxMatrix rlx_checkpoint_named_matrix (RlxCheckpoint *checkpoint, const char *module,
+                                       const char *suffix, guint rows, guint columns);
 /* A convolution's [output][channel][tap] as f32 rows of [tap][channel], padded with zeros to a
  * multiple of 4. The caller may change the values. */
 RlxMatrix rlx_checkpoint_kernel (RlxCheckpoint *checkpoint, const char *module, const char *suffix,
