@@ -15,10 +15,10 @@ core_includes = include_directories('.', '..')
 core_dependencies = [glib, gobject, gmodule, cjson, csv, system_libraries]
 
 if get_option('audio')
-  optional_sources = ['models/front-end.c', 'audio/log-mel.c', 'audio/sound-file.c']
+  optional_sources = ['audio/log-mel.c', 'audio/sound-file.c']
   core_dependencies += [dependency('kissfft-float'), dependency('sndfile'), dependency('soxr')]
 else
-  optional_sources = ['models/front-end-absent.c', 'audio/absent.c']
+  optional_sources = ['audio/absent.c']
 endif
 if get_option('vulkan')
   optional_sources += [
@@ -99,15 +99,22 @@ librlx = library(
   'models/ctc.c',
   'models/dense.c',
   'models/family.c',
+  'models/front-end.c',
   'models/gla.c',
   'models/llama.c',
   'models/model.c',
   'models/modernbert.c',
+  'models/parakeet.c',
+  'models/parakeet-positions.c',
+  'models/parakeet-steps.c',
   'models/rotary.c',
   'models/rwkv7.c',
   'models/tasks.c',
+  'models/transducer.c',
   'models/wav2vec2.c',
   'models/whisper.c',
+  'models/whisper-steps.c',
+  'models/whisper-tokens.c',
   'plan/features.c',
   'plan/loading.c',
   'plan/plan.c',

@@ -18,6 +18,8 @@ static const RlxFamily families[] = {
   { "llama", rlx_build_llama, rlx_llama_is_causal },
   { "modernbert", rlx_build_modernbert, NULL },
   { "mpnet", rlx_build_bert, NULL },
+  { "parakeet_ctc", rlx_build_parakeet_ctc, NULL },
+  { "parakeet_tdt", rlx_build_parakeet_tdt, NULL },
   { "qwen3", rlx_build_llama, rlx_llama_is_causal },
   { "roberta", rlx_build_bert, NULL },
   { "rwkv7", rlx_build_rwkv7, rlx_rwkv7_generates },
@@ -255,6 +257,9 @@ rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options)
   for (gsize i = 0; i < G_N_ELEMENTS (embedders); i++)
     if (!g_strcmp0 (type, embedders[i].type) && width == embedders[i].width)
       return options->pooling != RLX_POOLING_NONE;
+  if (options->transcribe && !g_strcmp0 (type, "whisper"))
+    return TRUE;
   return rlx_json_get (config, "punctuation_format")
+         || (type && g_str_has_prefix (type, "parakeet_"))
          || (options->transcribe && !g_strcmp0 (type, "wav2vec2") && width == 768);
 }

@@ -9,7 +9,9 @@ typedef enum {
   RLX_TASK_PUNCTUATE,   /* with the logits that RLX_TAGGING_* describe */
   RLX_TASK_GENERATE,    /* with the logits of each sequence's next token */
   RLX_TASK_EMBED_AUDIO, /* as RLX_TASK_EMBED */
-  RLX_TASK_TRANSCRIBE,  /* with each frame's CTC logits */
+  RLX_TASK_TRANSCRIBE,  /* with each frame's CTC logits, of letters */
+  RLX_TASK_TRANSCRIBE_PARAKEET, /* as parakeet.h describes */
+  RLX_TASK_TRANSCRIBE_WHISPER,  /* as whisper.h describes */
 } RlxTask;
 
 #define RLX_MAX_POSITIONS 8192
@@ -41,6 +43,10 @@ RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptio
 RlxTask rlx_build_gla (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_llama (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_modernbert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
+RlxTask rlx_build_parakeet_ctc (RlxPlan *plan, RlxCheckpoint *checkpoint,
+                                const RlxOptions *options);
+RlxTask rlx_build_parakeet_tdt (RlxPlan *plan, RlxCheckpoint *checkpoint,
+                                const RlxOptions *options);
 RlxTask rlx_build_rwkv7 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_wav2vec2 (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_whisper (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);

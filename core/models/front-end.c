@@ -3,33 +3,53 @@
 #include <math.h>
 #include <string.h>
 
-#include "audio/log-mel.h"
 #include "base/common.h"
+#include "config.h"
 #include "files/json.h"
 #include "rlx.h"
 
-gboolean
-rlx_front_end_init (RlxFrontEnd *front_end, const char *folder, guint mel_bins, GError **error)
+/* Newer folders have the same settings inside processor_config.json. */
+static cJSON *
+read_settings (const char *folder, const char **name, GError **error)
 {
-  static const struct {
+  *name = "preprocessor_config.json";
+  if (!folder)
+    return cJSON_CreateObject ();
+  if (rlx_file_exists (folder, *name))
+    return rlx_json_read (folder, *name, error);
+  *name = "processor_config.json";
+  g_autoptr (cJSON) processor = rlx_json_read_optional (folder, *name, error);
+  if (!processor)
+    return NULL;
+  cJSON *settings = cJSON_DetachItemFromObjectCaseSensitive (processor, "feature_extractor");
+  return settings ? settings : cJSON_CreateObject ();
+}
+
+gboolean
+rlx_front_end_init (RlxFrontEnd *front_end, const char *folder, RlxMelKind kind, guint mel_bins,
+                    GError **error)
+{
+  const struct {
     const char *key;
-    int value;
+    double value;
   } expected[] = {
     { "sampling_rate", RLX_SAMPLE_RATE },
-    { "n_fft", RLX_MEL_WINDOW },
+    { "n_fft", kind == RLX_MEL_PARAKEET ? RLX_PARAKEET_FFT : RLX_MEL_WINDOW },
     { "hop_length", RLX_MEL_HOP },
+    { "win_length", RLX_MEL_WINDOW },
+    { "preemphasis", 0.97 },
   };
-  *front_end = (RlxFrontEnd){ .mel_bins = mel_bins,
-                              .log_mel = mel_bins ? rlx_log_mel_new (mel_bins) : NULL };
-  g_autoptr (cJSON) config =
-      folder ? rlx_json_read_optional (folder, "preprocessor_config.json", error)
-             : cJSON_CreateObject ();
+  const char *name = NULL;
+  *front_end = (RlxFrontEnd){ .mel_bins = mel_bins };
+  if (!RLX_HAS_AUDIO)
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "this rlx was built without audio");
+  front_end->log_mel = mel_bins ? rlx_log_mel_new (kind, mel_bins) : NULL;
+  g_autoptr (cJSON) config = read_settings (folder, &name, error);
   for (gsize i = 0; config && i < G_N_ELEMENTS (expected); i++) {
     const cJSON *value = rlx_json_get (config, expected[i].key);
     if (value && cJSON_GetNumberValue (value) != expected[i].value)
-      return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
-                       "preprocessor_config.json in %s: %s must be %d", folder, expected[i].key,
-                       expected[i].value);
+      return rlx_fail (error, RLX_ERROR_UNSUPPORTED, "%s in %s: %s must be %g", name, folder,
+                       expected[i].key, expected[i].value);
   }
   front_end->standardizes = rlx_json_boolean (config, "do_normalize", TRUE);
   return config != NULL;
@@ -94,8 +114,9 @@ rlx_front_end_run (const RlxFrontEnd *front_end, const float *samples, gsize cou
 
   /* An odd last frame counts towards the clamp, but makes no token. */
   gsize frames = count / RLX_MEL_HOP;
-  rlx_log_mel_run (front_end->log_mel, samples, count,
-                   append_zeros (rows, frames * front_end->mel_bins));
+  float *values = append_zeros (rows, frames * front_end->mel_bins);
+  rlx_mel_powers (front_end->log_mel, samples, count, 0, frames, values);
+  rlx_mel_scale_for_whisper (values, frames * front_end->mel_bins);
   g_array_set_size (rows, rows->len - frames % 2 * front_end->mel_bins);
   return 2 * tokens;
 }

@@ -50,6 +50,7 @@ rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelle
   if (!rlx_task_info (model->task)->read_rest (model, options, error))
     return FALSE;
   model->loaded = rlx_loaded_plan_new (model->runner, model->plan, cancelled, error);
+  g_clear_pointer (&model->computed_weights, g_free);
   /* Reading one tensor maps in its neighbours, which may have been given back already. */
   rlx_checkpoint_release (model->checkpoint);
   return model->loaded != NULL;
@@ -65,6 +66,8 @@ rlx_model_clear (RlxModel *model)
   g_clear_pointer (&model->spellings, rlx_spellings_free);
   g_clear_pointer (&model->lexicon, rlx_lexicon_free);
   g_clear_pointer (&model->ctc, rlx_ctc_free);
+  g_clear_pointer (&model->computed_weights, g_free);
+  rlx_whisper_clear (&model->whisper);
   rlx_front_end_clear (&model->front_end);
   rlx_sentence_config_clear (&model->sentences);
   g_clear_pointer (&model->dense_modules, g_ptr_array_unref);

@@ -6,6 +6,8 @@
 #include "models/ctc.h"
 #include "models/family.h"
 #include "models/front-end.h"
+#include "models/parakeet.h"
+#include "models/whisper.h"
 #include "plan/runner.h"
 #include "text/lexicon.h"
 #include "text/spellings.h"
@@ -23,7 +25,7 @@ struct RlxModel {
   gboolean has_random_weights;
   RlxPlan *plan;
   RlxLoadedPlan *loaded;
-  RlxTokenizer *tokenizer;     /* NULL for sound, with random weights, and for logits */
+  RlxTokenizer *tokenizer;     /* NULL if the task needs none, and with random weights */
   RlxSentenceConfig sentences; /* for RLX_TASK_EMBED */
   GPtrArray *dense_modules;    /* RlxCheckpoint */
   GArray *end_tokens;          /* guint32, for RLX_TASK_GENERATE */
@@ -31,6 +33,9 @@ struct RlxModel {
   RlxLexicon *lexicon;         /* a tagger's, or NULL if its languages are not known */
   RlxFrontEnd front_end;       /* for an audio model */
   RlxCtc *ctc;                 /* for RLX_TASK_TRANSCRIBE */
+  RlxParakeet parakeet;
+  RlxWhisper whisper;
+  gpointer computed_weights; /* that the plan borrows until it is loaded */
 };
 
 /* The format of the weights that the options come to on the model's runner, if memory allows. */

@@ -121,7 +121,7 @@ read_front_end (RlxModel *model, const RlxOptions *options, GError **error)
   /* Only a model that reads the waveform itself has a margin. */
   guint mel_bins = model->plan->margin ? 0 : rlx_plan_op (model->plan, 0)->output.width;
   return rlx_front_end_init (&model->front_end, options->random_weights ? NULL : model->folder,
-                             mel_bins, error);
+                             RLX_MEL_WHISPER, mel_bins, error);
 }
 
 static gboolean
@@ -133,6 +133,44 @@ read_front_end_and_ctc (RlxModel *model, const RlxOptions *options, GError **err
     return TRUE;
   model->ctc = rlx_ctc_load (model->folder, rlx_plan_result (model->plan).width, error);
   return model->ctc != NULL;
+}
+
+static gboolean
+read_parakeet (RlxModel *model, const RlxOptions *options, GError **error)
+{
+  const RlxPlan *stem = rlx_plan_part (model->plan, RLX_PARAKEET_STEM);
+  model->parakeet = rlx_parakeet_read_head (model);
+  if (!rlx_front_end_init (&model->front_end, options->random_weights ? NULL : model->folder,
+                           RLX_MEL_PARAKEET, stem->input_size / RLX_PARAKEET_PATCH / 2, error))
+    return FALSE;
+  if (!options->random_weights) {
+    model->tokenizer = rlx_tokenizer_load (model->folder, model->parakeet.vocabulary, error);
+    if (!model->tokenizer)
+      return FALSE;
+  }
+  model->computed_weights = rlx_parakeet_fill_positions (model, error);
+  return model->computed_weights != NULL;
+}
+
+static gboolean
+add_whisper_decoder (RlxModel *model, G_GNUC_UNUSED const RlxOptions *options, GError **error)
+{
+  if (!rlx_whisper_read_tokens (model, error))
+    return FALSE;
+  return rlx_whisper_add_decoder (model, error);
+}
+
+static gboolean
+read_whisper (RlxModel *model, const RlxOptions *options, GError **error)
+{
+  const RlxPlan *decoder = rlx_plan_part (model->plan, RLX_WHISPER_DECODER);
+  if (!read_front_end (model, options, error))
+    return FALSE;
+  if (options->random_weights)
+    return TRUE;
+  model->tokenizer =
+      rlx_tokenizer_load (model->folder, rlx_plan_input (decoder)->table.rows, error);
+  return model->tokenizer != NULL;
 }
 
 const RlxTaskInfo *
@@ -147,8 +185,12 @@ rlx_task_info (RlxTask task)
                             read_tokenizer_and_end_tokens },
     [RLX_TASK_EMBED_AUDIO] = { "embeds sound", RLX_DEFAULT_AUDIO_EMBEDDING_MODEL, add_pooling,
                                read_front_end },
-    [RLX_TASK_TRANSCRIBE] = { "transcribes speech by CTC", RLX_DEFAULT_TRANSCRIPTION_MODEL, NULL,
+    [RLX_TASK_TRANSCRIBE] = { "transcribes speech", RLX_DEFAULT_TRANSCRIPTION_MODEL, NULL,
                               read_front_end_and_ctc },
+    [RLX_TASK_TRANSCRIBE_PARAKEET] = { "transcribes speech", "nvidia/parakeet-ctc-0.6b", NULL,
+                                       read_parakeet },
+    [RLX_TASK_TRANSCRIBE_WHISPER] = { "transcribes speech", "openai/whisper-base",
+                                      add_whisper_decoder, read_whisper },
   };
   return &tasks[task];
 }

@@ -1,6 +1,8 @@
-/* Whisper's encoder, in transformers' layout. A window takes only its own positions, so a short one
- * needs no padding to 30 seconds. */
-#include "models/family.h"
+/* Whisper's plan, in transformers' layout. To embed, a window takes only its own positions, so a
+ * short one needs no padding to 30 seconds. */
+#include <math.h>
+
+#include "models/model.h"
 
 #define FRAMES_A_TOKEN 2
 #define KERNEL 3
@@ -48,23 +50,133 @@ stem (RlxPlan *plan, const Whisper *whisper)
   return convolve (plan, whisper, "conv2", FRAMES_A_TOKEN, x, rlx_plan_embed (plan, &places));
 }
 
+static RlxLinear
+read_qkv (RlxCheckpoint *checkpoint, guint width)
+{
+  RlxLinear qkv = { 0 };
+  qkv.products[0] = rlx_read_biased_product (checkpoint, "self_attn.q_proj", width, width);
+  qkv.products[1] = rlx_read_product (checkpoint, "self_attn.k_proj", width, width);
+  qkv.products[2] = rlx_read_biased_product (checkpoint, "self_attn.v_proj", width, width);
+  return qkv;
+}
+
+static RlxTensor
+feed_forward (RlxPlan *plan, const Whisper *whisper, RlxTensor x)
+{
+  RlxProduct up =
+      rlx_read_biased_product (whisper->checkpoint, "fc1", whisper->inner_width, x.width);
+  up.activation = whisper->activation;
+  RlxTensor inner =
+      rlx_add_product (plan, norm (plan, whisper, "final_layer_norm", x), up, RLX_NO_TENSOR);
+  return rlx_add_dense (plan, whisper->checkpoint, "fc2", inner, x);
+}
+
 static RlxTensor
 encoder_layer (RlxPlan *plan, const Whisper *whisper, RlxTensor x)
 {
-  RlxCheckpoint *checkpoint = whisper->checkpoint;
-  RlxLinear qkv = { 0 };
-  qkv.products[0] = rlx_read_biased_product (checkpoint, "self_attn.q_proj", x.width, x.width);
-  qkv.products[1] = rlx_read_product (checkpoint, "self_attn.k_proj", x.width, x.width);
-  qkv.products[2] = rlx_read_biased_product (checkpoint, "self_attn.v_proj", x.width, x.width);
+  RlxLinear qkv = read_qkv (whisper->checkpoint, x.width);
   RlxTensor mixed = rlx_add_attention (plan, norm (plan, whisper, "self_attn_layer_norm", x), &qkv,
                                        whisper->heads);
-  x = rlx_add_dense (plan, checkpoint, "self_attn.out_proj", mixed, x);
+  x = rlx_add_dense (plan, whisper->checkpoint, "self_attn.out_proj", mixed, x);
+  return feed_forward (plan, whisper, x);
+}
 
-  RlxProduct up = rlx_read_biased_product (checkpoint, "fc1", whisper->inner_width, x.width);
-  up.activation = whisper->activation;
-  RlxTensor inner = rlx_plan_linear (plan, norm (plan, whisper, "final_layer_norm", x),
-                                     &(RlxLinear){ .products = { up } });
-  return rlx_add_dense (plan, checkpoint, "fc2", inner, x);
+static RlxAttention
+attention_of (const Whisper *whisper)
+{
+  return (
+      RlxAttention){ .heads = { whisper->heads, whisper->heads, whisper->width / whisper->heads },
+                     .scale = sqrtf ((float) whisper->heads / (float) whisper->width) };
+}
+
+/* In the encoder's plan: one decoder layer's keys and values of the sound. */
+static RlxCache
+store_sound (RlxPlan *plan, const Whisper *whisper, RlxTensor sound)
+{
+  RlxCheckpoint *checkpoint = whisper->checkpoint;
+  RlxLinear kv = { 0 };
+  kv.products[0] = rlx_read_product (checkpoint, "encoder_attn.k_proj", sound.width, sound.width);
+  kv.products[1] =
+      rlx_read_biased_product (checkpoint, "encoder_attn.v_proj", sound.width, sound.width);
+  return rlx_plan_store (plan, rlx_plan_linear (plan, sound, &kv),
+                         (RlxHeads){ 0, whisper->heads, sound.width / whisper->heads });
+}
+
+/* Adds the scores of the aligning heads to the results. */
+static RlxTensor
+decoder_layer (RlxPlan *plan, const Whisper *whisper, RlxCache sound, guint32 aligning, RlxTensor x,
+               GArray *results)
+{
+  RlxCheckpoint *checkpoint = whisper->checkpoint;
+  RlxAttention self = attention_of (whisper), cross = self;
+  RlxLinear linear = read_qkv (checkpoint, x.width);
+  RlxTensor qkv = rlx_plan_linear (plan, norm (plan, whisper, "self_attn_layer_norm", x), &linear);
+  rlx_plan_store (plan, qkv, self.heads);
+  self.ahead = 1;
+  x = rlx_add_dense (plan, checkpoint, "self_attn.out_proj", rlx_plan_attention (plan, qkv, &self),
+                     x);
+
+  RlxProduct asking = rlx_read_biased_product (checkpoint, "encoder_attn.q_proj", x.width, x.width);
+  RlxTensor query = rlx_add_product (plan, norm (plan, whisper, "encoder_attn_layer_norm", x),
+                                     asking, RLX_NO_TENSOR);
+  if (aligning) {
+    RlxTensor scores =
+        rlx_plan_scores (plan, query, &(RlxScores){ cross.heads, aligning, cross.scale, sound });
+    g_array_append_val (results, scores);
+  }
+  cross.cache = sound;
+  cross.is_cross = TRUE;
+  x = rlx_add_dense (plan, checkpoint, "encoder_attn.out_proj",
+                     rlx_plan_attention (plan, query, &cross), x);
+  return feed_forward (plan, whisper, x);
+}
+
+gboolean
+rlx_whisper_add_decoder (RlxModel *model, GError **error)
+{
+  RlxCheckpoint *checkpoint = model->checkpoint;
+  RlxPlan *encoder = model->plan, *plan = rlx_plan_add_part (encoder, encoder->format);
+  RlxTensor sound = rlx_plan_result (encoder);
+  Whisper whisper = { .checkpoint = checkpoint, .width = sound.width };
+  whisper.inner_width = rlx_checkpoint_width (checkpoint, "decoder_ffn_dim");
+  whisper.heads = rlx_read_head_count (checkpoint, "decoder_attention_heads", whisper.width);
+  whisper.activation = rlx_read_activation (checkpoint, "activation_function", "gelu");
+  guint layers = rlx_checkpoint_size (checkpoint, "decoder_layers", 1, RLX_MAX_LAYERS);
+  guint vocabulary = rlx_checkpoint_size (checkpoint, "vocab_size", 4, RLX_MAX_TABLE_ROWS);
+  encoder->context =
+      rlx_checkpoint_size (checkpoint, "max_source_positions", 100, RLX_MAX_POSITIONS);
+  plan->context = rlx_checkpoint_size (checkpoint, "max_target_positions", 32, RLX_MAX_POSITIONS);
+  if (whisper.width / whisper.heads % 8 || encoder->context % 4)
+    rlx_checkpoint_refuse (checkpoint, "a decoder head's size must be a multiple of 8, and "
+                                       "max_source_positions one of 4");
+
+  const char *root = "model.decoder.";
+  rlx_checkpoint_enter (checkpoint, "%s", root);
+  RlxEmbed tokens = { .table = rlx_checkpoint_matrix (checkpoint, "embed_tokens", vocabulary,
+                                                      sound.width),
+                      .position_count = plan->context };
+  tokens.positions =
+      rlx_checkpoint_vector (checkpoint, "embed_positions", ".weight", plan->context * sound.width);
+  RlxTensor x = rlx_plan_embed (plan, &tokens);
+  g_autoptr (GArray) results = g_array_new (FALSE, FALSE, sizeof (RlxTensor));
+  for (guint layer = 0; layer < layers; layer++) {
+    rlx_checkpoint_enter (checkpoint, "%slayers.%u.", root, layer);
+    x = decoder_layer (plan, &whisper, store_sound (encoder, &whisper, sound),
+                       model->whisper.aligning[layer], x, results);
+  }
+  /* The encoder's work is in the caches, so as little as can be comes back from it. */
+  rlx_plan_pool (encoder, sound, RLX_POOL_FIRST);
+
+  rlx_checkpoint_enter (checkpoint, "%s", root);
+  x = norm (plan, &whisper, "layer_norm", rlx_plan_pool (plan, x, RLX_POOL_LAST));
+  rlx_checkpoint_enter (checkpoint, "%s", "");
+  RlxProduct head = { .weights = tokens.table };
+  if (!rlx_json_boolean (rlx_checkpoint_config (checkpoint), "tie_word_embeddings", TRUE))
+    head = rlx_read_product (checkpoint, "proj_out", vocabulary, x.width);
+  RlxTensor logits = rlx_add_product (plan, x, head, RLX_NO_TENSOR);
+  g_array_append_val (results, logits);
+  rlx_plan_join_results (plan, &g_array_index (results, RlxTensor, 0), results->len);
+  return rlx_checkpoint_verify (checkpoint, error);
 }
 
 RlxTask
@@ -91,5 +203,10 @@ rlx_build_whisper (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *o
   rlx_checkpoint_enter (checkpoint, "%s", root);
   if (layers == rlx_checkpoint_size (checkpoint, "encoder_layers", 1, RLX_MAX_LAYERS))
     norm (plan, &whisper, "layer_norm", x);
-  return RLX_TASK_EMBED_AUDIO;
+
+  rlx_checkpoint_enter (checkpoint, "%s", "");
+  gboolean has_decoder =
+      options->random_weights
+      || rlx_checkpoint_has (checkpoint, "model.decoder.embed_tokens", ".weight");
+  return options->transcribe && has_decoder ? RLX_TASK_TRANSCRIBE_WHISPER : RLX_TASK_EMBED_AUDIO;
 }

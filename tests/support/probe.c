@@ -22,7 +22,8 @@ log_mel (const char *bins, GBytes *input, GError **error)
 {
   RlxFrontEnd front_end;
   g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (float));
-  if (rlx_front_end_init (&front_end, NULL, g_ascii_strtoull (bins, NULL, 10), error))
+  if (rlx_front_end_init (&front_end, NULL, RLX_MEL_WHISPER, g_ascii_strtoull (bins, NULL, 10),
+                          error))
     rlx_front_end_run (&front_end, g_bytes_get_data (input, NULL),
                        g_bytes_get_size (input) / sizeof (float), rows);
   fwrite (rows->data, sizeof (float), rows->len, stdout);
