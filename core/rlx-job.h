@@ -40,7 +40,7 @@ typedef enum {
  * @values: (array length=dimensions) (nullable): a vector
  * @dimensions: the vector's length
  * @label: (nullable): that of the example that matched, or of the speaker
- * @score: how well it matched, up to 1
+ * @score: how well it matched, or a transcriber's confidence in a word, up to 1
  *
  * Only the library makes these, so a later version may add fields.
  */
@@ -135,6 +135,16 @@ RLX_API void rlx_job_describe_input (RlxJob *job, RlxSource source, RlxTextForma
  * The property "language-code" overrides it.
  */
 RLX_API void rlx_job_set_language (RlxJob *job, const char *code);
+/**
+ * rlx_job_get_language:
+ * @job: a job
+ *
+ * Returns: (nullable): the code of the language that a transcriber writes, as of the last result
+ */
+RLX_API const char *rlx_job_get_language (RlxJob *job);
+/* Says how far the job is behind live sound. Until that is 0 again, a transcriber takes longer
+ * chunks, which cost less. Returns whether it may still catch up that way; if not, skip sound. */
+RLX_API gboolean rlx_job_set_backlog (RlxJob *job, gint64 backlog);
 
 /**
  * rlx_job_push_text:

@@ -67,12 +67,25 @@ follow_downstream (GstRlxFilter *self)
     negotiate (self);
 }
 
+/* Tags the output with the language that the job writes, where it knows that. */
+static void
+follow_language (GstRlxFilter *self)
+{
+  const char *code = NULL;
+  {
+    WITH_JOB (self);
+    code = rlx_job_get_language (job);
+  }
+  gst_rlx_output_set_language (&gst_rlx_filter_private (self)->output, code);
+}
+
 static GstFlowReturn
 send (GstRlxFilter *self, const RlxResult *result)
 {
   GstRlxOutput *output = &gst_rlx_filter_private (self)->output;
   const GstRlxFilterClass *klass = GST_RLX_FILTER_GET_CLASS (self);
   follow_downstream (self);
+  follow_language (self);
   if (result->kind == RLX_RESULT_PAUSE) {
     gst_rlx_output_push_event (
         output, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
@@ -300,6 +313,16 @@ take_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size
   return deliver (self, error, RLX_NO_TIME);
 }
 
+/* Returns how far the job may fall behind before sound is skipped. */
+static gint64
+report_backlog (GstRlxFilter *self)
+{
+  gint64 limit = gst_rlx_time (MAX (gst_rlx_element_get_latency (self), LEAST_BACKLOG_LIMIT));
+  WITH_JOB (self);
+  return rlx_job_set_backlog (job, gst_rlx_filter_private (self)->audio.backlog) ? G_MAXINT64
+                                                                                 : limit;
+}
+
 static GstFlowReturn
 take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size)
 {
@@ -307,10 +330,10 @@ take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize siz
   g_autoptr (GError) error = NULL;
   g_autoptr (RlxSound) sound = gst_rlx_audio_input_read (
       &priv->audio, data, size, buffer ? GST_BUFFER_PTS (buffer) : GST_CLOCK_TIME_NONE);
-  gint64 limit = gst_rlx_time (MAX (gst_rlx_element_get_latency (self), LEAST_BACKLOG_LIMIT));
-  if (gst_rlx_timer_is_live (&priv->timer)
+  gboolean is_live = gst_rlx_timer_is_live (&priv->timer);
+  if (is_live
       && gst_rlx_audio_input_must_skip (&priv->audio, GST_ELEMENT (self), &priv->segment, sound,
-                                        limit)) {
+                                        report_backlog (self))) {
     reach (priv, sound->end);
     return drain (self, TRUE);
   }
@@ -319,6 +342,7 @@ take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize siz
   gint64 start = work_clock (self);
   {
     WITH_JOB (self);
+    rlx_job_describe_input (job, is_live ? RLX_SOURCE_LIVE : RLX_SOURCE_FILE, RLX_TEXT_BYTES);
     if (buffer && GST_BUFFER_IS_DISCONT (buffer))
       rlx_job_advance (job, sound->start, sound->start, &error);
     if (!error)
@@ -473,7 +497,9 @@ take_segment (GstRlxFilter *self, GstEvent *event)
   priv->has_segment = TRUE;
   /* A file source sends no caps. */
   send_caps (self);
-  return gst_rlx_output_push_event (&priv->output, event);
+  gboolean is_sent = gst_rlx_output_push_event (&priv->output, event);
+  follow_language (self);
+  return is_sent;
 }
 
 static gboolean
@@ -529,6 +555,7 @@ take_event (GstRlxFilter *self, GstEvent *event)
   case GST_EVENT_STREAM_START:
     end_stream (self);
     set_language (self, NULL);
+    priv->output.language = NULL;
     gst_event_parse_stream_flags (event, &flags);
     priv->output.is_sparse = (flags & GST_STREAM_FLAG_SPARSE) != 0;
     break;
@@ -539,7 +566,7 @@ take_event (GstRlxFilter *self, GstEvent *event)
     break;
   case GST_EVENT_TAG:
     take_tags (self, event);
-    return gst_rlx_output_add_event (&priv->output, event);
+    return gst_rlx_output_add_event (&priv->output, gst_rlx_output_retag (&priv->output, event));
   default:
     if (priv->has_segment && ends_utterance (event))
       keep_flow (self, drain (self, TRUE));

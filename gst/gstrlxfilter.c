@@ -89,6 +89,8 @@ stop_flushing (GstRlxFilter *self, GstEvent *event)
   gst_rlx_element_set_flushing (self, FALSE);
   gboolean is_sent = gst_pad_push_event (priv->source_pad, event);
   gst_pad_sticky_events_foreach (priv->sink_pad, keep_sticky_event, priv->source_pad);
+  /* That has put the input's own language back. */
+  priv->output.language = NULL;
   gst_rlx_worker_resume (&priv->worker);
   return is_sent;
 }

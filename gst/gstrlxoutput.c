@@ -129,6 +129,41 @@ gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_positi
   }
 }
 
+GstEvent *
+gst_rlx_output_retag (const GstRlxOutput *output, GstEvent *event)
+{
+  GstTagList *tags = NULL;
+  gst_event_parse_tag (event, &tags);
+  if (!output->language)
+    return event;
+  tags = gst_tag_list_copy (tags);
+  gst_event_unref (event);
+  gst_tag_list_remove_tag (tags, GST_TAG_LANGUAGE_NAME);
+  gst_tag_list_remove_tag (tags, GST_TAG_LANGUAGE_CODE);
+  if (gst_tag_list_get_scope (tags) == GST_TAG_SCOPE_STREAM)
+    gst_tag_list_add (tags, GST_TAG_MERGE_REPLACE, GST_TAG_LANGUAGE_CODE, output->language, NULL);
+  return gst_event_new_tag (tags);
+}
+
+void
+gst_rlx_output_set_language (GstRlxOutput *output, const char *code)
+{
+  if (!code || !output->pad || !g_strcmp0 (code, output->language))
+    return;
+  output->language = g_intern_string (code);
+  GstEvent *event = NULL;
+  for (guint i = 0; (event = gst_pad_get_sticky_event (output->pad, GST_EVENT_TAG, i)); i++) {
+    GstTagList *tags = NULL;
+    gst_event_parse_tag (event, &tags);
+    if (gst_tag_list_get_scope (tags) == GST_TAG_SCOPE_STREAM)
+      break;
+    gst_event_unref (event);
+  }
+  if (!event)
+    event = gst_event_new_tag (gst_tag_list_new_empty ());
+  gst_rlx_output_push_event (output, gst_rlx_output_retag (output, event));
+}
+
 GstBuffer *
 gst_rlx_text_buffer_new (const char *text)
 {

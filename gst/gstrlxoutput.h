@@ -14,6 +14,7 @@ typedef struct {
   gint64 position;    /* up to which downstream knows all; RLX_NO_TIME before it knows anything */
   gboolean is_sparse; /* as the input's stream-start says */
   gboolean ends_in_buffer; /* whether a buffer, not a GAP, set the position */
+  const char *language;    /* interned: what the output is tagged with, if not with the input's */
 } GstRlxOutput;
 
 /* Drops what is waiting. */
@@ -31,6 +32,11 @@ GstFlowReturn gst_rlx_output_push (GstRlxOutput *output, GstBuffer *buffer, guin
 /* Says that nothing more will come of input older than what is held, nor before its start or the
  * input's position, which may be RLX_NO_TIME. */
 void gst_rlx_output_catch_up (GstRlxOutput *output, RlxHeld held, gint64 input_position);
+
+/* Sends the stream's tags again with this language, if it is new. NULL changes nothing. */
+void gst_rlx_output_set_language (GstRlxOutput *output, const char *code);
+/* Takes a tag event, and returns one that has the output's language, if that is set. */
+GstEvent *gst_rlx_output_retag (const GstRlxOutput *output, GstEvent *event);
 
 GstBuffer *gst_rlx_text_buffer_new (const char *text);
 /* RLX_NO_TIME for a time that is not valid. */

@@ -63,6 +63,22 @@ rlx_job_set_language (RlxJob *job, const char *code)
     RLX_JOB_GET_CLASS (job)->set_language (job, code);
 }
 
+const char *
+rlx_job_get_language (RlxJob *job)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), NULL);
+  const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
+  return klass->get_language ? klass->get_language (job) : NULL;
+}
+
+gboolean
+rlx_job_set_backlog (RlxJob *job, gint64 backlog)
+{
+  g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
+  const RlxJobClass *klass = RLX_JOB_GET_CLASS (job);
+  return klass->set_backlog ? klass->set_backlog (job, backlog) : FALSE;
+}
+
 gboolean
 rlx_job_start (RlxJob *job, GError **error)
 {

@@ -52,8 +52,10 @@ typedef struct {
   RlxHeld (*get_held) (RlxJob *job);
   gint64 (*get_latency) (RlxJob *job);
   void (*reset) (RlxJob *job);
-  guint (*get_dimensions) (RlxJob *job);                /* optional */
-  void (*set_language) (RlxJob *job, const char *code); /* optional */
+  guint (*get_dimensions) (RlxJob *job);                 /* optional */
+  void (*set_language) (RlxJob *job, const char *code);  /* optional */
+  const char *(*get_language) (RlxJob *job);             /* optional */
+  gboolean (*set_backlog) (RlxJob *job, gint64 backlog); /* optional */
 
   /* For a job that can be saved. */
   void (*put_back) (RlxJob *job, const RlxText *text);

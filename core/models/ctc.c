@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "files/json.h"
+#include "models/logits.h"
 #include "rlx.h"
 
 struct RlxCtc {
@@ -70,32 +71,29 @@ clear_word (gpointer word)
   g_free (((RlxCtcWord *) word)->text);
 }
 
-static guint
-likeliest (const RlxCtc *ctc, const float *logits)
-{
-  guint best = 0;
-  for (guint i = 1; i < ctc->size; i++)
-    best = logits[i] > logits[best] ? i : best;
-  return best;
-}
-
 GArray *
 rlx_ctc_decode (const RlxCtc *ctc, const float *logits, guint first_frame, guint frames)
 {
   GArray *words = g_array_new (FALSE, FALSE, sizeof (RlxCtcWord));
   g_autoptr (GString) text = g_string_new (NULL);
   RlxCtcWord word = { 0 };
+  float log_sum = 0, count = 0;
   g_array_set_clear_func (words, clear_word);
   for (guint frame = first_frame, previous = G_MAXUINT; frame <= frames; frame++) {
-    guint id = frame < frames ? likeliest (ctc, logits + (gsize) frame * ctc->size) : G_MAXUINT;
-    const char *letter = frame < frames ? ctc->letters[id] : "";
+    const float *row = frame < frames ? logits + (gsize) frame * ctc->size : NULL;
+    guint id = row ? rlx_likeliest (row, ctc->size) : G_MAXUINT;
+    const char *letter = row ? ctc->letters[id] : "";
     if (letter && *letter) {
       if (!text->len)
         word.first_frame = frame;
       word.end_frame = frame + 1;
+      log_sum += logf (rlx_probability (row, ctc->size, id));
+      count++;
       g_string_append (text, id == previous ? "" : letter);
     } else if (letter && text->len) {
       word.text = g_strdup (text->str);
+      word.confidence = expf (log_sum / count);
+      log_sum = count = 0;
       g_array_append_val (words, word);
       g_string_truncate (text, 0);
     }

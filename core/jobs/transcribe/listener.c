@@ -1,0 +1,205 @@
+#include "jobs/transcribe/listener.h"
+
+#include "jobs/job.h"
+
+#define SECOND RLX_SECOND_OF_SOUND
+/* The silence that an utterance keeps at each end. */
+#define EDGE (SECOND / 2)
+/* The time without words that is told as a pause. */
+#define PAUSE (3 * SECOND / 2)
+/* Words that lie further apart do not vouch for each other. */
+#define PHRASE_GAP (SECOND * 4 / 5)
+
+static void
+clear_word (gpointer word)
+{
+  g_free (((RlxHeardWord *) word)->text);
+}
+
+void
+rlx_listener_init (RlxListener *listener, const RlxRecognizerClass *klass)
+{
+  *listener = (RlxListener){ .recognizer = g_malloc0 (klass->size),
+                             .recent = g_array_new (FALSE, FALSE, sizeof (RlxHeardWord)) };
+  g_array_set_clear_func (listener->recent, clear_word);
+  rlx_audio_queue_init (&listener->queue);
+  /* New words go straight after the recent ones, which they are judged with. */
+  *listener->recognizer =
+      (RlxRecognizer){ .klass = klass, .queue = &listener->queue, .words = listener->recent };
+}
+
+void
+rlx_listener_clear (RlxListener *listener)
+{
+  if (!listener->recognizer)
+    return;
+  if (listener->recognizer->klass->clear)
+    listener->recognizer->klass->clear (listener->recognizer);
+  g_free (listener->recognizer);
+  g_queue_clear_full (&listener->results, (GDestroyNotify) rlx_result_free);
+  rlx_audio_queue_clear (&listener->queue);
+  g_array_unref (listener->recent);
+}
+
+static gint64
+settled (const RlxListener *listener)
+{
+  if (listener->is_in_utterance)
+    return MAX (listener->recognizer->settled, listener->last_word_end);
+  return MAX (listener->position - EDGE, listener->last_step);
+}
+
+gint64
+rlx_listener_held (const RlxListener *listener)
+{
+  return rlx_audio_queue_time (&listener->queue, MAX (settled (listener), listener->last_word_end));
+}
+
+static void
+note_silence_until (RlxListener *listener, gint64 position)
+{
+  if (!listener->owes_pause || position - listener->last_word_end < PAUSE)
+    return;
+  g_queue_push_tail (
+      &listener->results,
+      rlx_result_from_text (RLX_RESULT_PAUSE, rlx_text_new ("", RLX_NO_TIME, RLX_NO_TIME, 0)));
+  listener->owes_pause = FALSE;
+}
+
+/* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
+ * words on their own. So a word is judged with its neighbours. */
+static float
+sureness (const GArray *recent, guint index)
+{
+  const RlxHeardWord *words = &g_array_index (recent, RlxHeardWord, 0);
+  guint first = index, last = index;
+  while (first && index - first < RLX_NEIGHBOURS
+         && words[first].start - words[first - 1].end < PHRASE_GAP)
+    first--;
+  while (last + 1 < recent->len && last - index < RLX_NEIGHBOURS
+         && words[last + 1].start - words[last].end < PHRASE_GAP)
+    last++;
+  float sum = 0;
+  for (guint i = first; i <= last; i++)
+    sum += words[i].confidence * (1 - words[i].doubt);
+  return sum / (float) (last - first + 1);
+}
+
+static void
+give_word (RlxListener *listener, const RlxHeardWord *word, gint64 earliest)
+{
+  gint64 start = MAX (word->start, MAX (earliest, listener->last_word_end));
+  gint64 end = MAX (word->end, start + RLX_FRAME);
+  note_silence_until (listener, start);
+  RlxResult *result = rlx_result_from_text (
+      RLX_RESULT_TEXT, rlx_text_new (word->text, rlx_audio_queue_time (&listener->queue, start),
+                                     rlx_audio_queue_time (&listener->queue, end), 0));
+  result->score = word->confidence;
+  result->label = g_strdup (word->language);
+  g_queue_push_tail (&listener->results, result);
+  listener->last_word_end = end;
+  listener->owes_pause = TRUE;
+}
+
+static gboolean
+step (RlxListener *listener, gint64 end, gboolean is_last, GError **error)
+{
+  RlxRecognizer *recognizer = listener->recognizer;
+  GArray *words = listener->recent;
+  guint old = words->len;
+  gint64 earliest = recognizer->settled;
+  listener->last_step = end;
+  /* A step that fails may leave the recogniser anywhere, so the next sound starts an utterance. */
+  listener->is_in_utterance = FALSE;
+  if (!recognizer->klass->step (recognizer, end, is_last, error))
+    return FALSE;
+  listener->is_in_utterance = !is_last;
+  for (guint i = old; i < words->len; i++) {
+    if (g_getenv ("K_DUMP")) {
+      const RlxHeardWord *w = &g_array_index (words, RlxHeardWord, i);
+      g_printerr ("W\t%s\t%.2f\t%.2f\t%.3f\t%.3f\t%.2f\n", w->text, w->start / 16000.,
+                  w->end / 16000., w->confidence, w->doubt, end / 16000.);
+    }
+    if (sureness (words, i) >= listener->least_confidence)
+      give_word (listener, &g_array_index (words, RlxHeardWord, i), earliest);
+  }
+  g_array_remove_range (words, 0, words->len - MIN (words->len, RLX_NEIGHBOURS));
+  return TRUE;
+}
+
+static gboolean
+end_utterance (RlxListener *listener, gint64 position, GError **error)
+{
+  const RlxRecognizer *recognizer = listener->recognizer;
+  gint64 end = recognizer->pause ? MIN (position, recognizer->last_sound + EDGE) : position;
+  return step (listener, MIN (MAX (end, listener->last_step), recognizer->limit), TRUE, error);
+}
+
+static gboolean
+take_frame (RlxListener *listener, GError **error)
+{
+  RlxRecognizer *recognizer = listener->recognizer;
+  RlxSound frame =
+      rlx_audio_queue_view (&listener->queue, listener->position, listener->position + RLX_FRAME);
+  gboolean may_be_speech = rlx_gate_passes (&listener->gate, frame.samples, frame.count);
+  if (!listener->is_in_utterance && (may_be_speech || !recognizer->pause)) {
+    recognizer->klass->begin (recognizer, settled (listener));
+    /* Only now has the recogniser said whether it wants to hear silence. */
+    listener->is_in_utterance = may_be_speech || !recognizer->pause;
+  }
+  listener->position += RLX_FRAME;
+  if (may_be_speech)
+    recognizer->last_sound = listener->position;
+  if (!listener->is_in_utterance)
+    return TRUE;
+  if (recognizer->pause && listener->position - recognizer->last_sound >= recognizer->pause)
+    return end_utterance (listener, listener->position, error);
+  if (listener->position >= (listener->is_behind ? recognizer->limit : recognizer->due))
+    return step (listener, listener->position, FALSE, error);
+  return TRUE;
+}
+
+gboolean
+rlx_listener_push (RlxListener *listener, const RlxSound *sound, GError **error)
+{
+  rlx_audio_queue_push (&listener->queue, sound);
+  while (listener->position + RLX_FRAME <= rlx_audio_queue_end (&listener->queue)) {
+    if (!take_frame (listener, error))
+      return FALSE;
+    note_silence_until (listener, settled (listener));
+  }
+  rlx_audio_queue_drop_before (&listener->queue, listener->is_in_utterance
+                                                     ? listener->recognizer->needed
+                                                     : settled (listener));
+  return TRUE;
+}
+
+static void
+start_afresh (RlxListener *listener)
+{
+  rlx_audio_queue_reset (&listener->queue);
+  g_array_set_size (listener->recent, 0);
+  listener->position = listener->last_step = listener->last_word_end = 0;
+  listener->is_in_utterance = listener->owes_pause = FALSE;
+}
+
+gboolean
+rlx_listener_finish (RlxListener *listener, GError **error)
+{
+  gboolean done = TRUE;
+  if (listener->is_in_utterance)
+    done = end_utterance (listener, rlx_audio_queue_end (&listener->queue), error);
+  note_silence_until (listener, listener->last_word_end + PAUSE);
+  start_afresh (listener);
+  return done;
+}
+
+void
+rlx_listener_reset (RlxListener *listener)
+{
+  g_queue_clear_full (&listener->results, (GDestroyNotify) rlx_result_free);
+  start_afresh (listener);
+  listener->gate = (RlxGate){ 0 };
+  if (listener->recognizer->klass->forget)
+    listener->recognizer->klass->forget (listener->recognizer);
+}

@@ -1,0 +1,188 @@
+/* Runs Whisper over an utterance, in a window that slides.
+ *
+ * Each step hears the whole window again. The decoder is made to repeat the words of it that are
+ * already out, and stops when it attends to the window's last moments, where a word may be cut.
+ * Once the window is long, its start moves to a pause between two of those words. */
+#include "jobs/transcribe/alignment.h"
+#include "jobs/transcribe/whisper-pass.h"
+static int
+knob (const char *n, int d)
+{
+  const char *v = g_getenv (n);
+  return v ? atoi (v) : d;
+}
+
+#define SECOND RLX_SECOND_OF_SOUND
+/* Whisper sometimes ends its text with this much sound, or more, still to go. */
+#define LEFT_OUT (knob ("K_LEFT", 20) * SECOND / 10)
+
+typedef struct {
+  gint64 start, end;
+  guint tokens;
+  gboolean ends_sentence;
+} SentWord;
+
+typedef struct {
+  RlxRecognizer parent;
+  gint64 start;   /* of the window */
+  GArray *sent;   /* SentWord: those in the window */
+  GArray *prefix; /* guint32: their tokens */
+  const RlxWhisperLanguage *language;
+} Whisper;
+
+static gint64
+longest_window (const RlxRecognizer *self)
+{
+  return self->model->plan->context * RLX_FRAME;
+}
+
+/* The end of a window, in which no word is sure yet. */
+static gint64
+margin_of (const RlxRecognizer *self)
+{
+  gint64 most = MIN (3 * SECOND / 2, longest_window (self) / 8);
+  return self->may_dawdle ? most : MIN (MAX (self->latency / 8, 2 * SECOND / 5), most);
+}
+
+/* A quarter of the latency is for the model to run in, and half a second for the word itself. */
+static gint64
+hop_of (const RlxRecognizer *self)
+{
+  gint64 hop = MAX (self->latency * 3 / 4 - margin_of (self) - SECOND / 2, self->latency * 3 / 10);
+  return self->may_dawdle ? longest_window (self) : MIN (hop, longest_window (self));
+}
+
+static gint64
+sent_end (const Whisper *self)
+{
+  return self->sent->len ? g_array_index (self->sent, SentWord, self->sent->len - 1).end
+                         : self->start;
+}
+
+/* Drops that many of the sent words. */
+static void
+move_window (Whisper *self, guint count, gint64 start)
+{
+  guint tokens = 0;
+  for (guint i = 0; i < count; i++)
+    tokens += g_array_index (self->sent, SentWord, i).tokens;
+  g_array_remove_range (self->sent, 0, count);
+  g_array_remove_range (self->prefix, 0, tokens);
+  self->start = MAX (self->start, start);
+}
+
+/* Moves the window's start to the best place between two sent words, from a position on. */
+static void
+slide (Whisper *self, gint64 earliest, gint64 end)
+{
+  gint64 best = -1, start = MAX (sent_end (self), end - 2 * margin_of (&self->parent));
+  guint count = self->sent->len;
+  for (guint i = 1; i < self->sent->len; i++) {
+    const SentWord *before = &g_array_index (self->sent, SentWord, i - 1), *after = before + 1;
+    gint64 gap = MAX (after->start - before->end, 0);
+    gint64 merit = MIN (gap, SECOND) + (before->ends_sentence ? SECOND / 2 : 0);
+    if (before->end >= earliest && merit > best) {
+      best = merit;
+      count = i;
+      start = after->start - MIN (gap / 2, SECOND / 2);
+    }
+  }
+  move_window (self, count, start);
+}
+
+static void
+schedule (Whisper *self, gint64 end)
+{
+  RlxRecognizer *parent = &self->parent;
+  gint64 longest = longest_window (parent);
+  guint room = rlx_plan_part (parent->model->plan, RLX_WHISPER_DECODER)->context;
+  if (end + hop_of (parent) - self->start > longest * 2 / 3 || self->prefix->len > room / 2)
+    slide (self, end - longest * knob ("K_TAIL", 8) / 30, end);
+  parent->needed = self->start;
+  parent->limit = (self->start + longest) / RLX_FRAME * RLX_FRAME;
+  parent->due = MIN (end + hop_of (parent), parent->limit);
+  parent->settled =
+      MAX (parent->settled, MAX (sent_end (self), parent->may_dawdle ? 0 : end - parent->latency));
+}
+
+static void
+begin (RlxRecognizer *parent, gint64 position)
+{
+  Whisper *self = (Whisper *) parent;
+  if (!self->sent) {
+    self->sent = g_array_new (FALSE, FALSE, sizeof (SentWord));
+    self->prefix = g_array_new (FALSE, FALSE, sizeof (guint32));
+  }
+  move_window (self, self->sent->len, position);
+  self->start = parent->settled = position;
+  /* A pass costs the same however short its sound is. */
+  parent->pause = parent->may_dawdle ? knob ("K_PAUSE", 50) * SECOND / 10 : 2 * SECOND;
+  schedule (self, position);
+}
+
+static void
+give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
+{
+  RlxRecognizer *parent = &self->parent;
+  g_autoptr (GArray) words = rlx_join_pieces (parent->model->tokenizer, pieces);
+  const char *language = parent->translates || !pass->language ? "en" : pass->language->code;
+  for (guint i = 0, piece = 0; i < words->len; i++) {
+    RlxJoinedWord *word = &g_array_index (words, RlxJoinedWord, i);
+    rlx_trim_word (&word->heard, parent->queue);
+    if (word->heard.end > pass->horizon
+        || (pass->reached_horizon && word->end_piece == pieces->len))
+      break;
+    const char *text = word->heard.text;
+    SentWord sent = { word->heard.start, word->heard.end, word->end_piece - piece,
+                      *text && strchr (".?!", text[strlen (text) - 1]) };
+    g_array_append_val (self->sent, sent);
+    for (; piece < word->end_piece; piece++)
+      g_array_append_val (self->prefix, g_array_index (pieces, RlxPiece, piece).token);
+    word->heard.doubt = pass->doubt;
+    word->heard.language = g_intern_string (language);
+    g_array_append_val (parent->words, word->heard);
+    word->heard.text = NULL;
+    self->language = pass->language;
+  }
+}
+
+static gboolean
+step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
+{
+  Whisper *self = (Whisper *) parent;
+  for (gboolean goes_on = TRUE; goes_on && self->start < end;) {
+    RlxWhisperPass pass = { .start = self->start,
+                            .end = end,
+                            .prefix = self->prefix,
+                            .prefix_end = sent_end (self),
+                            .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
+                            .language = self->language };
+    g_autoptr (GArray) pieces = rlx_whisper_pass (parent, &pass, error);
+    if (!pieces)
+      return FALSE;
+    give_words (self, &pass, pieces);
+    /* What was left out is heard afresh, or the decoder would stop at the same place again. */
+    gboolean stopped_early = self->sent->len && !pass.reached_horizon
+                             && MIN (parent->last_sound, pass.horizon) - sent_end (self) > LEFT_OUT;
+    if (stopped_early)
+      move_window (self, self->sent->len, MAX (sent_end (self), self->start + SECOND));
+    goes_on = stopped_early && (is_last || end - self->start > longest_window (parent) / 3);
+  }
+  schedule (self, end);
+  return TRUE;
+}
+
+static void
+forget (RlxRecognizer *parent)
+{
+  ((Whisper *) parent)->language = NULL;
+}
+
+static void
+clear (RlxRecognizer *parent)
+{
+  g_clear_pointer (&((Whisper *) parent)->sent, g_array_unref);
+  g_clear_pointer (&((Whisper *) parent)->prefix, g_array_unref);
+}
+
+const RlxRecognizerClass rlx_whisper_recognizer = { sizeof (Whisper), begin, step, forget, clear };
