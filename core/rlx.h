@@ -67,7 +67,8 @@ typedef struct {
   gboolean random_weights; /* for timing: only config.json is read */
   RlxPoolingMode pooling;  /* for an encoder */
   guint layer;             /* an encoder stops after this one, counted from 1; 0 for all */
-  gboolean transcribe;     /* a speech model keeps its CTC head, and is not pooled */
+  gboolean
+      transcribe;    /* a speech model keeps its head, unpooled; Whisper only without "generate" */
   gboolean generate; /* a model such as Llama keeps its head and a KV cache; otherwise it embeds */
   guint context;     /* tokens in that cache; 0 for RLX_DEFAULT_CONTEXT */
   RlxNoticeFunc notice; /* optional; called before rlx_model_open () returns */
@@ -365,7 +366,7 @@ RLX_API RlxStream *rlx_transcriber_get_stream (RlxTranscriber *transcriber);
 RLX_API gboolean rlx_transcriber_push (RlxTranscriber *transcriber, const RlxSound *sound,
                                        GError **error);
 RLX_API gboolean rlx_transcriber_finish (RlxTranscriber *transcriber, GError **error);
-/* The next word, in lower case; an empty text for a pause; or NULL. */
+/* The next word, as the model writes it; an empty text for a pause; or NULL. */
 RLX_API RlxText *rlx_transcriber_pop (RlxTranscriber *transcriber);
 RLX_API RlxHeld rlx_transcriber_get_held (RlxTranscriber *transcriber);
 RLX_API void rlx_transcriber_reset (RlxTranscriber *transcriber);

@@ -11,6 +11,7 @@ internals = declare_dependency(
 executable('parse', 'support/parse.c', dependencies: internals)
 executable('probe', 'support/probe.c', dependencies: internals)
 executable('resume', 'support/resume.c', dependencies: internals)
+executable('speech-probe', 'support/speech-probe.c', dependencies: internals)
 executable('table', 'support/table.c', dependencies: internals)
 executable('tokenize', 'support/tokenize.c', dependencies: internals)
 executable('launch', 'support/launch.c', dependencies: gstreamer)

@@ -257,7 +257,7 @@ rlx_suits_int8 (RlxCheckpoint *checkpoint, const RlxOptions *options)
   for (gsize i = 0; i < G_N_ELEMENTS (embedders); i++)
     if (!g_strcmp0 (type, embedders[i].type) && width == embedders[i].width)
       return options->pooling != RLX_POOLING_NONE;
-  if (options->transcribe && !g_strcmp0 (type, "whisper"))
+  if (rlx_whisper_decodes (options) && !g_strcmp0 (type, "whisper"))
     return TRUE;
   return rlx_json_get (config, "punctuation_format")
          || (type && g_str_has_prefix (type, "parakeet_"))

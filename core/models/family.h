@@ -39,6 +39,13 @@ typedef struct {
 gboolean rlx_llama_is_causal (const cJSON *config);
 gboolean rlx_rwkv7_generates (const cJSON *config);
 
+/* Whoever asks for both kinds of head takes any model as it comes, and gets Whisper's encoder. */
+static inline gboolean
+rlx_whisper_decodes (const RlxOptions *options)
+{
+  return options->transcribe && !options->generate;
+}
+
 RlxTask rlx_build_bert (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_gla (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);
 RlxTask rlx_build_llama (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *options);

@@ -208,5 +208,6 @@ rlx_build_whisper (RlxPlan *plan, RlxCheckpoint *checkpoint, const RlxOptions *o
   gboolean has_decoder =
       options->random_weights
       || rlx_checkpoint_has (checkpoint, "model.decoder.embed_tokens", ".weight");
-  return options->transcribe && has_decoder ? RLX_TASK_TRANSCRIBE_WHISPER : RLX_TASK_EMBED_AUDIO;
+  return rlx_whisper_decodes (options) && has_decoder ? RLX_TASK_TRANSCRIBE_WHISPER
+                                                      : RLX_TASK_EMBED_AUDIO;
 }

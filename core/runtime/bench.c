@@ -14,6 +14,7 @@
 
 typedef struct {
   const RlxModel *model;
+  guint part; /* of its plan */
   GRand *random;
   GPtrArray *streams;
   guint sequences, tokens;
@@ -44,7 +45,7 @@ vary_spectrograms (Bench *bench)
 static gint64
 make_input (Bench *bench)
 {
-  const RlxPlan *plan = bench->model->plan;
+  const RlxPlan *plan = rlx_plan_part (bench->model->plan, bench->part);
   if (rlx_plan_reads_ids (plan)) {
     g_array_set_size (bench->input, bench->sequences * bench->tokens * plan->input_size);
     for (guint i = 0; i < bench->input->len; i++)
@@ -69,12 +70,36 @@ make_input (Bench *bench)
   return g_get_monotonic_time ();
 }
 
+/* Its stem and its encoder, with nothing in the rings. The streams take turns. */
+static gboolean
+time_parakeet (Bench *bench, GError **error)
+{
+  g_array_set_size (bench->input,
+                    bench->tokens * RLX_PARAKEET_FRAMES_A_TOKEN * bench->model->front_end.mel_bins);
+  for (guint i = 0; i < bench->input->len; i++)
+    g_array_index (bench->input, float, i) = (float) g_rand_int (bench->random) * 0x1p-31F - 1;
+  RlxParakeetChunk chunk = { .features = &g_array_index (bench->input, float, 0),
+                             .tokens = bench->tokens,
+                             .profile = bench->profile };
+  gint64 start = g_get_monotonic_time ();
+  for (guint i = 0; i < bench->streams->len; i++) {
+    g_autofree float *rows =
+        rlx_parakeet_encode (bench->model, bench->streams->pdata[i], &chunk, error);
+    if (!rows)
+      return FALSE;
+  }
+  rlx_timings_add (&bench->steps, start);
+  return TRUE;
+}
+
 static gboolean
 time_step (Bench *bench, GError **error)
 {
   gsize count = bench->streams->len;
+  if (bench->model->task == RLX_TASK_TRANSCRIBE_PARAKEET)
+    return time_parakeet (bench, error);
   /* A KV cache fills, and then starts again. */
-  guint context = bench->model->plan->context;
+  guint context = rlx_plan_part (bench->model->plan, bench->part)->context;
   if (context && (bench->position += bench->tokens) > context) {
     for (gsize i = 0; i < count; i++)
       rlx_stream_reset (bench->streams->pdata[i]);
@@ -88,6 +113,7 @@ time_step (Bench *bench, GError **error)
       .extents = bench->extents,
       .sequence_count = bench->sequences / count,
       .profile = bench->profile,
+      .part = bench->part,
       .result = bench->results + i * bench->results_a_sequence,
     };
     rlx_stream_submit (bench->streams->pdata[i], &work);
@@ -144,11 +170,13 @@ static gboolean
 run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArray *profile,
            GError **error)
 {
-  const RlxPlan *plan = model->plan;
-  gsize sample_count = rlx_model_reads_audio (model)
-                           ? (gsize) MIN (tokens, RLX_MAX_STEP_TOKENS) * RLX_SAMPLE_RATE
-                           : 0;
-  if (sample_count)
+  guint part = model->task == RLX_TASK_TRANSCRIBE_WHISPER ? RLX_WHISPER_DECODER : 0;
+  const RlxPlan *plan = rlx_plan_part (model->plan, part);
+  gsize sample_count =
+      rlx_plan_reads_ids (plan) ? 0 : (gsize) MIN (tokens, RLX_MAX_STEP_TOKENS) * RLX_SAMPLE_RATE;
+  if (model->task == RLX_TASK_TRANSCRIBE_PARAKEET)
+    tokens = sample_count / RLX_PARAKEET_SAMPLES_A_TOKEN;
+  else if (sample_count)
     tokens = rlx_front_end_tokens (&model->front_end, sample_count);
   if (!sequences || !tokens || (guint64) sequences * tokens > RLX_MAX_STEP_TOKENS)
     return rlx_fail (error, RLX_ERROR_SETTING, "a step holds from 1 to %d tokens",
@@ -168,6 +196,7 @@ run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArr
     return rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for the results of %u sequences",
                      sequences);
   Bench bench = { .model = model,
+                  .part = part,
                   .random = random,
                   .streams = streams,
                   .sequences = sequences,

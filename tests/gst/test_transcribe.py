@@ -1,13 +1,25 @@
+"""rlxtranscribe with wav2vec2, and what all of its models share."""
+
 import itertools
-import re
 import struct
 
 import numpy as np
 import pytest
 
-from support import data, hub_model, launch, launch_error, run
-from support.audio import RATE, RAW, WAV2VEC2, as_bytes, joined, noise, read
+from support import audio, data, hub_model, launch, launch_error, run
+from support.audio import (
+    RATE,
+    RAW,
+    WAV2VEC2,
+    as_bytes,
+    joined,
+    noise,
+    read,
+    timed_words,
+    word_errors,
+)
 
+HEAR = f"rlxtranscribe model={WAV2VEC2}"
 MODERN = "in being comparatively modern".split()
 
 
@@ -17,29 +29,7 @@ def model():
 
 
 def transcribe(samples, settings=""):
-    pipeline = f"{RAW} ! rlxtranscribe {settings} ! srtenc ! fdsink sync=false"
-    return timed_words(launch(pipeline, input=as_bytes(samples)))
-
-
-def timed_words(subtitles):
-    """Each word with its start and end."""
-    cues = re.findall(r"(\S+) --> (\S+)\n(.*)", subtitles)
-
-    def seconds(clock):
-        return np.dot([float(part) for part in re.split("[:,]", clock)], [3600, 60, 1, 0.001])
-
-    return [(word, seconds(start), seconds(end)) for start, end, word in cues]
-
-
-def word_errors(true, heard):
-    costs = list(range(len(heard) + 1))
-    for row, true_word in enumerate(true, 1):
-        above, costs = costs, [row]
-        for column, (word, _, _) in enumerate(heard):
-            costs.append(
-                min(above[column] + (word != true_word), above[column + 1] + 1, costs[-1] + 1)
-            )
-    return costs[-1]
+    return audio.transcribe(samples, f"model={WAV2VEC2} {settings}")
 
 
 @pytest.fixture
@@ -89,7 +79,7 @@ def test_words_keep_their_times_after_a_silence():
 
 def test_a_pause_ends_a_sentence_downstream():
     stream, _ = joined([read(data("speech/ljspeech/LJ001-0002.flac"))] * 2, 2)
-    pipeline = f"{RAW} ! rlxtranscribe ! rlxrwkv latency=60000 separator=space ! fdsink sync=false"
+    pipeline = f"{RAW} ! {HEAR} ! rlxrwkv latency=60000 separator=space ! fdsink sync=false"
     assert launch(pipeline, input=as_bytes(stream)).count("modern. ") == 2
 
 
@@ -107,7 +97,7 @@ def test_wrong_input_or_model_is_an_error(small_whisper):
 def test_a_bad_sample_costs_one_warning_and_no_word(sample):
     speech = read(data("speech/ljspeech/LJ001-0002.flac"))
     speech[[5000, 15000]] = sample
-    pipeline = f"{RAW} ! rlxtranscribe ! rlxrwkv separator=space ! fdsink fd=2 sync=false"
+    pipeline = f"{RAW} ! {HEAR} ! rlxrwkv separator=space ! fdsink fd=2 sync=false"
     done = run("gst-launch-1.0", *pipeline.split(), input=as_bytes(speech))
     said = (done.stdout.decode() + done.errors).lower()
     assert said.count("replaced with silence") == 1
@@ -134,7 +124,7 @@ def test_lost_packets_cost_no_more_than_behind_audiorate(readings, tmp_path):
         caps = "application/x-rtp-stream,media=audio,clock-rate=16000,encoding-name=L16,channels=1"
         heard = launch(
             f"filesrc location={tmp_path}/rtp ! {caps} ! rtpstreamdepay ! rtpjitterbuffer mode=none"
-            f" ! rtpL16depay ! audioconvert ! {mender} ! rlxtranscribe ! srtenc ! fdsink sync=false"
+            f" ! rtpL16depay ! audioconvert ! {mender} ! {HEAR} ! srtenc ! fdsink sync=false"
         )
         return 100 * word_errors(words, timed_words(heard)) / len(words)
 
@@ -152,7 +142,7 @@ from gi.repository import Gst
 Gst.init(None)
 pipeline = Gst.parse_launch(
     "audiotestsrc name=source is-live=true wave=pink-noise samplesperbuffer=320 num-buffers=100"
-    " ! rlxtranscribe name=words latency=1000 ! fakesink async=false")
+    " ! rlxtranscribe name=words model=facebook/wav2vec2-base-960h latency=1000 ! fakesink async=false")
 words = pipeline.get_by_name("words")
 taken, source = Gst.Bus(), pipeline.get_by_name("source").get_static_pad("src")
 def block(pad, info):

@@ -11,6 +11,8 @@ from support import json_lines, launch, run
 RATE = 16000
 WHISPER = "openai/whisper-tiny"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
+PARAKEET = "nvidia/parakeet-ctc-0.6b"
+PARAKEET_TDT = "nvidia/parakeet-tdt-0.6b-v3"
 RAW = "fdsrc blocksize=40001 ! audio/x-raw,format=F32LE,rate=16000,channels=1,layout=interleaved"
 
 
@@ -58,3 +60,29 @@ def matches_of(pipeline, input):
 
 def match_sound(samples, settings):
     return matches_of(f"{RAW} ! rlxmatch {settings}", as_bytes(samples))
+
+
+def transcribe(samples, settings=""):
+    pipeline = f"{RAW} ! rlxtranscribe {settings} ! srtenc ! fdsink sync=false"
+    return timed_words(launch(pipeline, input=as_bytes(samples)))
+
+
+def timed_words(subtitles):
+    """Each word with its start and end."""
+    cues = re.findall(r"(\S+) --> (\S+)\n(.*)", subtitles)
+
+    def seconds(clock):
+        return np.dot([float(part) for part in re.split("[:,]", clock)], [3600, 60, 1, 0.001])
+
+    return [(word, seconds(start), seconds(end)) for start, end, word in cues]
+
+
+def word_errors(true, heard):
+    costs = list(range(len(heard) + 1))
+    for row, true_word in enumerate(true, 1):
+        above, costs = costs, [row]
+        for column, (word, _, _) in enumerate(heard):
+            costs.append(
+                min(above[column] + (word != true_word), above[column + 1] + 1, costs[-1] + 1)
+            )
+    return costs[-1]

@@ -91,7 +91,7 @@ time_shapes (const char *name, RlxOptions *options, char **shapes, gboolean json
       return FALSE;
   g_autofree char *folder = rlx_model_locate (name, NULL);
   g_autofree char *modules = folder ? g_build_filename (folder, "modules.json", NULL) : NULL;
-  options->generate = !modules || !g_file_test (modules, G_FILE_TEST_EXISTS);
+  options->generate &= !modules || !g_file_test (modules, G_FILE_TEST_EXISTS);
   g_autoptr (RlxModel) model = rlx_model_open (name, options, error);
   if (!model)
     return FALSE;
@@ -132,7 +132,7 @@ rlx_command_bench (char ***arguments, GError **error)
   g_autofree char *device = NULL;
   g_autofree char *precision = NULL;
   int threads = 0;
-  gboolean json = FALSE, profiles = FALSE;
+  gboolean json = FALSE, profiles = FALSE, decodes = FALSE;
   RlxOptions options = { .transcribe = TRUE };
   const GOptionEntry entries[] = {
     { "device", 0, 0, G_OPTION_ARG_STRING, &device, "auto (default), cpu, vulkan or vulkan:N",
@@ -142,6 +142,8 @@ rlx_command_bench (char ***arguments, GError **error)
     { "threads", 0, 0, G_OPTION_ARG_INT, &threads, "CPU threads; 0 (default) chooses", "N" },
     { "random-weights", 0, 0, G_OPTION_ARG_NONE, &options.random_weights,
       "Read only the model's config.json", NULL },
+    { "decoder", 0, 0, G_OPTION_ARG_NONE, &decodes, "Time Whisper's decoder, on shapes of tokens",
+      NULL },
     { "profile", 0, 0, G_OPTION_ARG_NONE, &profiles, "List the time of each dispatch", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON for each shape", NULL },
     { 0 },
@@ -166,5 +168,6 @@ rlx_command_bench (char ***arguments, GError **error)
   }
   options.device = device;
   options.threads = threads;
+  options.generate = !decodes;
   return time_shapes ((*arguments)[1], &options, *arguments + 2, json, profiles, error);
 }

@@ -97,7 +97,7 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
   g_autoptr (GArray) attention = g_array_new (FALSE, FALSE, sizeof (float));
   guint frames = CLAMP (rlx_divide_up (sound.count, RLX_FRAME), 1, model->plan->context);
   guint room = rlx_plan_part (model->plan, RLX_WHISPER_DECODER)->context - 4;
-  for (;;) {
+  while (pass->doubt <= pass->most_doubt) {
     guint peak = rlx_add_attention_row (attention, model, step.scores, frames);
     RlxPiece piece = { 0 };
     piece.token =

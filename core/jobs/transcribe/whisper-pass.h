@@ -7,7 +7,8 @@ typedef struct {
   gint64 start, end;
   const GArray *prefix; /* guint32: the tokens of the window's words that are already out */
   gint64 prefix_end;
-  gint64 horizon; /* the pass stops when the decoder attends to this place or a later one */
+  gint64 horizon;   /* the pass stops when the decoder attends to this place or a later one */
+  float most_doubt; /* with more, nothing is decoded */
   /* The language found before, or NULL. The pass leaves the one that it took. */
   const RlxWhisperLanguage *language;
 

@@ -13,8 +13,11 @@ knob (const char *n, int d)
 }
 
 #define SECOND RLX_SECOND_OF_SOUND
-/* Whisper sometimes ends its text with this much sound, or more, still to go. */
-#define LEFT_OUT (knob ("K_LEFT", 20) * SECOND / 10)
+/* Whisper sometimes ends its text early. That is taken to be so if this many frames after it come
+ * within so many decibels of the words' own level, and are speech by these odds at least. */
+#define LEFT_OUT_FRAMES 25
+#define LEFT_OUT_DECIBELS 10
+#define LEFT_OUT_DOUBT 0.4F
 
 typedef struct {
   gint64 start, end;
@@ -138,7 +141,8 @@ give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
     g_array_append_val (self->sent, sent);
     for (; piece < word->end_piece; piece++)
       g_array_append_val (self->prefix, g_array_index (pieces, RlxPiece, piece).token);
-    word->heard.doubt = pass->doubt;
+    /* Real speech after a silence often has odds of a half. */
+    word->heard.doubt = pass->doubt * pass->doubt;
     word->heard.language = g_intern_string (language);
     g_array_append_val (parent->words, word->heard);
     word->heard.text = NULL;
@@ -146,27 +150,48 @@ give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
   }
 }
 
+static float
+level_of (const RlxRecognizer *self, gint64 start, gint64 end)
+{
+  RlxSound sound = rlx_audio_queue_view (self->queue, start, end);
+  return rlx_sound_level (sound.samples, sound.count);
+}
+
+static gboolean
+stopped_early (const Whisper *self, const RlxWhisperPass *pass)
+{
+  gint64 end = MIN (pass->end, pass->horizon), rest = sent_end (self) + SECOND / 5, loud = 0;
+  if (!self->sent->len || pass->reached_horizon || rest >= end)
+    return FALSE;
+  float least = level_of (&self->parent, self->start, rest) - LEFT_OUT_DECIBELS;
+  for (gint64 at = rest; at + RLX_FRAME <= MIN (end, self->parent.last_sound); at += RLX_FRAME)
+    loud += level_of (&self->parent, at, at + RLX_FRAME) > least;
+  return loud >= LEFT_OUT_FRAMES;
+}
+
 static gboolean
 step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
 {
   Whisper *self = (Whisper *) parent;
-  for (gboolean goes_on = TRUE; goes_on && self->start < end;) {
+  for (guint round = 0; self->start < end; round++) {
     RlxWhisperPass pass = { .start = self->start,
                             .end = end,
                             .prefix = self->prefix,
                             .prefix_end = sent_end (self),
                             .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
+                            .most_doubt = round ? LEFT_OUT_DOUBT : 1,
                             .language = self->language };
     g_autoptr (GArray) pieces = rlx_whisper_pass (parent, &pass, error);
     if (!pieces)
       return FALSE;
     give_words (self, &pass, pieces);
-    /* What was left out is heard afresh, or the decoder would stop at the same place again. */
-    gboolean stopped_early = self->sent->len && !pass.reached_horizon
-                             && MIN (parent->last_sound, pass.horizon) - sent_end (self) > LEFT_OUT;
-    if (stopped_early)
-      move_window (self, self->sent->len, MAX (sent_end (self), self->start + SECOND));
-    goes_on = stopped_early && (is_last || end - self->start > longest_window (parent) / 3);
+    if (!stopped_early (self, &pass))
+      break;
+    /* What was left out is heard afresh, or the decoder would stop at the same place again. If that
+     * is little, the next step can do it. */
+    move_window (self, self->sent->len, MIN (MAX (sent_end (self), self->start + SECOND), end));
+    if (!is_last && end - self->start <= longest_window (parent) / 3)
+      break;
   }
   schedule (self, end);
   return TRUE;
