@@ -102,6 +102,11 @@ RLX_API gboolean rlx_model_require_encoder (const RlxModel *model, gboolean of_a
 /* The folder that rlx_model_open () reads for a name. */
 RLX_API char *rlx_model_locate (const char *name, GError **error);
 
+/* Writes a model in fewer bits to a new or empty folder, which then gives the same results as the
+ * original does at that precision. "auto" means int8. */
+RLX_API gboolean rlx_model_pack (const char *name, const char *folder, RlxPrecision precision,
+                                 GError **error);
+
 /* The folder of a hub id in the Hugging Face cache, whether or not it exists. */
 RLX_API char *rlx_hub_repository (const char *id, GError **error);
 

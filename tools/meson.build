@@ -14,6 +14,7 @@ rlx_command = executable(
   'command/devices.c',
   'command/index.c',
   'command/main.c',
+  'command/pack.c',
   'command/search.c',
   'command/subtitles/command.c',
   'command/subtitles/entities.c',

@@ -19,21 +19,6 @@ encode_f16 (const float *values, void *bytes, gsize count)
   return 1;
 }
 
-static float
-encode_int8 (const float *restrict values, void *restrict bytes, gsize count)
-{
-  gint8 *quantized = bytes;
-  float greatest = rlx_greatest_magnitude (values, count);
-  if (!isfinite (greatest)) {
-    memset (quantized, 0, count);
-    return greatest;
-  }
-  float factor = greatest > 1e-30F ? 127 / greatest : 0;
-  for (gsize i = 0; i < count; i++)
-    quantized[i] = (gint8) (values[i] * factor + copysignf (0.5F, values[i]));
-  return greatest / 127;
-}
-
 const RlxFormat rlx_formats[RLX_FORMAT_COUNT] = {
   { .id = RLX_FORMAT_F32,
     .name = "f32",
@@ -64,7 +49,7 @@ const RlxFormat rlx_formats[RLX_FORMAT_COUNT] = {
     .input = RLX_INT8,
     .unquantized = RLX_F16,
     .smaller = RLX_INT4,
-    .encode = encode_int8 },
+    .encode = rlx_int8_encode },
   { .id = RLX_FORMAT_INT4,
     .name = "int4",
     .block_size = RLX_INT4_GROUP,
@@ -90,7 +75,9 @@ rlx_format_read_row (const RlxFormat *format, const RlxMatrix *matrix, guint row
                      void *bytes)
 {
   if (matrix->type != format->element) {
-    rlx_matrix_read_row (matrix, row, room);
+    RlxMatrix source = *matrix;
+    source.rounds_to_int8 &= format != RLX_INT8; /* which must not round twice */
+    rlx_matrix_read_row (&source, row, room);
     return format->encode (room, bytes, matrix->columns);
   }
   memcpy (bytes, rlx_matrix_rows (*matrix, row, 1).data,

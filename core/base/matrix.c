@@ -35,6 +35,35 @@ rlx_greatest_magnitude (const float *values, gsize count)
   return (RlxFloatBits){ .bits = greatest }.value;
 }
 
+static inline gint8
+quantize (float value, float greatest)
+{
+  float factor = greatest > 1e-30F ? 127 / greatest : 0;
+  return (gint8) (value * factor + copysignf (0.5F, value));
+}
+
+float
+rlx_int8_encode (const float *restrict values, void *restrict bytes, gsize count)
+{
+  gint8 *quantized = bytes;
+  float greatest = rlx_greatest_magnitude (values, count);
+  if (!isfinite (greatest)) {
+    memset (quantized, 0, count);
+    return greatest;
+  }
+  for (gsize i = 0; i < count; i++)
+    quantized[i] = quantize (values[i], greatest);
+  return greatest / 127;
+}
+
+static void
+round_to_int8 (float *values, gsize count)
+{
+  float greatest = rlx_greatest_magnitude (values, count);
+  for (gsize i = 0; isfinite (greatest) && i < count; i++)
+    values[i] = (float) quantize (values[i], greatest) * (greatest / 127);
+}
+
 gsize
 rlx_element_row_bytes (RlxElementType type, gsize columns)
 {
@@ -133,4 +162,6 @@ rlx_matrix_read_row (const RlxMatrix *matrix, guint row, float *values)
     read_int4 (bytes, matrix->scales[row], values, count);
     break;
   }
+  if (matrix->rounds_to_int8)
+    round_to_int8 (values, count);
 }

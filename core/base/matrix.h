@@ -19,7 +19,8 @@ typedef struct {
   RlxElementType type;
   guint rows;
   guint columns;
-  GMappedFile *file; /* that the data lies in, or NULL */
+  GMappedFile *file;       /* that the data lies in, or NULL */
+  gboolean rounds_to_int8; /* its rows read as they would if it were stored in int8 */
 } RlxMatrix;
 
 gsize rlx_element_row_bytes (RlxElementType type, gsize columns);
@@ -40,6 +41,9 @@ typedef union {
 
 /* NaN if any value is. */
 float rlx_greatest_magnitude (const float *values, gsize count);
+
+/* Writes a row in int8, as format.h describes it, and returns its scale. */
+float rlx_int8_encode (const float *values, void *bytes, gsize count);
 
 float rlx_half_to_float (guint16 half);
 

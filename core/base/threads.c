@@ -3,7 +3,10 @@
 #include <stdatomic.h>
 
 #include "base/common.h"
+#include "base/host.h"
 
+/* Small models gain little from more. */
+#define MOST_CHOSEN_THREADS 8
 /* Longer than the gap between two ops of a step, so that threads sleep only between steps. */
 #define SPIN_MICROSECONDS 100
 
@@ -106,6 +109,13 @@ help (gpointer data)
   return NULL;
 }
 
+guint
+rlx_usual_thread_count (void)
+{
+  guint usable = rlx_usable_processors ("");
+  return MIN (usable, MOST_CHOSEN_THREADS);
+}
+
 RlxThreads *
 rlx_threads_new (guint count)
 {
@@ -156,4 +166,13 @@ rlx_threads_run (RlxThreads *threads, RlxTaskFunc task, gconstpointer data, guin
   wake (threads);
   if (!take_turns (threads, 0))
     wait_until (threads, has_finished);
+}
+
+void
+rlx_threads_run_once (guint threads, RlxTaskFunc task, gconstpointer data, guint count)
+{
+  guint most = threads ? threads : rlx_usual_thread_count ();
+  RlxThreads *own = rlx_threads_new (CLAMP (count, 1, most));
+  rlx_threads_run (own, task, data, count);
+  rlx_threads_free (own);
 }

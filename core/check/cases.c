@@ -91,8 +91,9 @@ static RlxTensor
 random_rows (RlxPlan *plan, RlxCheckpoint *random, guint width)
 {
   /* A bias gives the rows values of about 1, and means that are not 0. */
-  RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", TABLE_ROWS * width), NULL,
-                                RLX_ELEMENT_F32, TABLE_ROWS, width, NULL } };
+  RlxEmbed embed = { .table = { .data = rlx_checkpoint_vector (random, "", "", TABLE_ROWS * width),
+                                .rows = TABLE_ROWS,
+                                .columns = width } };
   embed.bias = rlx_checkpoint_vector (random, "", "", width);
   /* So that every precision starts from the same rows. */
   narrow_table (&embed.table, random, 16);

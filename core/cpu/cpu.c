@@ -4,12 +4,9 @@
 #include <sys/mman.h>
 
 #include "base/common.h"
-#include "base/host.h"
 #include "cpu/ops.h"
 #include "rlx.h"
 
-/* Small models gain little from more. */
-#define MOST_CHOSEN_THREADS 8
 /* Larger batches are no faster, as their tensors no longer fit in the caches. */
 #define BATCH_TOKENS 384
 
@@ -134,9 +131,8 @@ load (RlxBackend *parent, const RlxPlan *plan, RlxProgram *whole, const RlxLoadi
     program->packed[i].memory = (guint8 *) program->weights.bytes + offset;
 
   /* The back end's own threads stay free for steps. */
-  RlxThreads *packers = rlx_threads_new (MIN (backend->thread_count, plan->ops->len));
-  rlx_threads_run (packers, pack_op, &(Packing){ program, loading->cancelled }, plan->ops->len);
-  rlx_threads_free (packers);
+  rlx_threads_run_once (backend->thread_count, pack_op, &(Packing){ program, loading->cancelled },
+                        plan->ops->len);
   if (!rlx_loading_may_go_on (loading->cancelled, error)) {
     unload (&program->parent);
     return NULL;
@@ -276,7 +272,7 @@ rlx_cpu_backend_new (RlxFeatures allowed, guint variant, guint threads)
   Backend *backend = g_new0 (Backend, 1);
   g_autofree char *name = rlx_cpu_name ();
   backend->kernels = rlx_kernels_at (allowed, variant);
-  backend->thread_count = threads ? threads : MIN (rlx_usable_processors (""), MOST_CHOSEN_THREADS);
+  backend->thread_count = threads ? threads : rlx_usual_thread_count ();
   backend->threads = rlx_threads_new (backend->thread_count);
   backend->parent = (RlxBackend){
     .name = g_strdup_printf ("cpu (%s)", name),

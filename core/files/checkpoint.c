@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/common.h"
-#include "files/safetensors.h"
 #include "files/state.h"
 #include "rlx.h"
 
@@ -103,6 +102,28 @@ rlx_checkpoint_release (const RlxCheckpoint *checkpoint)
 {
   if (checkpoint->weights)
     rlx_safetensors_release (checkpoint->weights);
+}
+
+const char *
+rlx_checkpoint_folder (const RlxCheckpoint *checkpoint)
+{
+  return checkpoint->folder;
+}
+
+const RlxSafetensors *
+rlx_checkpoint_weights (const RlxCheckpoint *checkpoint)
+{
+  return checkpoint->weights;
+}
+
+const RlxFormat *
+rlx_checkpoint_packed_format (const RlxCheckpoint *checkpoint)
+{
+  const char *name = rlx_json_string (checkpoint->config, RLX_PACKED_KEY, "");
+  for (const RlxFormat *format = rlx_formats; format < rlx_formats + RLX_FORMAT_COUNT; format++)
+    if (g_str_equal (name, format->name))
+      return format;
+  return NULL;
 }
 
 const cJSON *
@@ -209,6 +230,12 @@ random_values (RlxCheckpoint *checkpoint, const RlxMatrix *shape, double bound)
 }
 
 static gboolean
+needs_scales (const RlxMatrix *matrix)
+{
+  return matrix->type == RLX_ELEMENT_I8 || matrix->type == RLX_ELEMENT_I4;
+}
+
+static gboolean
 find_tensor (RlxCheckpoint *checkpoint, const char *module, const char *suffix, RlxMatrix *matrix)
 {
   g_autofree char *name = g_strconcat (checkpoint->scope, module, suffix, NULL);
@@ -226,10 +253,10 @@ rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module, const char
     return random_values (checkpoint, &vector, 1);
   if (!find_tensor (checkpoint, module, suffix, &vector))
     return NULL;
-  if (vector.type == RLX_ELEMENT_I8) {
+  if (needs_scales (&vector)) {
     rlx_fail (&checkpoint->fault, RLX_ERROR_UNSUPPORTED,
-              "tensor \"%s%s%s\" is int8, which only a matrix may be", checkpoint->scope, module,
-              suffix);
+              "tensor \"%s%s%s\" is %s, which only a matrix may be", checkpoint->scope, module,
+              suffix, rlx_format_of_element (vector.type)->name);
     return NULL;
   }
   float *values = allocate (checkpoint, &vector);
@@ -250,12 +277,12 @@ rlx_checkpoint_named_matrix (RlxCheckpoint *checkpoint, const char *module, cons
                              guint rows, guint columns)
 {
   RlxMatrix matrix = { .rows = rows, .columns = columns };
-  g_autofree char *scale_suffix = g_strconcat (suffix, "_scale", NULL);
+  g_autofree char *scale_suffix = g_strconcat (suffix, RLX_SCALES_SUFFIX, NULL);
   if (checkpoint->fault)
     return matrix;
   if (!checkpoint->weights)
     matrix.data = random_values (checkpoint, &matrix, sqrt (3.0 / columns));
-  else if (find_tensor (checkpoint, module, suffix, &matrix) && matrix.type == RLX_ELEMENT_I8)
+  else if (find_tensor (checkpoint, module, suffix, &matrix) && needs_scales (&matrix))
     matrix.scales = rlx_checkpoint_vector (checkpoint, module, scale_suffix, rows);
   return matrix;
 }
@@ -270,8 +297,8 @@ rlx_checkpoint_kernel (RlxCheckpoint *checkpoint, const char *module, const char
     return kernel;
   if (!checkpoint->weights)
     stored.data = random_values (checkpoint, &stored, sqrt (3.0 / stored.columns));
-  else if (find_tensor (checkpoint, module, suffix, &stored) && stored.type == RLX_ELEMENT_I8)
-    rlx_checkpoint_refuse (checkpoint, "a convolution's weights cannot be int8");
+  else if (find_tensor (checkpoint, module, suffix, &stored) && needs_scales (&stored))
+    rlx_checkpoint_refuse (checkpoint, "a convolution's weights cannot be int8 or int4");
 
   float *values = checkpoint->fault ? NULL : allocate (checkpoint, &kernel);
   g_autofree float *row = values ? g_new (float, stored.columns) : NULL;

@@ -6,13 +6,17 @@
  */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/format.h"
 #include "files/json.h"
+#include "files/safetensors.h"
 #include "rlx.h"
 
 #define RLX_MAX_WIDTH 65536
 #define RLX_MAX_LAYERS 256
 #define RLX_MAX_TABLE_ROWS (1 << 22)
+
+/* The setting by which a packed folder names its format. */
+#define RLX_PACKED_KEY "rlx_precision"
 
 typedef struct RlxCheckpoint RlxCheckpoint;
 
@@ -35,6 +39,12 @@ guint64 rlx_checkpoint_count_weights (RlxCheckpoint *checkpoint);
 void rlx_checkpoint_release (const RlxCheckpoint *checkpoint);
 /* The SHA-256 of the weights' files end to end, worked out on first use. Any thread may ask. */
 const guint8 *rlx_checkpoint_fingerprint (RlxCheckpoint *checkpoint);
+
+const char *rlx_checkpoint_folder (const RlxCheckpoint *checkpoint);
+/* NULL until they are opened. */
+const RlxSafetensors *rlx_checkpoint_weights (const RlxCheckpoint *checkpoint);
+/* The format that "rlx pack" wrote the folder for, or NULL. */
+const RlxFormat *rlx_checkpoint_packed_format (const RlxCheckpoint *checkpoint);
 
 const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
 /* Makes an object within config.json the one that settings are read from; NULL goes back. */
@@ -59,7 +69,7 @@ gboolean rlx_checkpoint_has (const RlxCheckpoint *checkpoint, const char *module
                              const char *suffix);
 const float *rlx_checkpoint_vector (RlxCheckpoint *checkpoint, const char *module,
                                     const char *suffix, guint size);
-/* MODULE.weight; if that is int8, with its rows' scales from MODULE.weight_scale. */
+/* MODULE.weight; if that is int8 or int4, with its rows' scales from MODULE.weight_scale. */
 RlxMatrix rlx_checkpoint_matrix (RlxCheckpoint *checkpoint, const char *module, guint rows,
                                  guint columns);
 RlxMatrix rlx_checkpoint_named_matrix (RlxCheckpoint *checkpoint, const char *module,

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/common.h"
+#include "base/int4.h"
 #include "files/json.h"
 #include "files/locate.h"
 #include "files/state.h"
@@ -18,16 +19,6 @@ typedef struct {
   char *path;
   GMappedFile *mapping;
 } Shard;
-
-/* What a header says of one. Nothing more is checked until it is asked for. */
-typedef struct {
-  const char *path; /* of its shard */
-  GMappedFile *file;
-  const guint8 *data;
-  guint64 size;
-  double rows, values; /* NaN where the shape is not numbers */
-  char type[16];
-} Tensor;
 
 struct RlxSafetensors {
   GArray *shards;       /* in the order of their names */
@@ -46,7 +37,7 @@ read_span (const cJSON *entry, guint64 *begin, guint64 *end)
 }
 
 static void
-add_tensor (RlxSafetensors *weights, const cJSON *entry, Tensor tensor)
+add_tensor (RlxSafetensors *weights, const cJSON *entry, RlxStoredTensor tensor)
 {
   const cJSON *shape = rlx_json_get (entry, "shape");
   tensor.rows = shape ? cJSON_GetNumberValue (shape->child) : 0;
@@ -54,7 +45,21 @@ add_tensor (RlxSafetensors *weights, const cJSON *entry, Tensor tensor)
   for (const cJSON *size = shape ? shape->child : NULL; size; size = size->next)
     tensor.values *= cJSON_GetNumberValue (size);
   g_strlcpy (tensor.type, rlx_json_string (entry, "dtype", "untyped"), sizeof tensor.type);
-  g_tree_insert (weights->tensors, g_strdup (entry->string), g_memdup2 (&tensor, sizeof tensor));
+  tensor.is_int4 &= g_str_equal (tensor.type, rlx_safetensors_type_name (RLX_ELEMENT_I4));
+  tensor.name = g_strdup (entry->string);
+  char *text = shape ? cJSON_PrintUnformatted (shape) : NULL;
+  tensor.shape = g_strdup (text ? text : "null");
+  cJSON_free (text);
+  g_tree_replace (weights->tensors, tensor.name, g_memdup2 (&tensor, sizeof tensor));
+}
+
+static void
+free_tensor (gpointer data)
+{
+  RlxStoredTensor *tensor = data;
+  g_free (tensor->name);
+  g_free (tensor->shape);
+  g_free (tensor);
 }
 
 static gboolean
@@ -63,6 +68,10 @@ add_tensors (RlxSafetensors *weights, const Shard *file, const cJSON *header, gu
 {
   const guint8 *data = (const guint8 *) g_mapped_file_get_contents (file->mapping) + data_start;
   guint64 size = g_mapped_file_get_length (file->mapping), needed = data_start, total = data_start;
+  const char *version = rlx_json_string (rlx_json_get (header, "__metadata__"), RLX_INT4_KEY, "");
+  if (*version && !g_str_equal (version, RLX_INT4_VERSION))
+    return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
+                     "%s was packed by a newer rlx; pack it again with this one", file->path);
   for (const cJSON *entry = header->child; entry; entry = entry->next) {
     guint64 begin = 0, end = 0;
     if (g_str_equal (entry->string, "__metadata__"))
@@ -74,7 +83,11 @@ add_tensors (RlxSafetensors *weights, const Shard *file, const cJSON *header, gu
     total = MIN (total + (end - begin), size + 1);
     if (needed <= size)
       add_tensor (weights, entry,
-                  (Tensor){ file->path, file->mapping, data + begin, .size = end - begin });
+                  (RlxStoredTensor){ .path = file->path,
+                                     .file = file->mapping,
+                                     .data = data + begin,
+                                     .size = end - begin,
+                                     .is_int4 = *version != '\0' });
   }
   if (needed > size)
     return rlx_fail (error, RLX_ERROR_DAMAGED,
@@ -186,7 +199,7 @@ rlx_safetensors_open (const char *folder, GError **error)
   g_autoptr (RlxSafetensors) weights = g_new0 (RlxSafetensors, 1);
   weights->shards = g_array_new (FALSE, FALSE, sizeof (Shard));
   g_array_set_clear_func (weights->shards, clear_shard);
-  weights->tensors = g_tree_new_full (compare_names, NULL, g_free, g_free);
+  weights->tensors = g_tree_new_full (compare_names, NULL, NULL, free_tensor);
   gboolean is_sharded =
       !rlx_file_exists (folder, RLX_WEIGHTS_FILE) && rlx_file_exists (folder, RLX_SHARD_INDEX);
   gboolean done = is_sharded ? add_indexed_shards (weights, folder, error)
@@ -208,17 +221,33 @@ rlx_safetensors_has (const RlxSafetensors *weights, const char *name)
   return g_tree_lookup (weights->tensors, name) != NULL;
 }
 
-static gboolean
-parse_type (const char *name, RlxElementType *type)
+GPtrArray *
+rlx_safetensors_list (const RlxSafetensors *weights)
+{
+  GPtrArray *tensors = g_ptr_array_new ();
+  for (GTreeNode *node = g_tree_node_first (weights->tensors); node; node = g_tree_node_next (node))
+    g_ptr_array_add (tensors, g_tree_node_value (node));
+  return tensors;
+}
+
+const char *
+rlx_safetensors_type_name (RlxElementType type)
 {
   static const char *const names[] = { [RLX_ELEMENT_F32] = "F32",
                                        [RLX_ELEMENT_F16] = "F16",
                                        [RLX_ELEMENT_BF16] = "BF16",
-                                       [RLX_ELEMENT_I8] = "I8" };
-  for (*type = 0; *type < G_N_ELEMENTS (names); (*type)++)
-    if (g_str_equal (name, names[*type]))
+                                       [RLX_ELEMENT_I8] = "I8",
+                                       [RLX_ELEMENT_I4] = "U8" };
+  return names[type];
+}
+
+static gboolean
+parse_type (const RlxStoredTensor *tensor, RlxElementType *type)
+{
+  for (*type = 0; *type < RLX_ELEMENT_I4; (*type)++)
+    if (g_str_equal (tensor->type, rlx_safetensors_type_name (*type)))
       return TRUE;
-  return FALSE;
+  return tensor->is_int4;
 }
 
 guint64
@@ -228,9 +257,9 @@ rlx_safetensors_count_values (const RlxSafetensors *weights)
   guint64 count = 0;
   for (GTreeNode *node = g_tree_node_first (weights->tensors); node;
        node = g_tree_node_next (node)) {
-    const Tensor *tensor = g_tree_node_value (node);
+    const RlxStoredTensor *tensor = g_tree_node_value (node);
     RlxElementType type = RLX_ELEMENT_F32;
-    if (parse_type (tensor->type, &type))
+    if (parse_type (tensor, &type))
       count += tensor->size * span / rlx_element_row_bytes (type, span);
   }
   return count;
@@ -240,15 +269,16 @@ gboolean
 rlx_safetensors_get (const RlxSafetensors *weights, const char *name, RlxMatrix *matrix,
                      GError **error)
 {
-  const Tensor *tensor = g_tree_lookup (weights->tensors, name);
+  const RlxStoredTensor *tensor = g_tree_lookup (weights->tensors, name);
   if (!tensor)
     return rlx_fail (error, RLX_ERROR_DAMAGED, "%s has no tensor \"%s\"",
                      g_array_index (weights->shards, Shard, 0).path, name);
-  if (!parse_type (tensor->type, &matrix->type))
+  if (!parse_type (tensor, &matrix->type))
     return rlx_fail (error, RLX_ERROR_UNSUPPORTED,
                      "%s: tensor \"%s\" is %s; save the model as F32, F16 or BF16", tensor->path,
                      name, tensor->type);
-  if (tensor->values != (double) matrix->rows * matrix->columns
+  gsize columns = tensor->is_int4 ? rlx_int4_row_bytes (matrix->columns) : matrix->columns;
+  if (tensor->values != (double) matrix->rows * (double) columns
       || (matrix->rows != 1 && tensor->rows != matrix->rows))
     return rlx_fail (error, RLX_ERROR_DAMAGED,
                      "%s: tensor \"%s\" is not the %u x %u that config.json implies", tensor->path,

@@ -7,6 +7,9 @@
 const RlxFormat *
 rlx_model_format (const RlxModel *model, const RlxOptions *options)
 {
+  const RlxFormat *packed = rlx_checkpoint_packed_format (model->checkpoint);
+  if (packed && options->precision == RLX_PRECISION_AUTO)
+    return packed;
   return rlx_runner_format (model->runner, options->precision,
                             rlx_suits_int8 (model->checkpoint, options));
 }
@@ -33,6 +36,8 @@ build_plan (RlxModel *model, const RlxOptions *options, GError **error)
     if (!end_plan (model, options, error))
       return FALSE;
   }
+  if (model->format == RLX_INT4)
+    rlx_plan_round_tables (model->plan);
   rlx_plan_finish (model->plan);
   return TRUE;
 }

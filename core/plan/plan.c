@@ -180,7 +180,10 @@ choose_format (const RlxPlan *plan, const RlxOp *op)
   gboolean can_quantize = !op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
     can_quantize &= op->linear.products[i].weights.columns == op->input.width;
-  return can_quantize ? plan->format : plan->format->unquantized;
+  if (!can_quantize)
+    return plan->format->unquantized;
+  /* A row of one group is no smaller in int4, with its padding. */
+  return plan->format == RLX_INT4 && op->input.width <= RLX_INT4_GROUP ? RLX_INT8 : plan->format;
 }
 
 static void
@@ -326,6 +329,28 @@ rlx_plan_join_results (RlxPlan *plan, const RlxTensor *tensors, guint count)
     own->stride = 0;
     g_array_index (plan->ops, RlxOp, own->first_op).output =
         rlx_tensor_columns (plan->result, column, tensors[i].width);
+  }
+}
+
+static void
+round_table (RlxPlan *plan, RlxMatrix *table)
+{
+  table->rounds_to_int8 = !table->scales;
+  for (guint i = 0; i < plan->ops->len; i++) {
+    RlxOp *op = &g_array_index (plan->ops, RlxOp, i);
+    if (op->kind == RLX_OP_LINEAR && op->linear.products[0].weights.data == table->data)
+      op->linear.format = RLX_INT8;
+  }
+}
+
+void
+rlx_plan_round_tables (RlxPlan *plan)
+{
+  for (guint i = 0; i < plan->parts->len; i++) {
+    RlxPlan *part = rlx_plan_part (plan, i);
+    RlxOp *first = &g_array_index (part->ops, RlxOp, 0);
+    if (rlx_plan_reads_ids (part))
+      round_table (part, &first->embed.table);
   }
 }
 

@@ -79,6 +79,10 @@ void rlx_plan_keep (RlxPlan *plan, RlxTensor x, RlxCache ring);
 /* Makes the result of these tensors, side by side. No op may read them. */
 void rlx_plan_join_results (RlxPlan *plan, const RlxTensor *tensors, guint count);
 
+/* For the whole, in int4. Its tables of embeddings, and any head that is tied to one, get int8,
+ * which a packed model then stores them in. */
+void rlx_plan_round_tables (RlxPlan *plan);
+
 /* For the whole. Places the storages, so that those that are never alive together share memory. */
 void rlx_plan_finish (RlxPlan *plan);
 

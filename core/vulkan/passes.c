@@ -103,7 +103,7 @@ lower_embed (RlxVkLowering *lowering)
       .table = piece->offset,
       .first_id = piece->first_row,
       .id_count = piece->rows,
-      .row_scales = constant (lowering, op->embed.table.scales),
+      .row_scales = piece->scales ? piece->scales - piece->first_row : RLX_VK_NONE,
       .id_scales = constant (lowering, op->embed.id_scales),
       .bias = constant (lowering, op->embed.bias),
       .positions = constant (lowering, op->embed.positions),

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/threads.h"
+
 /* Keeps a product's workgroups, of at least 4 columns each, within 65,535 a dimension. */
 #define MOST_PRODUCT_ROWS (1 << 17)
 
@@ -70,6 +72,8 @@ static const RlxFormat *
 table_format (const RlxMatrix *table, const RlxPlan *plan)
 {
   const RlxFormat *stored = rlx_format_of_element (table->type), *usual = plan->format->unquantized;
+  if (table->rounds_to_int8)
+    return RLX_INT8;
   return stored && stored != RLX_INT4 && rlx_format_bits (stored) <= rlx_format_bits (usual)
              ? stored
              : usual;
@@ -126,6 +130,22 @@ add_norm (Layout *layout, const RlxNorm *norm, guint width)
   add_vector (layout, norm->bias, width);
 }
 
+/* The embed shader finds a scale by its id, so those of all pieces lie together. */
+static void
+add_table_scales (Layout *layout, guint op)
+{
+  guint first = 0, end = 0, start = 0;
+  rlx_vk_weights_find (layout->weights, op, &first, &end);
+  for (guint i = first; i < end; i++) {
+    RlxVkPiece *piece = &g_array_index (layout->weights->pieces, RlxVkPiece, i);
+    if (piece->format->scales == RLX_SCALES_NONE)
+      return;
+    if (i == first)
+      start = add_zeros (layout, piece->matrix->rows);
+    piece->scales = start + piece->first_row;
+  }
+}
+
 static void
 add_products (Layout *layout, guint op, const RlxLinear *linear)
 {
@@ -164,7 +184,7 @@ add_constants (Layout *layout, const RlxPlan *plan, guint index)
   gsize width = op->output.width;
   switch (op->kind) {
   case RLX_OP_EMBED:
-    add_vector (layout, op->embed.table.scales, op->embed.table.rows);
+    add_table_scales (layout, index);
     add_vector (layout, op->embed.id_scales, op->embed.ids_per_token * width);
     add_vector (layout, op->embed.bias, width);
     add_vector (layout, op->embed.positions, op->embed.position_count * width);
@@ -229,17 +249,29 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
   }
 }
 
+typedef struct {
+  const Layout *layout;
+  guint8 *bytes;
+} Filling;
+
+static void
+fill_piece (gconstpointer data, guint index)
+{
+  const Filling *filling = data;
+  const Layout *layout = filling->layout;
+  const RlxVkPiece *piece = rlx_vk_piece (layout->weights, index);
+  if (piece->arena == layout->arena && !piece->is_shared && !rlx_is_cancelled (layout->cancelled))
+    write_piece (piece,
+                 filling->bytes + (gsize) piece->offset * rlx_format_bits (piece->format) / 8,
+                 &g_array_index (layout->constants, float, 0));
+}
+
 static void
 fill_arena (guint8 *bytes, gconstpointer data)
 {
-  const Layout *layout = data;
-  for (guint i = 0; i < layout->weights->pieces->len && !rlx_is_cancelled (layout->cancelled);
-       i++) {
-    const RlxVkPiece *piece = rlx_vk_piece (layout->weights, i);
-    if (piece->arena == layout->arena && !piece->is_shared)
-      write_piece (piece, bytes + (gsize) piece->offset * rlx_format_bits (piece->format) / 8,
-                   &g_array_index (layout->constants, float, 0));
-  }
+  Filling filling = { .layout = data };
+  filling.bytes = bytes;
+  rlx_threads_run_once (0, fill_piece, &filling, filling.layout->weights->pieces->len);
 }
 
 static void

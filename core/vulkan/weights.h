@@ -17,7 +17,7 @@ typedef struct {
   const RlxFormat *format;
   guint arena;
   guint offset; /* counts weights */
-  guint scales; /* where in the constants those of rows that are quantised here lie, or 0 */
+  guint scales; /* where in the constants those of its rows lie, or 0 */
 } RlxVkPiece;
 
 typedef struct {

@@ -18,22 +18,6 @@ parse_shape (const char *text, guint shape[2], GError **error)
   return TRUE;
 }
 
-static gboolean
-parse_precision (const char *name, RlxPrecision *precision, GError **error)
-{
-  static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto",
-                                       [RLX_PRECISION_F32] = "f32",
-                                       [RLX_PRECISION_F16] = "f16",
-                                       [RLX_PRECISION_INT8] = "int8",
-                                       [RLX_PRECISION_INT4] = "int4" };
-  for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
-    if (!name || g_str_equal (name, names[*precision]))
-      return TRUE;
-  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               "precision \"%s\" is not auto, f32, f16, int8 or int4", name);
-  return FALSE;
-}
-
 static void
 print_as_json (const char *shape, const RlxStats *stats, const GArray *profile)
 {
@@ -159,7 +143,7 @@ rlx_command_bench (char ***arguments, GError **error)
   };
   if (!rlx_parse_arguments (&usage, arguments, error))
     return FALSE;
-  if (!parse_precision (precision, &options.precision, error))
+  if (!rlx_parse_precision (precision, &options.precision, error))
     return FALSE;
   if (threads < 0 || threads > RLX_MAX_THREADS) {
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--threads takes 0 to %d",

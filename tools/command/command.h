@@ -9,6 +9,7 @@ gboolean rlx_command_bench (char ***arguments, GError **error);
 gboolean rlx_command_check (char ***arguments, GError **error);
 gboolean rlx_command_devices (char ***arguments, GError **error);
 gboolean rlx_command_fetch (char ***arguments, GError **error);
+gboolean rlx_command_pack (char ***arguments, GError **error);
 gboolean rlx_command_search (char ***arguments, GError **error);
 gboolean rlx_command_subtitles (char ***arguments, GError **error);
 
@@ -21,6 +22,8 @@ typedef struct {
 
 /* Leaves the command's name and its operands in the arguments. */
 gboolean rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error);
+/* NULL is "auto". */
+gboolean rlx_parse_precision (const char *name, RlxPrecision *precision, GError **error);
 
 /* Prints a line to standard error, after the command's name. */
 void rlx_command_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);

@@ -12,6 +12,7 @@ static const struct {
   const char *summary;
 } commands[] = {
   { "fetch", rlx_command_fetch, "Download a model into the Hugging Face cache" },
+  { "pack", rlx_command_pack, "Write a model's folder in fewer bits, to copy to a board" },
   { "devices", rlx_command_devices, "List the devices that models can run on" },
   { "check", rlx_command_check, "Compare every kernel with its reference, on this machine" },
   { "bench", rlx_command_bench, "Time a model's steps" },
@@ -47,6 +48,22 @@ rlx_parse_arguments (const RlxUsage *usage, char ***arguments, GError **error)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "unexpected \"%s\"",
                  (*arguments)[operands]);
   return operands >= usage->least_operands && operands <= usage->most_operands;
+}
+
+gboolean
+rlx_parse_precision (const char *name, RlxPrecision *precision, GError **error)
+{
+  static const char *const names[] = { [RLX_PRECISION_AUTO] = "auto",
+                                       [RLX_PRECISION_F32] = "f32",
+                                       [RLX_PRECISION_F16] = "f16",
+                                       [RLX_PRECISION_INT8] = "int8",
+                                       [RLX_PRECISION_INT4] = "int4" };
+  for (*precision = 0; *precision < G_N_ELEMENTS (names); (*precision)++)
+    if (!name || g_str_equal (name, names[*precision]))
+      return TRUE;
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               "precision \"%s\" is not auto, f32, f16, int8 or int4", name);
+  return FALSE;
 }
 
 void
