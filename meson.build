@@ -4,7 +4,9 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'] + (
+    meson.version().version_compare('>= 0.63') ? ['pkgconfig.relocatable=true'] : []
+  ),
 )
 
 cc = meson.get_compiler('c')

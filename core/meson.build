@@ -5,6 +5,7 @@ endforeach
 
 config = configuration_data()
 config.set_quoted('RLX_VERSION', meson.project_version())
+config.set_quoted('RLX_PACKAGE_ORIGIN', get_option('package_origin'))
 config.set_quoted('RLX_MODELS_DIR', get_option('prefix') / models_dir)
 config.set_quoted('RLX_MODELS_FROM_LIBDIR', '/'.join(up_to_prefix) / models_dir)
 config.set10('RLX_HAS_AUDIO', get_option('audio'))
@@ -39,7 +40,8 @@ if get_option('vulkan')
     'vulkan/weights.c',
     shaders,
   ]
-  core_dependencies += vulkan_headers
+  # First, as pkg-config may name a sysroot that has other Vulkan headers.
+  core_dependencies = [vulkan_headers, core_dependencies]
 else
   optional_sources += 'vulkan/absent.c'
 endif
@@ -82,6 +84,7 @@ librlx = library(
   'files/checkpoint.c',
   'files/decoder.c',
   'files/error.c',
+  'files/hub-cache.c',
   'files/json.c',
   'files/locate.c',
   'files/repack.c',
@@ -129,6 +132,7 @@ librlx = library(
   'runtime/pack.c',
   'runtime/registry.c',
   'runtime/shared-runner.c',
+  'runtime/unfetched.c',
   'tokenizer/added.c',
   'tokenizer/bpe.c',
   'tokenizer/character-map.c',

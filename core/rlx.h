@@ -57,7 +57,8 @@ typedef enum {
   RLX_POOLING_NONE, /* a vector for each token; from a language model, its logits */
 } RlxPoolingMode;
 
-/* Is told which device was chosen and why, and as a warning that "auto" gave up on a GPU. */
+/* Is told which device was chosen and why; and as a warning, that "auto" gave up on a GPU or that a
+ * model may be cached only in part. */
 typedef void (*RlxNoticeFunc) (gboolean is_warning, const char *message, gpointer data);
 
 typedef struct {
@@ -107,8 +108,15 @@ RLX_API char *rlx_model_locate (const char *name, GError **error);
 RLX_API gboolean rlx_model_pack (const char *name, const char *folder, RlxPrecision precision,
                                  GError **error);
 
-/* The folder of a hub id in the Hugging Face cache, whether or not it exists. */
+/* Fails if what a folder has so far shows that no job could run its model. It reads no weights,
+ * and a file that is missing or damaged is no failure. */
+RLX_API gboolean rlx_model_check_support (const char *folder, GError **error);
+
+/* The folder of a hub id in the Hugging Face cache, whether or not it exists. Here and in a model's
+ * name, an id may end in @REVISION. */
 RLX_API char *rlx_hub_repository (const char *id, GError **error);
+/* The file in which the hub's own client stores its token, whether or not it exists. */
+RLX_API char *rlx_hub_token_path (void);
 
 /* Streams: a job's place in the queue of its model's device */
 

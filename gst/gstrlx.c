@@ -18,4 +18,4 @@ plugin_init (GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, rlx,
                    "Small neural models on live streams, on a Vulkan GPU or the CPU", plugin_init,
-                   RLX_VERSION, "MIT/X11", PACKAGE, "Unknown package origin")
+                   RLX_VERSION, "MIT/X11", PACKAGE, RLX_PACKAGE_ORIGIN)

@@ -4,10 +4,17 @@ if vulkan_prefix == ''
   vulkan_headers = declare_dependency()
   glslang = find_program('glslangValidator', 'glslang')
 else
-  vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
+  vulkan_headers = declare_dependency(compile_args: '-I' + vulkan_prefix / 'include')
   glslang = find_program(vulkan_prefix / 'bin/glslang')
 endif
 cc.has_header('vulkan/vulkan.h', dependencies: vulkan_headers, required: true)
+if not cc.has_header_symbol(
+  'vulkan/vulkan.h',
+  'VK_AMD_shader_core_properties2',
+  dependencies: vulkan_headers,
+)
+  error('Vulkan\'s headers are older than 1.1.119; set -Dvulkan_prefix, or -Dvulkan=false')
+endif
 
 shader_includes = files(
   'activation.glsl', 'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h',

@@ -4,10 +4,17 @@ import shutil
 import pytest
 
 from support import BUILD, ROOT, launch, run
+from support.builds import introspect
 from support.surface import declared_functions, exported_symbols, soname
 
 REFERENCE = (ROOT / "docs/library.md").read_text()
 QUESTION, PUNCTUATED = "what time is it\n", "What time is it?\n"
+# Meson has this option from 0.63.
+IS_RELOCATABLE = any(
+    option["name"] == "pkgconfig.relocatable" and option["value"]
+    for option in introspect(BUILD, "buildoptions")
+)
+BUILT_IN = sorted(path.parent.name for path in ROOT.glob("weights/*/config.json"))
 
 
 def check_installation(prefix, scratch):
@@ -21,6 +28,13 @@ def check_installation(prefix, scratch):
         "LD_LIBRARY_PATH": None,
     }
     assert launch("fdsrc ! rlxrwkv ! fdsink", input=QUESTION, env=env, cwd="/") == PUNCTUATED
+    for model in BUILT_IN:
+        pipeline = f"fdsrc ! rlxrwkv model={model} ! fdsink"
+        words = "wie spät ist es" if model.endswith("de-es-fr") else "what time is it"
+        assert launch(pipeline, input=words, env=env, cwd="/").lower() == words + "?"
+    german = "fdsrc ! rlxrwkv language-code=de ! fdsink"
+    assert launch(german, input="wie spät ist es", env=env, cwd="/") == "Wie spät ist es?"
+    assert b"Unknown" not in run("gst-inspect-1.0", "rlx", env=env).stdout
     assert b"cpu" in run(prefix / "bin/rlx", "devices", env=env, cwd="/").stdout
     assert list(prefix.glob("share/man/man1/rlx.1*"))
 
@@ -35,9 +49,9 @@ def check_installation(prefix, scratch):
         run("/usr/bin/python3", "-c", script + "Rlx.Punctuator().start()", env=paths, cwd="/")
 
     (scratch / "example.c").write_text(re.search(r"```c\n(.*?)```", REFERENCE, re.S)[1])
-    # An installation that was only staged or unpacked is not where its rlx.pc says.
     description = libraries / "pkgconfig/rlx.pc"
-    description.write_text(re.sub("^prefix=.*", f"prefix={prefix}", description.read_text()))
+    if not IS_RELOCATABLE:
+        description.write_text(re.sub("^prefix=.*", f"prefix={prefix}", description.read_text()))
     build = "cc -Wall -Wextra -Werror example.c -o example $(pkg-config --cflags --libs rlx)"
     run("sh", "-c", build, env={"PKG_CONFIG_PATH": description.parent}, cwd=scratch)
     done = run(scratch / "example", input=QUESTION, env={"LD_LIBRARY_PATH": libraries}, cwd="/")

@@ -1,8 +1,9 @@
-"""A build without Vulkan, audio and the downloader."""
+"""Builds with other options."""
 
 import pytest
 
-from support import ROOT, json_lines, launch_error, punctuate, run
+from support import BUILD, ROOT, json_lines, launch_error, punctuate, run
+from support.builds import introspect
 
 pytestmark = pytest.mark.slow
 
@@ -20,3 +21,17 @@ def test_the_smallest_build_punctuates_and_names_what_it_lacks(tmp_path, small_w
     assert "without audio" in launch_error(pipeline, env=env)
     libraries = run("ldd", tmp_path / "gst/libgstrlx.so", tmp_path / "tools/rlx").stdout.decode()
     assert not [name for name in ("sndfile", "soxr", "kiss", "curl", "audio") if name in libraries]
+
+
+def test_the_vulkan_prefix_comes_before_a_sysroot_that_pkg_config_names(tmp_path):
+    options = {option["name"]: option["value"] for option in introspect(BUILD, "buildoptions")}
+    if not options["vulkan_prefix"]:
+        pytest.skip("this build has the system's Vulkan headers")
+    (tmp_path / "sysroot/vulkan").mkdir(parents=True)
+    (tmp_path / "sysroot/vulkan/vulkan.h").write_text("#error the sysroot's header was taken\n")
+    flags = run("pkg-config", "--cflags", "libcjson").stdout.decode().strip()
+    fields = f"Libs: -lcjson\nCflags: -I{tmp_path}/sysroot {flags}\n"
+    (tmp_path / "libcjson.pc").write_text("Name: cjson\nDescription:\nVersion: 1\n" + fields)
+    prefix = f"-Dvulkan_prefix={options['vulkan_prefix']}"
+    run("meson", "setup", tmp_path / "build", ROOT, prefix, env={"PKG_CONFIG_PATH": tmp_path})
+    run("ninja", "-C", tmp_path / "build", "core/librlx.so.0.1.0.p/vulkan_instance.c.o")

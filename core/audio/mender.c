@@ -22,6 +22,9 @@
 #define RISE 1.004F
 #define FALL 0.9999998F
 
+/* -70 dB, which is above the dither of 16-bit samples. */
+#define SILENT_PEAK 3e-4F
+
 void
 rlx_mender_break (RlxMender *mender)
 {
@@ -42,6 +45,15 @@ rlx_mender_miss (RlxMender *mender, gint64 time)
   return rlx_mender_breaks_at (mender, time);
 }
 
+gboolean
+rlx_mender_end_silent (RlxMender *mender)
+{
+  gboolean was_silent = mender->count >= RLX_SAMPLE_RATE && mender->peak < SILENT_PEAK;
+  mender->peak = 0;
+  mender->count = 0;
+  return was_silent;
+}
+
 static gboolean
 copy_samples (RlxMender *mender, const float *samples, gsize count, float *copy)
 {
@@ -52,12 +64,15 @@ copy_samples (RlxMender *mender, const float *samples, gsize count, float *copy)
     gboolean is_good = size <= ceiling;
     copy[i] = is_good ? samples[i] : 0;
     has_bad_samples |= !is_good;
+    if (is_good && size > mender->peak)
+      mender->peak = size;
     /* Once a stream is known to be loud, the ceiling keeps ahead of it. */
     if (size < HIGHEST_CEILING && size > (ceiling > 2 * CEILING ? ceiling / 4 : ceiling))
       ceiling *= RISE;
     else if (ceiling > CEILING)
       ceiling *= FALL;
   }
+  mender->count += count;
   mender->headroom = MAX (ceiling - CEILING, 0);
   return has_bad_samples;
 }

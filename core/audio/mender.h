@@ -7,6 +7,8 @@
 /* All zero at a stream's start. */
 typedef struct {
   float headroom; /* how far above the usual ceiling this stream's samples have been */
+  float peak;     /* of all its samples */
+  guint64 count;  /* of them */
   gboolean is_running;
   gint64 end;      /* of the last sound, by its own time */
   gint64 drift;    /* how far the times have run ahead of the samples */
@@ -19,6 +21,9 @@ void rlx_mender_break (RlxMender *mender);
 gboolean rlx_mender_breaks_at (const RlxMender *mender, gint64 time);
 /* Notes that no sound came up to a time, and returns whether that is a break. */
 gboolean rlx_mender_miss (RlxMender *mender, gint64 time);
+
+/* Whether the stream has had a second of sound or more, and all of it was silent. Starts anew. */
+gboolean rlx_mender_end_silent (RlxMender *mender);
 
 /* A mended copy, which opens with what fills the hole before it. The start may be RLX_NO_TIME. */
 RlxSound *rlx_mender_mend (RlxMender *mender, const float *samples, gsize count, gint64 start,

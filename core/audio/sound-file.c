@@ -12,20 +12,50 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SNDFILE, sf_close)
 
-static void
-append_mono (GArray *mono, const float *samples, gsize frames, guint channels)
+/* Channels that sum to less than this share of the first one's energy are in opposite phase. */
+#define CANCELLED 0.01
+
+typedef struct {
+  GArray *mean, *first; /* of the channels */
+  double mean_energy, first_energy;
+} Mix;
+
+static Mix
+new_mix (void)
 {
-  for (gsize frame = 0; frame < frames; frame++) {
-    float sum = 0;
+  return (Mix){ .mean = g_array_new (FALSE, FALSE, sizeof (float)),
+                .first = g_array_new (FALSE, FALSE, sizeof (float)) };
+}
+
+static void
+clear_mix (Mix *mix)
+{
+  g_array_unref (mix->mean);
+  g_array_unref (mix->first);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Mix, clear_mix)
+
+static void
+add_frames (Mix *mix, const float *samples, gsize frames, guint channels)
+{
+  for (gsize frame = 0; frame < frames; frame++, samples += channels) {
+    float mean = 0;
     for (guint channel = 0; channel < channels; channel++)
-      sum += *samples++ / (float) channels;
-    g_array_append_val (mono, sum);
+      mean += samples[channel] / (float) channels;
+    g_array_append_val (mix->mean, mean);
+    mix->mean_energy += (double) mean * mean;
+    if (channels > 1) {
+      g_array_append_val (mix->first, samples[0]);
+      mix->first_energy += (double) samples[0] * samples[0];
+    }
   }
 }
 
 static RlxSound *
-resample (const GArray *mono, guint rate, GError **error)
+resample (const Mix *mix, guint rate, GError **error)
 {
+  const GArray *mono = mix->mean_energy < CANCELLED * mix->first_energy ? mix->first : mix->mean;
   if (rate < LEAST_RATE || mono->len / rate >= LONGEST_SECONDS
       || !rlx_are_finite ((const float *) (gpointer) mono->data, mono->len)) {
     rlx_fail (
@@ -37,10 +67,12 @@ resample (const GArray *mono, guint rate, GError **error)
   gsize room = (guint64) mono->len * RLX_SAMPLE_RATE / rate + 1;
   g_autoptr (RlxSound) sound = g_new (RlxSound, 1);
   *sound = (RlxSound){ .samples = g_new (float, room), .start = RLX_NO_TIME, .end = RLX_NO_TIME };
-  soxr_error_t fault = mono->len
-                           ? soxr_oneshot (rate, RLX_SAMPLE_RATE, 1, mono->data, mono->len, NULL,
-                                           sound->samples, room, &sound->count, NULL, NULL, NULL)
-                           : NULL;
+  /* The default quality would dull the sound from 6 kHz up, which the stream's resampler keeps. */
+  soxr_quality_spec_t quality = soxr_quality_spec (SOXR_HQ, 0);
+  soxr_error_t fault =
+      mono->len ? soxr_oneshot (rate, RLX_SAMPLE_RATE, 1, mono->data, mono->len, NULL,
+                                sound->samples, room, &sound->count, NULL, &quality, NULL)
+                : NULL;
   if (!fault)
     return g_steal_pointer (&sound);
   rlx_fail (error, RLX_ERROR_INPUT, "the sound cannot be resampled: %s", fault);
@@ -50,9 +82,9 @@ resample (const GArray *mono, guint rate, GError **error)
 RlxSound *
 rlx_sound_convert (const float *samples, gsize frames, guint channels, guint rate, GError **error)
 {
-  g_autoptr (GArray) mono = g_array_new (FALSE, FALSE, sizeof (float));
-  append_mono (mono, samples, frames, channels);
-  return resample (mono, rate, error);
+  g_auto (Mix) mix = new_mix ();
+  add_frames (&mix, samples, frames, channels);
+  return resample (&mix, rate, error);
 }
 
 RlxSound *
@@ -68,14 +100,14 @@ rlx_sound_read (const char *path, GError **error)
   }
 
   /* A header's length is only an estimate in some formats. */
-  g_autoptr (GArray) mono = g_array_new (FALSE, FALSE, sizeof (float));
+  g_auto (Mix) mix = new_mix ();
   g_autofree float *block = g_new (float, (gsize) BLOCK_FRAMES *info.channels);
-  for (sf_count_t frames = 0; mono->len / info.samplerate < LONGEST_SECONDS
+  for (sf_count_t frames = 0; mix.mean->len / info.samplerate < LONGEST_SECONDS
                               && (frames = sf_readf_float (file, block, BLOCK_FRAMES)) > 0;)
-    append_mono (mono, block, frames, info.channels);
+    add_frames (&mix, block, frames, info.channels);
 
   g_autoptr (GError) cause = NULL;
-  RlxSound *sound = sf_error (file) ? NULL : resample (mono, info.samplerate, &cause);
+  RlxSound *sound = sf_error (file) ? NULL : resample (&mix, info.samplerate, &cause);
   if (!sound)
     rlx_fail (error, RLX_ERROR_DAMAGED, "%s: %s", path,
               cause ? cause->message : sf_strerror (file));

@@ -31,6 +31,17 @@ rlx_in_ranges (gunichar c, const gunichar ranges[][2], gsize count)
   return FALSE;
 }
 
+/* With g_unichar_tolower or g_unichar_toupper. GLib's functions for whole strings follow the
+ * locale, and in Turkish would take the dot off an i. */
+static inline char *
+rlx_change_case (const char *text, gunichar (*change) (gunichar))
+{
+  GString *changed = g_string_new (NULL);
+  for (; *text; text = g_utf8_next_char (text))
+    g_string_append_unichar (changed, change (g_utf8_get_char (text)));
+  return g_string_free (changed, FALSE);
+}
+
 /* Whether a byte of UTF-8 is not the first of its character. */
 static inline gboolean
 rlx_is_inside_character (char byte)

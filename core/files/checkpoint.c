@@ -13,7 +13,7 @@ struct RlxCheckpoint {
   RlxSafetensors *weights;
   char *scope;
   GPtrArray *owned;
-  GRand *random;
+  GRand *random; /* NULL if absent weights are zeros */
   GError *fault;
   guint8 *fingerprint;
 };
@@ -40,10 +40,16 @@ rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error)
 }
 
 void
+rlx_checkpoint_use_zeros (RlxCheckpoint *checkpoint)
+{
+  g_clear_pointer (&checkpoint->random, g_rand_free);
+}
+
+void
 rlx_checkpoint_free (RlxCheckpoint *checkpoint)
 {
   g_clear_error (&checkpoint->fault);
-  g_rand_free (checkpoint->random);
+  g_clear_pointer (&checkpoint->random, g_rand_free);
   g_ptr_array_unref (checkpoint->owned);
   g_clear_pointer (&checkpoint->weights, rlx_safetensors_free);
   cJSON_Delete (checkpoint->config);
@@ -224,7 +230,7 @@ static const float *
 random_values (RlxCheckpoint *checkpoint, const RlxMatrix *shape, double bound)
 {
   float *values = allocate (checkpoint, shape);
-  for (gsize i = 0; values && i < (gsize) shape->rows * shape->columns; i++)
+  for (gsize i = 0; values && checkpoint->random && i < (gsize) shape->rows * shape->columns; i++)
     values[i] = (float) ((gint32) g_rand_int (checkpoint->random) * bound / G_MAXINT32);
   return values;
 }

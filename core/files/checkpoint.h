@@ -25,6 +25,8 @@ typedef struct RlxCheckpoint RlxCheckpoint;
 RlxCheckpoint *rlx_checkpoint_new (const char *folder, GError **error);
 /* Does nothing if they are open. */
 gboolean rlx_checkpoint_open_weights (RlxCheckpoint *checkpoint, GError **error);
+/* Without weights, it then gives zeros, which take no memory, in place of random values. */
+void rlx_checkpoint_use_zeros (RlxCheckpoint *checkpoint);
 void rlx_checkpoint_free (RlxCheckpoint *checkpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxCheckpoint, rlx_checkpoint_free)
 

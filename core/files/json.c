@@ -1,6 +1,7 @@
 #include "files/json.h"
 
 #include <glib/gstdio.h>
+#include <locale.h>
 #include <math.h>
 
 #include "base/common.h"
@@ -78,7 +79,12 @@ rlx_json_parse (const char *text, gsize length, const char *what, gssize *wrong_
   /* Before 1.7.18, cJSON may read one byte past a text that is cut off. */
   g_autofree char *ended = g_strndup (length ? text : "", length);
   const char *stop = ended;
+  /* cJSON reads numbers by the thread's locale, and fails where the point is not one byte. */
+  locale_t plain = newlocale (LC_ALL_MASK, "C", NULL), previous = uselocale (plain);
   cJSON *root = cJSON_ParseWithLengthOpts (ended, length + 1, &stop, FALSE);
+  uselocale (previous);
+  if (plain)
+    freelocale (plain);
   if (!root)
     *wrong_place = stop - ended;
   return root;

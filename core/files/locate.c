@@ -6,20 +6,15 @@
 
 #include "base/common.h"
 #include "config.h"
+#include "files/hub-cache.h"
+#include "files/json.h"
+#include "files/safetensors.h"
 #include "rlx.h"
 
 static gboolean
 is_folder (const char *path)
 {
   return g_file_test (path, G_FILE_TEST_IS_DIR);
-}
-
-static gboolean
-is_hub_id (const char *name)
-{
-  return g_regex_match_simple ("^(?!.*(--|\\.\\.))(\\w[\\w.-]*/)?\\w[\\w.-]*\\z", name, G_REGEX_RAW,
-                               0)
-         && g_str_is_ascii (name);
 }
 
 static gboolean
@@ -52,58 +47,6 @@ find_built_in (const char *name)
   return NULL;
 }
 
-/* A variable's folder, with "~" expanded as the hub's own client does; or NULL. */
-static char *
-folder_from_environment (const char *variable, const char *below)
-{
-  const char *value = g_getenv (variable);
-  if (!value || !*value)
-    return NULL;
-  if (value[0] == '~' && (value[1] == '/' || !value[1]))
-    return g_build_filename (g_get_home_dir (), value + 1, below, NULL);
-  return g_build_filename (value, below, NULL);
-}
-
-static char *
-hub_cache (void)
-{
-  const char *const places[][2] = { { "HF_HUB_CACHE", NULL },
-                                    { "HUGGINGFACE_HUB_CACHE", NULL },
-                                    { "HF_HOME", "hub" } };
-  for (gsize i = 0; i < G_N_ELEMENTS (places); i++) {
-    char *folder = folder_from_environment (places[i][0], places[i][1]);
-    if (folder)
-      return folder;
-  }
-  return g_build_filename (g_get_user_cache_dir (), "huggingface", "hub", NULL);
-}
-
-char *
-rlx_hub_repository (const char *id, GError **error)
-{
-  g_return_val_if_fail (id != NULL, NULL);
-  if (!is_hub_id (id)) {
-    rlx_fail (error, RLX_ERROR_SETTING, "\"%s\" is not a hub id such as %s", id,
-              RLX_DEFAULT_TEXT_EMBEDDING_MODEL);
-    return NULL;
-  }
-  g_autofree char *cache = hub_cache ();
-  g_autoptr (GString) name = g_string_new (id);
-  g_string_replace (name, "/", "--", 0);
-  return g_strdup_printf ("%s/models--%s", cache, name->str);
-}
-
-static char *
-find_snapshot (const char *repository)
-{
-  g_autofree char *reference = g_build_filename (repository, "refs", "main", NULL);
-  g_autofree char *commit = rlx_read_text_file (reference, NULL);
-  if (!commit || !g_regex_match_simple ("^[0-9a-f]+$", g_strstrip (commit), G_REGEX_RAW, 0))
-    return NULL;
-  g_autofree char *snapshot = g_build_filename (repository, "snapshots", commit, NULL);
-  return is_folder (snapshot) ? g_steal_pointer (&snapshot) : NULL;
-}
-
 char *
 rlx_model_locate (const char *name, GError **error)
 {
@@ -124,7 +67,7 @@ rlx_model_locate (const char *name, GError **error)
   else if (!repository)
     rlx_fail (error, RLX_ERROR_NOT_FOUND,
               "model \"%s\": no such folder; name a model's folder or a hub id", name);
-  else if (!(folder = find_snapshot (repository)))
+  else if (!(folder = rlx_hub_find_snapshot (name)))
     rlx_fail (error, RLX_ERROR_NOT_FOUND,
               "model \"%s\" is not a folder, and is not cached in %s; run \"rlx fetch %s\"", name,
               repository, name);
@@ -176,6 +119,28 @@ rlx_stays_in_folder (const char *folder, const char *name, const char *file)
          && leads_into (below, folder);
 }
 
+/* Whether the file that an error misses is in the folder in an older format. */
+static gboolean
+needs_conversion (const char *folder, const GError *error)
+{
+  static const struct {
+    const char *complaint, *older_file;
+  } formats[] = {
+    { "no " RLX_WEIGHTS_FILE " ", "pytorch_model.bin" },
+    { "no " RLX_WEIGHTS_FILE " ", "pytorch_model.bin.index.json" },
+    { "no tokenizer.json ", "vocab.txt" },
+    { "no tokenizer.json ", "vocab.json" },
+    { "no tokenizer.json ", "tokenizer.model" },
+    { "no tokenizer.json ", "spiece.model" },
+    { "no tokenizer.json ", "sentencepiece.bpe.model" },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (g_str_has_prefix (error->message, formats[i].complaint)
+        && rlx_file_exists (folder, formats[i].older_file))
+      return TRUE;
+  return FALSE;
+}
+
 void
 rlx_explain_model_error (const char *name, GError **error)
 {
@@ -185,6 +150,9 @@ rlx_explain_model_error (const char *name, GError **error)
   if (!g_error_matches (*error, RLX_ERROR, RLX_ERROR_NOT_FOUND)
       && !g_error_matches (*error, RLX_ERROR, RLX_ERROR_DAMAGED))
     advice = g_strdup ("");
+  else if (needs_conversion (name, *error))
+    advice = g_strdup ("; to convert it, load the model and its tokenizer with transformers, and "
+                       "call save_pretrained on both with this folder");
   else if (is_folder (name))
     advice = g_strdup ("; copy or download the model again");
   else if (is_built_in (name))

@@ -129,6 +129,10 @@ rlx_sentence_config_read (RlxSentenceConfig *config, const char *folder, RlxPool
   config->max_tokens = limit;
   config->lower_case = rlx_json_boolean (encoder, "do_lower_case", FALSE);
 
+  guint64 dimensions = 0;
+  rlx_json_to_size (rlx_json_get (prompts, "truncate_dim"), G_MAXUINT, &dimensions);
+  config->dimensions = dimensions;
+
   const char *prompt_name = rlx_json_string (prompts, "default_prompt_name", "");
   config->prompt =
       g_strdup (rlx_json_string (rlx_json_get (prompts, "prompts"), prompt_name, NULL));

@@ -11,6 +11,7 @@ typedef struct {
   gboolean lower_case;
   gboolean pools_prompt;    /* whether the mean includes a prompt's tokens */
   guint max_tokens;         /* G_MAXUINT if only the encoder limits it */
+  guint dimensions;         /* to which vectors are cut, or 0 */
   char *prompt;             /* the default one, or NULL */
   char *query_prompt;       /* the one named "query", or NULL */
   GPtrArray *dense_folders; /* of the Dense modules that follow the pooling */

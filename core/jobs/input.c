@@ -85,12 +85,17 @@ rlx_job_push_text (RlxJob *job, const guint8 *bytes, gsize length, GError **erro
 }
 
 gboolean
-rlx_job_end_text (RlxJob *job, GError **error)
+rlx_job_end_input (RlxJob *job, GError **error)
 {
   g_autoptr (GString) rest = g_string_new (NULL);
   if (!rlx_decoder_finish (job->decoder, rest, error))
     return FALSE;
   pass_on_warning (job, job->decoder);
+  if (rlx_mender_end_silent (&job->mender))
+    warn_once (job,
+               "all of the sound was silent. If it was stereo, its channels may be in opposite "
+               "phase and cancel out; take one with audioconvert "
+               "mix-matrix=\"<<(float)1.0,(float)0.0>>\"");
   job->has_warned = FALSE;
   return rest->len ? RLX_JOB_GET_CLASS (job)->push_text (job, rest->str, error) : TRUE;
 }

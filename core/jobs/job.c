@@ -141,7 +141,7 @@ rlx_job_finish (RlxJob *job, gboolean more_follows, GError **error)
   g_return_val_if_fail (RLX_IS_STARTED (job), FALSE);
   RLX_LOCK_JOB (job);
   rlx_mender_break (&job->mender);
-  if (!more_follows && !rlx_job_end_text (job, error))
+  if (!more_follows && !rlx_job_end_input (job, error))
     return FALSE;
   return RLX_JOB_GET_CLASS (job)->finish (job, more_follows, error);
 }

@@ -120,8 +120,9 @@ void rlx_job_free_settings (RlxJob *job);
 
 /* Input */
 
-/* Gives the job what the decoder still holds, at the end of a stream. */
-gboolean rlx_job_end_text (RlxJob *job, GError **error);
+/* At the end of a stream: gives the job what the decoder still holds, and warns if all was silent.
+ */
+gboolean rlx_job_end_input (RlxJob *job, GError **error);
 /* No sound came up to this time. */
 gboolean rlx_job_miss_sound (RlxJob *job, gint64 time, GError **error);
 

@@ -1,6 +1,7 @@
 #include "models/ctc.h"
 
 #include "base/common.h"
+#include "base/unicode.h"
 #include "files/json.h"
 #include "models/logits.h"
 #include "rlx.h"
@@ -53,9 +54,10 @@ rlx_ctc_load (const char *folder, guint size, GError **error)
     gboolean delimits = g_str_equal (token->string, delimiter) || g_str_equal (token->string, " ");
     has_delimiter |= delimits;
     g_free (ctc->letters[id]);
-    ctc->letters[id] = delimits                     ? g_strdup ("")
-                       : is_special (token->string) ? NULL
-                                                    : g_utf8_strdown (token->string, -1);
+    ctc->letters[id] = delimits ? g_strdup ("")
+                       : is_special (token->string)
+                           ? NULL
+                           : rlx_change_case (token->string, g_unichar_tolower);
   }
   if (has_delimiter)
     return g_steal_pointer (&ctc);

@@ -15,13 +15,13 @@ rlx_model_format (const RlxModel *model, const RlxOptions *options)
 }
 
 static gboolean
-build_plan (RlxModel *model, const RlxOptions *options, GError **error)
+build_plan (RlxModel *model, const RlxOptions *options, gboolean reads_weights, GError **error)
 {
   RlxCheckpoint *checkpoint = model->checkpoint;
   const RlxFamily *family = rlx_find_family (checkpoint);
   if (!rlx_checkpoint_verify (checkpoint, error))
     return FALSE;
-  if (!options->random_weights) {
+  if (reads_weights) {
     if (!rlx_checkpoint_open_weights (checkpoint, error))
       return FALSE;
   }
@@ -48,7 +48,7 @@ rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelle
   model->has_random_weights = options->random_weights;
   if (!rlx_loading_may_go_on (cancelled, error))
     return FALSE;
-  if (!build_plan (model, options, error))
+  if (!build_plan (model, options, !options->random_weights, error))
     return FALSE;
   if (!rlx_loading_may_go_on (cancelled, error))
     return FALSE;
@@ -59,6 +59,16 @@ rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelle
   /* Reading one tensor maps in its neighbours, which may have been given back already. */
   rlx_checkpoint_release (model->checkpoint);
   return model->loaded != NULL;
+}
+
+gboolean
+rlx_model_rehearse (RlxModel *model, const RlxOptions *options, GError **error)
+{
+  rlx_checkpoint_use_zeros (model->checkpoint);
+  model->format = rlx_model_format (model, options);
+  if (!build_plan (model, options, FALSE, error))
+    return FALSE;
+  return rlx_task_info (model->task)->read_rest (model, options, error);
 }
 
 void

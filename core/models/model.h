@@ -44,6 +44,8 @@ const RlxFormat *rlx_model_format (const RlxModel *model, const RlxOptions *opti
  * The flag may be NULL. Clear the model even if this fails. */
 gboolean rlx_model_load (RlxModel *model, const RlxOptions *options, const gint *cancelled,
                          GError **error);
+/* The same with no weights and nothing loaded, to learn what would be refused. */
+gboolean rlx_model_rehearse (RlxModel *model, const RlxOptions *options, GError **error);
 void rlx_model_clear (RlxModel *model);
 
 /* Fails, naming a model that would do, unless the model can do this task. */

@@ -8,6 +8,7 @@
 #include "files/locate.h"
 #include "rlx.h"
 #include "runtime/shared-runner.h"
+#include "runtime/unfetched.h"
 
 typedef struct {
   RlxShared shared;
@@ -167,6 +168,9 @@ open_on_device (const char *name, const RlxOptions *options, const gint *cancell
     return NULL;
   RlxModel *model = open_on_runner (name, folder, runner, options, cancelled, error);
   rlx_shared_unref (&runner->shared);
+  g_autofree char *warning = model ? rlx_describe_unfetched (model, name) : NULL;
+  if (warning && options->notice)
+    options->notice (TRUE, warning, options->notice_data);
   return model;
 }
 
@@ -226,6 +230,38 @@ rlx_model_unref (RlxModel *model)
 {
   g_return_if_fail (model != NULL);
   rlx_shared_unref (&shared_model_of (model)->shared);
+}
+
+/* Why a job with these options would refuse the folder's model, or NULL. */
+static GError *
+find_refusal (const char *folder, RlxSharedRunner *runner, const RlxOptions *options)
+{
+  GError *fault = NULL;
+  SharedModel *trial = new_model (folder, folder, runner, options);
+  trial->model.checkpoint = rlx_checkpoint_new (folder, NULL);
+  if (trial->model.checkpoint)
+    rlx_model_rehearse (&trial->model, options, &fault);
+  free_model (&trial->shared);
+  if (!g_error_matches (fault, RLX_ERROR, RLX_ERROR_UNSUPPORTED))
+    g_clear_error (&fault);
+  return fault;
+}
+
+gboolean
+rlx_model_check_support (const char *folder, GError **error)
+{
+  g_return_val_if_fail (folder != NULL, FALSE);
+  const RlxOptions encoding = { .device = "cpu", .threads = 1 };
+  const RlxOptions decoding = { .transcribe = TRUE, .generate = TRUE };
+  RlxSharedRunner *runner = rlx_shared_runner_obtain (&encoding, NULL, error);
+  if (!runner)
+    return FALSE;
+  g_autoptr (GError) as_encoder = find_refusal (folder, runner, &encoding);
+  GError *refusal = as_encoder ? find_refusal (folder, runner, &decoding) : NULL;
+  rlx_shared_unref (&runner->shared);
+  if (refusal)
+    g_propagate_error (error, refusal);
+  return !refusal;
 }
 
 gboolean

@@ -39,6 +39,8 @@ count_units (const RlxVkApi *vk, const RlxVkGpu *gpu)
 #define MATRIX_SHARED_BYTES 32768
 #define MATRIX_SUBGROUPS 4
 
+#define INTEL 0x8086
+
 typedef struct {
   VkPhysicalDeviceFeatures2 head;
   VkPhysicalDeviceVulkan12Features v12;
@@ -91,6 +93,17 @@ fixed_subgroup_size (const RlxVkApi *vk, const RlxVkGpu *gpu)
   return usable ? size : 0;
 }
 
+/* Before Xe2, whose subgroups are 16 or more, Intel's GPUs gain nothing from cooperative matrices.
+ * Mesa 24 lists them all the same, and mostly emulates them. */
+static gboolean
+has_slow_matrices (const RlxVkApi *vk, const RlxVkGpu *gpu)
+{
+  VkPhysicalDeviceVulkan13Properties v13 = { RLX_VK_TYPE (PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES) };
+  VkPhysicalDeviceProperties2 head = { RLX_VK_TYPE (PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &v13 };
+  vk->GetPhysicalDeviceProperties2 (gpu->handle, &head);
+  return gpu->properties.vendorID == INTEL && v13.minSubgroupSize <= 8;
+}
+
 static gboolean
 can_vote (const RlxVkApi *vk, const RlxVkGpu *gpu)
 {
@@ -117,7 +130,8 @@ find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
       (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) vk->GetInstanceProcAddr (
           vk->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
   guint32 count = 0;
-  if (!subgroup_size || !list || list (gpu->handle, &count, NULL) < 0)
+  if (!subgroup_size || has_slow_matrices (vk, gpu) || !list
+      || list (gpu->handle, &count, NULL) < 0)
     return best;
 
   g_autofree VkCooperativeMatrixPropertiesKHR *shapes =

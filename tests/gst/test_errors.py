@@ -4,9 +4,12 @@ import json
 import shutil
 
 import pytest
+import safetensors.torch
+import torch
+import transformers
 from safetensors.numpy import load_file, save_file
 
-from support import PUNCTUATOR, launch_error, punctuate
+from support import PUNCTUATOR, embed, launch_error, punctuate
 
 NO_DRIVER = {"VK_DRIVER_FILES": "/none.json", "VK_ICD_FILENAMES": "/none.json"}
 
@@ -92,3 +95,19 @@ def test_weights_that_are_not_numbers_never_reach_the_output(model):
 @pytest.mark.parametrize("setting", ["prompt={}", 'instruction=""', 'prompt-file=""', 'model=""'])
 def test_a_default_or_empty_value_is_as_if_unset(setting):
     assert punctuate("thank you", setting) == "Thank you."
+
+
+@pytest.mark.parametrize("lacking", ["model.safetensors", "tokenizer.json"])
+def test_a_folder_in_an_older_format_loads_after_the_remedy_that_is_named(model, lacking):
+    expected = embed(["some words"], f"model={model}")
+    vocabulary = json.loads((model / "tokenizer.json").read_text())["model"]["vocab"]
+    (model / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
+    torch.save(
+        safetensors.torch.load_file(model / "model.safetensors"), model / "pytorch_model.bin"
+    )
+    (model / lacking).unlink()
+    assert "save_pretrained" in error_of(f"rlxembed model={model}")
+
+    transformers.AutoModel.from_pretrained(model).save_pretrained(model)
+    transformers.AutoTokenizer.from_pretrained(model).save_pretrained(model)
+    assert embed(["some words"], f"model={model}") == expected

@@ -2,9 +2,10 @@
  *
  *   FAKE_GPU=KIND[:UNITS]     "discrete", "integrated" or "virtual", with rlx's baseline limits and
  *                             no optional feature; UNITS makes it count its compute units
+ *   FAKE_VENDOR=ID            an integrated GPU of that vendor, with the real device's features
  *   FAKE_FAULT=CALL:N:RESULT  the Nth call, counted from 1, gives that VkResult. After a lost
- * device or a timeout, the device goes on failing so. FAKE_REPORT=1             prints what
- * happened, at each device's end
+ *                             device or a timeout, the device goes on failing so.
+ *   FAKE_REPORT=1             prints what happened, at each device's end
  */
 #define VK_NO_PROTOTYPES
 #include <glib.h>
@@ -48,6 +49,10 @@ pose (VkPhysicalDeviceProperties *properties)
 {
   const char *kind = g_getenv ("FAKE_GPU");
   VkPhysicalDeviceLimits *limits = &properties->limits;
+  if (g_getenv ("FAKE_VENDOR")) {
+    properties->vendorID = g_ascii_strtoull (g_getenv ("FAKE_VENDOR"), NULL, 0);
+    properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+  }
   if (!kind)
     return;
   properties->apiVersion = VK_API_VERSION_1_1;

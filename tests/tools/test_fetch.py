@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
+from huggingface_hub._tree_cache import TreeCacheEntry, write_tree_cache
 
-from support import BUILD, MINILM, embed, hub_model, rlx, run
+from support import BUILD, MINILM, ROOT, embed, hub_model, launch_error, rlx, run
 
 WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
 COMMIT = "c" * 40
+BAD_CREDENTIALS = "Invalid credentials in Authorization header"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,8 +33,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, name = self.server, self.path.split("/", 5)[-1]
         hub.credentials.append(self.headers["Authorization"])
+        hub.revisions.append(self.path.split("/")[4])
         if refusal := hub.refuse(self.command, name):
             return self.answer(*refusal)
+        if self.headers["Authorization"] == "Bearer stale":
+            return self.answer(401, {"X-Error-Message": BAD_CREDENTIALS})
         if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
             return self.answer(401, {})
         if (content := hub.files.get(name)) is None:
@@ -61,9 +67,10 @@ class Hub(ThreadingHTTPServer):
         super().__init__((address, 0), Handler)
         self.files, self.headers, self.token, self.store = files, {}, None, None
         self.spoil, self.refuse, self.resumes = bytes, lambda method, name: None, True
-        self.sent, self.credentials = [], []
+        self.sent, self.credentials, self.revisions = [], [], []
         self.url = f"http://{address}:{self.server_port}"
         self.env = dict.fromkeys(["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN"])
+        self.env |= dict.fromkeys(["HF_TOKEN_PATH", "HF_HUB_OFFLINE"])
         self.env |= {"HF_ENDPOINT": self.url, "HF_HOME": home, "no_proxy": "*"}
 
     def weight_bytes_sent(self):
@@ -209,9 +216,155 @@ def test_an_unknown_id_leaves_nothing_behind(hub, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_model_without_safetensors_is_refused(hub):
-    del hub.files[WEIGHTS]
-    assert f"no {WEIGHTS}" in fetch_error(hub)
+@pytest.mark.parametrize("name", [WEIGHTS, "tokenizer.json"])
+def test_a_model_in_an_older_format_is_refused_with_how_to_convert_it(hub, name):
+    del hub.files[name]
+    error = fetch_error(hub)
+    assert f"no {name}" in error and "save_pretrained" in error
+    assert ("@refs/pr/N" in error) == (name == WEIGHTS)
+
+
+def change(hub, name, **settings):
+    hub.files[name] = json.dumps(json.loads(hub.files.get(name, "{}")) | settings).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("config.json", {"model_type": "t5"}, 'model_type "t5" is not supported; choose'),
+        ("config.json", {"hidden_act": "mish"}, 'hidden_act "mish" is not supported'),
+        ("tokenizer.json", {"model": {"type": "WordLevel"}}, '"WordLevel" is not supported'),
+        ("1_Pooling/config.json", {"pooling_mode": "max"}, 'pooling by "max"'),
+    ],
+)
+def test_a_model_that_cannot_run_is_refused_before_its_weights(hub, name, settings, expected):
+    hub.files["modules.json"] = b'[{"path": "1_Pooling", "type": "models.Pooling"}]'
+    change(hub, "1_Pooling/config.json", pooling_mode="mean")
+    change(hub, name, **settings)
+    assert expected in fetch_error(hub)
+    assert not hub.weight_bytes_sent()
+
+
+@pytest.mark.parametrize(
+    "config",
+    sorted(
+        [*ROOT.glob("tools/benchmark/shapes/*/config.json"), *ROOT.glob("weights/*/config.json")]
+    ),
+    ids=lambda path: path.parent.name,
+)
+def test_no_model_that_runs_is_refused(hub, config):
+    hub.files["config.json"] = config.read_bytes()
+    fetch(hub)
+
+
+def test_files_that_the_model_lacks_are_marked_until_it_has_them(hub, tmp_path):
+    def cached():
+        return try_to_load_from_cache("team/model", "modules.json", cache_dir=tmp_path / "hub")
+
+    fetch(hub)
+    assert cached() is _CACHED_NO_EXIST
+    hub.files["modules.json"] = b"[]"
+    assert fetch(hub) / "modules.json" == Path(cached())
+
+
+def warnings_of(model, env):
+    pipeline = ["fdsrc", "!", "rlxembed", f"model={model}", "!", "fakesink"]
+    done = run("gst-launch-1.0", *pipeline, input="a line", env=env)
+    return [line for line in (done.stdout.decode() + done.errors).split("\n") if "WARNING" in line]
+
+
+def test_a_model_that_python_cached_in_part_warns_until_it_is_fetched(hub):
+    hub.files["modules.json"] = b"[]"
+    script = "import sys, huggingface_hub as h; [h.hf_hub_download('team/model', n) for n in "
+    run(
+        sys.executable,
+        "-c",
+        script + "sys.argv[1:]]",
+        *hub.files.keys() - {"modules.json"},
+        env=hub.env,
+    )
+    (warning,) = warnings_of("team/model", hub.env)
+    assert "no modules.json" in warning and 'run "rlx fetch team/model"' in warning
+
+    (snapshot,) = hub.env["HF_HOME"].glob("hub/*/snapshots/*")
+    assert f'"rlx fetch team/model@{COMMIT}"' in warnings_of(snapshot, hub.env)[0]
+    fetch(hub)
+    assert not warnings_of("team/model", hub.env)
+
+
+@pytest.mark.parametrize("listed", [[], ["modules.json"]])
+def test_pythons_list_of_a_commits_files_says_which_are_absent(hub, listed):
+    repository = fetch(hub).parents[1]
+    (repository / ".no_exist").rename(repository / "unused")
+    files = {name: TreeCacheEntry(1, COMMIT) for name in [*hub.files, *listed]}
+    write_tree_cache(str(repository), COMMIT, files)
+    assert len(warnings_of("team/model", hub.env)) == len(listed)
+
+
+@pytest.mark.parametrize(
+    ("revision", "in_url"), [("refs/pr/7", "refs%2Fpr%2F7"), ("v1.0", "v1.0"), (COMMIT, COMMIT)]
+)
+def test_a_revision_is_fetched_and_loaded(hub, tmp_path, revision, in_url):
+    name = f"team/model@{revision}"
+    rlx("fetch", name, env=hub.env)
+    assert hub.revisions[0] == in_url and set(hub.revisions[1:]) == {COMMIT}
+    assert try_to_load_from_cache("team/model", WEIGHTS, tmp_path / "hub", revision)
+    assert len(embed(["a line"], f"model={name}", env=hub.env)) == 1
+    error = launch_error("fdsrc ! rlxembed model=team/model ! fakesink", env=hub.env)
+    assert "is not cached" in error
+
+    hub.revisions.clear()
+    assert name in rlx("fetch", "--revision", revision, "team/model", env=hub.env).errors
+    assert hub.revisions[0] == in_url
+
+
+@pytest.mark.parametrize("revision", ["", "..", "../../out", "/out", "a/../b", "a?b"])
+def test_a_revision_that_is_a_path_is_refused_before_any_request(hub, revision):
+    done = rlx("fetch", f"team/model@{revision}", env=hub.env, check=False)
+    assert "is not a revision" in done.errors and not hub.credentials
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("HF_HUB_CACHE", "$PLACE/$UNSET"), ("HF_HOME", "${PLACE}x"), ("XDG_CACHE_HOME", "~/caches")],
+)
+def test_paths_are_expanded_as_pythons_client_does(hub, tmp_path, variable, value):
+    variables = {"HF_HOME": None, "HOME": tmp_path, "PLACE": tmp_path / "é"} | {variable: value}
+    script = "from huggingface_hub.constants import HF_HUB_CACHE; print(HF_HUB_CACHE)"
+    theirs = run(sys.executable, "-c", script, env=hub.env | variables).stdout.decode().strip()
+    assert fetch(hub, **variables).parents[2] == Path(theirs)
+
+
+@pytest.mark.parametrize("value", ["1", "On", "YES", "true"])
+def test_offline_sends_no_request(hub, value):
+    assert "HF_HUB_OFFLINE" in fetch_error(hub, HF_HUB_OFFLINE=value) and not hub.credentials
+    fetch(hub, HF_HUB_OFFLINE="0")
+
+
+def test_the_token_may_be_in_another_file(hub, tmp_path):
+    hub.token = "letmein"
+    (tmp_path / "other").write_text("letmein\n")
+    fetch(hub, HF_TOKEN_PATH="$HF_HOME/other")
+
+
+def test_a_stale_token_is_named_and_does_not_stop_a_public_model(hub, tmp_path):
+    (tmp_path / "token").write_text("stale")
+    hub.token = "letmein"
+    assert f"refused the token in {tmp_path}/token" in fetch_error(hub)
+    hub.token = None
+    errors = rlx("fetch", "team/model", env=hub.env | {"HF_TOKEN": "stale"}).errors
+    assert errors.count("refused the token in HF_TOKEN") == 1
+
+
+def test_a_used_up_quota_is_waited_for_or_passed_on(hub):
+    hub.refuse = lambda method, name: (
+        429,
+        {"RateLimit": '"resolvers";r=0;t=999', "Retry-After": 1},
+    )
+    assert "try again in 1000 s (a token in HF_TOKEN raises" in fetch_error(hub)
+    refusals = {"GET": (429, {"RateLimit": '"resolvers";r=0;t=0'})}
+    hub.refuse = lambda method, name: refusals.pop(method, None)
+    assert "waiting 1 s" in rlx("fetch", "team/model", env=hub.env).errors
 
 
 @pytest.mark.parametrize("busy_method", ["HEAD", "GET"])

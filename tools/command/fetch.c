@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (cJSON, cJSON_Delete)
 
 typedef struct {
   const char *id;
+  const char *revision;
   const char *repository;
   RlxHub *hub;
   char *commit; /* of the first file, so that all come from one */
@@ -182,20 +183,52 @@ store_file (const Fetch *fetch, const char *name, const RlxHubFile *file, GError
   return link_blob (link, name, file, error);
 }
 
+/* A mark tells a file that the model does not have from one that was never fetched. */
+static gboolean
+mark_absence (const Fetch *fetch, const char *name, gboolean is_absent, GError **error)
+{
+  g_autofree char *path =
+      g_build_filename (fetch->repository, ".no_exist", fetch->commit, name, NULL);
+  if (!is_absent) {
+    g_unlink (path);
+    return TRUE;
+  }
+  g_autoptr (FILE) mark = open_to_append (path, error);
+  return mark != NULL;
+}
+
+static gboolean
+refuse_without (const Fetch *fetch, const char *name, GError **error)
+{
+  static const char conversion[] =
+      "to convert the model, load it and its tokenizer with transformers (or with "
+      "sentence-transformers, if it is one of theirs), call save_pretrained on both with one "
+      "folder, and name that folder as the model";
+  gboolean is_weights = g_str_has_suffix (name, "model.safetensors");
+  const char *remedy = is_weights || g_str_equal (name, "tokenizer.json") ? conversion
+                       : fetch->commit                         ? "choose another model or revision"
+                       : g_str_equal (fetch->revision, "main") ? "check the id"
+                                                               : "check the id and the revision";
+  g_set_error (
+      error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "the hub has no %s for \"%s\"; %s%s", name, fetch->id,
+      remedy, is_weights ? ". If a pull request on the hub adds the file, fetch ID@refs/pr/N" : "");
+  return FALSE;
+}
+
 static gboolean
 fetch_file (Fetch *fetch, const char *name, gboolean required, GError **error)
 {
   g_auto (RlxHubFile) file = { 0 };
-  if (!rlx_hub_describe (fetch->hub, fetch->commit ? fetch->commit : "main", name, &file, error))
+  if (!rlx_hub_describe (fetch->hub, fetch->commit ? fetch->commit : fetch->revision, name, &file,
+                         error))
     return FALSE;
   if (!file.exists && required)
-    g_set_error (error, RLX_ERROR, RLX_ERROR_NOT_FOUND, "the hub has no %s for \"%s\"; %s", name,
-                 fetch->id, fetch->commit ? "choose a model that has one" : "check the id");
-  if (!file.exists)
-    return !required;
+    return refuse_without (fetch, name, error);
   if (!fetch->commit)
     fetch->commit = g_strdup (file.commit);
-  return store_file (fetch, name, &file, error);
+  if (!mark_absence (fetch, name, !file.exists, error))
+    return FALSE;
+  return file.exists ? store_file (fetch, name, &file, error) : TRUE;
 }
 
 static cJSON *
@@ -284,86 +317,127 @@ fetch_modules (Fetch *fetch, GError **error)
   return TRUE;
 }
 
+/* All that the model's family reads but for config.json and the weights. */
 static gboolean
-fetch_model (Fetch *fetch, GError **error)
+fetch_settings (Fetch *fetch, GError **error)
 {
-  if (!fetch_file (fetch, "config.json", TRUE, error))
-    return FALSE;
-  cJSON *config = read_json (fetch, "config.json");
+  g_autoptr (cJSON) config = read_json (fetch, "config.json");
   const char *type = cJSON_GetStringValue (cJSON_GetObjectItem (config, "model_type"));
   gboolean is_whisper = !g_strcmp0 (type, "whisper"), is_wav2vec2 = !g_strcmp0 (type, "wav2vec2"),
-           is_text = !is_whisper && !is_wav2vec2;
-  gboolean may_be_world =
-      !g_strcmp0 (type, "rwkv7") && !cJSON_HasObjectItem (config, "punctuation_format");
+           is_text = !is_whisper && !is_wav2vec2 && !(type && g_str_has_prefix (type, "parakeet"));
+  gboolean is_tagger = cJSON_HasObjectItem (config, "punctuation_format"),
+           may_be_world = !g_strcmp0 (type, "rwkv7") && !is_tagger;
   const struct {
     const char *name;
     gboolean wanted, required;
   } files[] = {
-    { "tokenizer.json", is_text, !may_be_world },
+    /* Whisper embeds sound without one. */
+    { "tokenizer.json", !is_wav2vec2, !may_be_world && !is_whisper },
     { "rwkv_vocab_v20230424.txt", may_be_world, FALSE },
     { "added_tokens.json", may_be_world, FALSE },
-    { "generation_config.json", is_text, FALSE },
+    { "generation_config.json", !is_wav2vec2, FALSE },
     { "modules.json", is_text, FALSE },
     { "sentence_bert_config.json", is_text, FALSE },
     { "config_sentence_transformers.json", is_text, FALSE },
-    { "tokenizer_config.json", !is_whisper, FALSE },
-    { "spellings.txt", cJSON_HasObjectItem (config, "punctuation_format"), FALSE },
+    { "tokenizer_config.json", is_text || is_wav2vec2, FALSE },
+    { "spellings.txt", is_tagger, FALSE },
+    { "frequencies.tsv", is_tagger, FALSE },
+    { "processor_config.json", !is_text, FALSE },
     { "preprocessor_config.json", !is_text, FALSE },
     { "vocab.json", is_wav2vec2, FALSE },
   };
-  cJSON_Delete (config);
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++) {
     if (!files[i].wanted)
       continue;
     if (!fetch_file (fetch, files[i].name, files[i].required, error))
       return FALSE;
   }
+  return fetch_modules (fetch, error);
+}
 
-  g_autofree char *reference = g_build_filename (fetch->repository, "refs", "main", NULL);
-  if (!fetch_modules (fetch, error))
+static gboolean
+require_support (const Fetch *fetch, GError **error)
+{
+  g_autofree char *folder = snapshot_path (fetch, NULL);
+  if (rlx_model_check_support (folder, error))
+    return TRUE;
+  g_prefix_error (error, "rlx cannot run \"%s\", so its weights were not fetched: ", fetch->id);
+  return FALSE;
+}
+
+static gboolean
+write_reference (const Fetch *fetch, GError **error)
+{
+  if (g_str_equal (fetch->revision, fetch->commit))
+    return TRUE;
+  g_autofree char *path = g_build_filename (fetch->repository, "refs", fetch->revision, NULL);
+  if (!make_parent (path, error))
+    return FALSE;
+  if (!g_file_set_contents (path, fetch->commit, -1, error))
+    return explain_file_error (path, error);
+  return TRUE;
+}
+
+static gboolean
+fetch_model (Fetch *fetch, GError **error)
+{
+  if (!fetch_file (fetch, "config.json", TRUE, error))
+    return FALSE;
+  if (!require_support (fetch, error))
+    return FALSE;
+  if (!fetch_settings (fetch, error))
+    return FALSE;
+  /* Now with the tokenizer and the pooling, too. */
+  if (!require_support (fetch, error))
     return FALSE;
   if (!fetch_weights (fetch, error))
     return FALSE;
-  if (!make_parent (reference, error))
-    return FALSE;
-  if (!g_file_set_contents (reference, fetch->commit, -1, error))
-    return explain_file_error (reference, error);
-  return TRUE;
+  return write_reference (fetch, error);
 }
 
 gboolean
 rlx_command_fetch (char ***arguments, GError **error)
 {
   gboolean json = FALSE;
+  g_autofree char *revision = NULL;
   const GOptionEntry options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the id, the commit and the folder as JSON",
       NULL },
+    { "revision", 0, 0, G_OPTION_ARG_STRING, &revision,
+      "A branch, a tag, a commit or refs/pr/N; the same as ID@REVISION", "REVISION" },
     { 0 },
   };
   RlxUsage usage = {
-    "ID",
+    "ID[@REVISION]",
     1,
     1,
     "Downloads the files that rlx reads of a model, such as\n" RLX_DEFAULT_TEXT_EMBEDDING_MODEL
     ", and prints its folder. It resumes, checks\nevery file, and mends a damaged cache. It "
-    "honours HF_HOME, HF_HUB_CACHE,\nHF_ENDPOINT and HF_TOKEN; see \"rlx --help\".",
+    "stops before the weights if rlx cannot\nrun the model. \"rlx --help\" lists the variables "
+    "that it honours.",
     options,
   };
   if (!rlx_parse_arguments (&usage, arguments, error))
     return FALSE;
-  const char *id = (*arguments)[1];
-  if (g_str_equal (id, RLX_DEFAULT_PUNCTUATION_MODEL)) {
-    g_set_error (error, RLX_ERROR, RLX_ERROR_SETTING, "%s is built in, and needs no fetching", id);
+  const char *operand = (*arguments)[1];
+  g_autofree char *name = g_strjoin ("@", operand, revision, NULL);
+  if (g_str_has_prefix (name, "punctuate-") && !strchr (name, '/')) {
+    g_set_error (error, RLX_ERROR, RLX_ERROR_SETTING,
+                 "the punctuation models are built in, and need no fetching");
     return FALSE;
   }
-  g_autofree char *repository = rlx_hub_repository (id, error);
+  g_autofree char *repository = rlx_hub_repository (name, error);
   if (!repository)
     return FALSE;
 
   /* A limit on file size then fails a write, as a full disk does, and does not kill. */
   signal (SIGXFSZ, SIG_IGN);
-  g_autoptr (RlxHub) hub = rlx_hub_new (id);
-  Fetch fetch = { id, repository, hub, NULL };
+  g_auto (GStrv) parts = g_strsplit (name, "@", 2);
+  const char *id = parts[0];
+  g_autoptr (RlxHub) hub = rlx_hub_new (id, error);
+  if (!hub)
+    return FALSE;
+  Fetch fetch = { id, parts[1] ? parts[1] : "main", repository, hub, NULL };
   gboolean done = fetch_model (&fetch, error);
   g_autofree char *folder = snapshot_path (&fetch, NULL);
   if (done && json) {
@@ -375,6 +449,8 @@ rlx_command_fetch (char ***arguments, GError **error)
   } else if (done) {
     puts (folder);
   }
+  if (done && revision)
+    g_printerr ("To use this revision, name the model %s\n", name);
   g_free (fetch.commit);
   return done;
 }

@@ -18,7 +18,8 @@ typedef struct {
 void rlx_hub_file_clear (RlxHubFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RlxHubFile, rlx_hub_file_clear)
 
-RlxHub *rlx_hub_new (const char *id);
+/* Fails if HF_HUB_OFFLINE forbids requests. The id has no revision. */
+RlxHub *rlx_hub_new (const char *id, GError **error);
 void rlx_hub_free (RlxHub *hub);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxHub, rlx_hub_free)
 

@@ -110,6 +110,8 @@ static const char manual[] =
     "  HF_HOME          Holds that cache and a stored token (default: ~/.cache/huggingface)\n"
     "  HF_ENDPOINT      The hub to fetch from (default: https://huggingface.co)\n"
     "  HF_TOKEN         The token for a private or gated model\n"
+    "  HF_TOKEN_PATH    A file with that token (default: $HF_HOME/token)\n"
+    "  HF_HUB_OFFLINE   If it is 1, \"rlx fetch\" sends no request, and fails\n"
     "  RLX_DISABLE      Fast paths to turn off: all, or a list of coopmat, dot, f16, subgroups,\n"
     "                   amx, avx512, avx2 and dotprod\n"
     "  GST_PLUGIN_PATH  The folder of libgstrlx.so, if GStreamer does not find the elements\n"

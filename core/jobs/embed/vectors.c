@@ -10,10 +10,13 @@ rlx_vector_form_init (RlxVectorForm *form, const RlxModel *model, const RlxEmbed
   RlxTensor result = rlx_plan_result (model->plan);
   RlxNormalize normalize = options->normalize;
   gboolean is_pooled = rlx_plan_storage (model->plan, result)->rows == RLX_ROWS_SEQUENCES;
+  guint usual = is_pooled && model->sentences.dimensions
+                    ? MIN (model->sentences.dimensions, result.width)
+                    : result.width;
   *form = (RlxVectorForm){
     .model = model,
     .width = result.width,
-    .dimensions = options->dimensions ? options->dimensions : result.width,
+    .dimensions = options->dimensions ? options->dimensions : usual,
     .is_pooled = is_pooled,
     .normalize = normalize == RLX_NORMALIZE_AUTO ? is_pooled && model->sentences.normalize
                                                  : normalize == RLX_NORMALIZE_ON,

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/unicode.h"
 #include "jobs/punctuate/numbers/readers.h"
 
 /* The stage's note, while the rest of a number that was cut off goes by. */
@@ -99,7 +100,7 @@ write_number (RlxRuleStage *stage, const RlxPhrase *phrase, guint end, GString *
   gboolean keeps_case = first->flags & RLX_RUN_KEPT || !(first->flags & RLX_RUN_SHOUTED);
   g_autofree char *cased = NULL;
   if (is_in_capitals && keeps_case)
-    cased = g_utf8_strup (text->str, -1);
+    cased = rlx_change_case (text->str, g_unichar_toupper);
   rlx_rule_join (stage, last->word + 1, cased ? cased : text->str);
   rlx_rule_pass (stage, 1);
 }

@@ -87,3 +87,13 @@ def test_pooling_layer_dimensions_and_normalisation_can_be_chosen(tmp_path):
         ours = embed(["ab c"], f"model={tmp_path} precision=f32 {settings}")
         assert vectors(ours) == pytest.approx(np.array(rows), abs=5e-5), settings
     assert [result.get("text") for result in ours] == [None, "a", "b", "c", None]
+
+
+@pytest.mark.parametrize(("stored", "setting", "kept"), [(16, 0, 16), (999, 0, 60), (16, 32, 32)])
+def test_the_folders_truncate_dim_is_the_default_dimensions(tmp_path, stored, setting, kept):
+    random_bert(tmp_path)
+    whole = vectors(embed(["a line"], f"model={tmp_path}"))
+    settings = {"truncate_dim": stored}
+    (tmp_path / "config_sentence_transformers.json").write_text(json.dumps(settings))
+    cut = vectors(embed(["a line"], f"model={tmp_path} dimensions={setting}"))
+    assert np.array_equal(cut, whole[:, :kept])

@@ -64,3 +64,18 @@ def test_the_cpu_alone_never_loads_vulkan(device, loads):
     pipeline = [*PIPELINE[:5], f"device={device}", *PIPELINE[5:]]
     run(*pipeline)  # so that the registry is not scanned in the next
     assert ("libvulkan" in run(*pipeline, env={"LD_DEBUG": "files"}).errors) == loads
+
+
+def test_the_matrices_of_an_older_intel_gpu_count_for_nothing(gpus):
+    """Lavapipe has them with subgroups of 8, as such a GPU does."""
+    software = [g["device"] for g in gpus if (g["kind"], g["kernels"]) == ("software", "coopmat")]
+    if not software:
+        rule_out(Obstacle.HARDWARE, "lavapipe has no cooperative matrices on this processor")
+
+    def list_as(vendor):
+        env = fake(None) | {"FAKE_VENDOR": vendor, "LP_NATIVE_VECTOR_WIDTH": 256}
+        return {gpu["device"]: gpu for gpu in json_lines(rlx("devices", "--json", env=env).stdout)}
+
+    assert list_as("0x1002")[software[0]]["kernels"] == "coopmat"
+    as_intel = list_as("0x8086")[software[0]]
+    assert as_intel["kernels"] != "coopmat" and not as_intel["auto"]

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/unicode.h"
+
 #define MILLION G_GUINT64_CONSTANT (1000000)
 #define BILLION (1000 * MILLION)
 #define TRILLION (1000 * BILLION)
@@ -142,7 +144,8 @@ add_row (GHashTable *index, const Row *row)
     g_auto (GStrv) forms = g_strsplit (words[i], "/", -1);
     for (char **form = forms; *form; form++) {
       RlxNumberWord word = { row->kind, row->first + i * row->step, g_intern_string (*form) };
-      g_hash_table_insert (index, g_utf8_strdown (*form, -1), g_memdup2 (&word, sizeof word));
+      g_hash_table_insert (index, rlx_change_case (*form, g_unichar_tolower),
+                           g_memdup2 (&word, sizeof word));
     }
   }
 }
