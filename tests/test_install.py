@@ -1,9 +1,11 @@
+import hashlib
 import re
 import shutil
 
 import pytest
 
-from support import BUILD, ROOT, launch, run
+from support import BUILD, MINILM, ROOT, data, embed, hub_model, launch, packaging, run
+from support.audio import WAV2VEC2
 from support.builds import introspect
 from support.surface import declared_functions, exported_symbols, soname
 
@@ -17,7 +19,7 @@ IS_RELOCATABLE = any(
 BUILT_IN = sorted(path.parent.name for path in ROOT.glob("weights/*/config.json"))
 
 
-def check_installation(prefix, scratch):
+def check_installation(prefix, scratch, for_a_board=False):
     """Runs the main job, the command and the reference's example on what lies under a prefix."""
     (plugin,) = prefix.rglob("libgstrlx.so")
     libraries = plugin.parents[1]
@@ -42,7 +44,7 @@ def check_installation(prefix, scratch):
     assert (libraries / soname(library)).samefile(library) and soname(library) != library.name
     assert exported_symbols(library) == set(declared_functions())
 
-    if (BUILD / "core/Rlx-0.typelib").exists():
+    if (BUILD / "core/Rlx-0.typelib").exists() and not for_a_board:
         (typelib,) = prefix.rglob("Rlx-0.typelib")
         script = "import gi; gi.require_version('Rlx', '0'); import gi.repository.Rlx as Rlx;"
         paths = {"GI_TYPELIB_PATH": typelib.parent, "LD_LIBRARY_PATH": libraries}
@@ -50,12 +52,24 @@ def check_installation(prefix, scratch):
 
     (scratch / "example.c").write_text(re.search(r"```c\n(.*?)```", REFERENCE, re.S)[1])
     description = libraries / "pkgconfig/rlx.pc"
-    if not IS_RELOCATABLE:
+    if for_a_board or not IS_RELOCATABLE:
         description.write_text(re.sub("^prefix=.*", f"prefix={prefix}", description.read_text()))
     build = "cc -Wall -Wextra -Werror example.c -o example $(pkg-config --cflags --libs rlx)"
     run("sh", "-c", build, env={"PKG_CONFIG_PATH": description.parent}, cwd=scratch)
     done = run(scratch / "example", input=QUESTION, env={"LD_LIBRARY_PATH": libraries}, cwd="/")
     assert done.stdout.decode() == PUNCTUATED
+
+
+def check_fetched_models(prefix, scratch):
+    """Embeds text and subtitles speech, as the README does."""
+    (plugin,) = prefix.rglob("libgstrlx.so")
+    env = {"GST_PLUGIN_PATH": plugin.parent, "GST_REGISTRY": scratch / "full-registry"}
+    hub_model(MINILM)
+    hub_model(WAV2VEC2)
+    assert len(embed(["a line"], env=env, cwd="/")[0]["embedding"]) == 384
+    pipeline = f"filesrc location={data('speech/jfk.wav')} ! decodebin ! audioconvert"
+    pipeline += f" ! audioresample ! rlxtranscribe model={WAV2VEC2} ! rlxrwkv unit=sentence"
+    assert "Americans" in launch(pipeline + " ! srtenc ! fdsink sync=false", env=env, cwd="/")
 
 
 def system_core_plugin(scratch):
@@ -98,15 +112,52 @@ def test_the_reference_has_every_exported_function_and_no_other():
     assert documented == exported_symbols(BUILD / "core/librlx.so")
 
 
-def test_the_debian_package_has_the_projects_version():
+def test_each_package_has_the_projects_version():
     version = run(BUILD / "tools/rlx", "--version").stdout.decode().split()[1]
     assert (ROOT / "debian/changelog").read_text().startswith(f"rlx ({version}) ")
+    assert packaging.RECIPE.name == f"rlx_{version}.bb"
+    assert packaging.buildroot_variable("RLX_VERSION") == [version]
+
+
+def test_the_recipe_has_the_licences_checksum():
+    checksum = hashlib.md5((ROOT / "LICENSE").read_bytes()).hexdigest()
+    assert packaging.recipe_variable("LIC_FILES_CHKSUM") == f"file://LICENSE;md5={checksum}"
+
+
+def test_the_packages_for_boards_set_only_real_options_and_install_every_model():
+    known = re.findall(r"option\(\s*'(\w+)'", (ROOT / "meson_options.txt").read_text())
+    for options in (
+        packaging.recipe_options([]),
+        packaging.recipe_options(["audio", "fetch", "gstreamer", "vulkan"]),
+        packaging.buildroot_variable("RLX_CONF_OPTS"),
+        packaging.buildroot_variable("RLX_CONF_OPTS", audio="y", fetch="y", vulkan_prefix='"/a"'),
+    ):
+        values = dict(option.removeprefix("-D").split("=") for option in options)
+        assert values.keys() <= {*known, "pkgconfig.relocatable"}
+        assert sorted(values["models"].split(",")) == BUILT_IN
+
+
+@pytest.mark.slow
+def test_the_recipes_files_and_options_install(clone, tmp_path):
+    (tmp_path / "source").mkdir()
+    for name in packaging.recipe_sources():
+        (clone / name).rename(tmp_path / "source" / name)
+    options = packaging.recipe_options(["audio", "fetch", "gstreamer", "vulkan"])
+    install(tmp_path / "source", tmp_path / "prefix", *options)
+    check_installation(tmp_path / "prefix", tmp_path, for_a_board=True)
+
+
+@pytest.mark.slow
+def test_the_buildroot_packages_options_install(clone, tmp_path):
+    install(clone, tmp_path / "prefix", *packaging.buildroot_variable("RLX_CONF_OPTS", audio="y"))
+    check_installation(tmp_path / "prefix", tmp_path, for_a_board=True)
 
 
 @pytest.mark.slow
 def test_a_clone_installs(clone, tmp_path):
     install(clone, tmp_path / "prefix")
     check_installation(tmp_path / "prefix", tmp_path)
+    check_fetched_models(tmp_path / "prefix", tmp_path)
 
 
 @pytest.mark.slow
@@ -119,6 +170,7 @@ def test_an_archive_installs(clone, tmp_path):
     (source,) = tmp_path.glob("rlx-*")
     install(source, tmp_path / "prefix")
     check_installation(tmp_path / "prefix", tmp_path)
+    check_fetched_models(tmp_path / "prefix", tmp_path)
 
 
 @pytest.mark.slow
@@ -138,6 +190,7 @@ def test_the_debian_packages_work_when_unpacked(clone, tmp_path):
         (package,) = tmp_path.glob(f"{name}_*.deb")
         run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_installation(tmp_path / "root/usr", tmp_path)
+    check_fetched_models(tmp_path / "root/usr", tmp_path)
 
 
 @pytest.mark.slow
