@@ -215,3 +215,11 @@ def test_a_roll_up_keeps_an_article_with_its_noun(tmp_path):
     for length in range(28, 42):
         element = f"rlxrwkv unit=rollup line-length={length} language-code=de"
         assert "die\nsitzung" not in launch(f"{source} ! {element} ! srtenc ! fdsink").lower()
+
+
+@pytest.mark.parametrize("numbers", ["false", "true"])
+@pytest.mark.parametrize("ending", ["two thirty p m", "Plan B", "the dr"])
+def test_a_spoken_stop_ends_a_sentence_after_what_looks_like_an_abbreviation(ending, numbers):
+    said = f"we agreed on {ending} full stop can you bring the report question mark"
+    text = punctuate(said, f"spoken-marks=true numbers={numbers} restore=always")
+    assert text.endswith(". Can you bring the report?") and ".." not in text

@@ -31,13 +31,24 @@ is_second_mark (const RlxWriter *writer, const RlxRun *run)
   return writer->added_mark && strlen (run->word.text) == 1 && strchr (",.?!", run->word.text[0]);
 }
 
+/* One that was spoken ends its sentence, even after what looks like an abbreviation. */
+static gboolean
+has_dictated_stop (const RlxRun *run)
+{
+  const char *tail = run->word.text + run->word.core_end;
+  return run->flags & RLX_RUN_DICTATED && g_str_equal (tail, ".");
+}
+
 static void
 add (RlxStage *stage, RlxRun *run)
 {
   RlxWriter *writer = (RlxWriter *) stage;
   gboolean is_speech = rlx_word_is_speech (&run->word),
            is_dropped = !(run->flags & RLX_RUN_PARTIAL) && is_second_mark (writer, run);
-  RlxMark mark = MAX (run->word.own_mark, run->mark);
+  gboolean is_stopped = has_dictated_stop (run);
+  RlxMark mark = is_stopped ? RLX_MARK_STOP : MAX (run->word.own_mark, run->mark);
+  if (is_stopped)
+    run->flags &= ~RLX_RUN_GOES_ON;
   if (run->kind == RLX_RUN_WORD || run->flags & RLX_RUN_BOUNDARY)
     writer->added_mark = run->mark != RLX_MARK_NONE;
   if (is_dropped) {
@@ -47,7 +58,8 @@ add (RlxStage *stage, RlxRun *run)
 
   if (is_speech)
     write_word (writer, run);
-  gboolean is_open = run->word.may_go_on && !run->mark && !(run->flags & RLX_RUN_ENDS_TEXT);
+  gboolean is_open =
+      run->word.may_go_on && !is_stopped && !run->mark && !(run->flags & RLX_RUN_ENDS_TEXT);
   if (run->mark)
     rlx_run_insert (run, rlx_word_mark_place (&run->word),
                     rlx_mark_text (run->mark, run->language));
