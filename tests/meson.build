@@ -35,6 +35,7 @@ harness = declare_dependency(
 foreach source : [
   'core/audio/mender',
   'core/base/host',
+  'core/base/int4',
   'core/base/matrix',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',

@@ -106,3 +106,21 @@ rlx_int4_unpack (const guint8 *restrict row, gsize count, gsize group,
     }
   }
 }
+
+gint32
+rlx_int4_sum (const guint8 *row, gsize count)
+{
+  const guint8 *codes = row + rlx_int4_nibble_bytes (count);
+  gint32 total = 0;
+  for (gsize group = 0; group < rlx_int4_groups (count); group++) {
+    int sum = -RLX_INT4_GROUP * (codes[group] >> 4);
+    for (gsize i = 0; i < RLX_INT4_GROUP_BYTES; i += sizeof (guint64)) {
+      guint64 both = 0;
+      memcpy (&both, row + group * RLX_INT4_GROUP_BYTES + i, sizeof both);
+      /* The product's top byte is the sum of all eight, which is at most 240. */
+      sum += (int) (((both & 15 * EACH_BYTE) + (both >> 4 & 15 * EACH_BYTE)) * EACH_BYTE >> 56);
+    }
+    total += sum * ((codes[group] & 15) + 1);
+  }
+  return total;
+}

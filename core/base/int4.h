@@ -50,3 +50,5 @@ float rlx_int4_encode (const float *values, void *bytes, gsize count);
 
 /* One group of a row of that many weights, without the scale. */
 void rlx_int4_unpack (const guint8 *row, gsize count, gsize group, gint8 weights[RLX_INT4_GROUP]);
+/* The sum of a row's weights, without the scale. */
+gint32 rlx_int4_sum (const guint8 *row, gsize count);

@@ -54,17 +54,15 @@ place_int4 (const Row *row)
   const guint8 *bytes = row->weights;
   gsize depth = row->depth, size = rlx_int4_nibble_bytes (depth), lane = row->lane;
   guint8 *nibbles = row->panel + RLX_PANEL * sizeof (gint32), *codes = nibbles + RLX_PANEL * size;
-  gint32 total = 0;
+  ((gint32 *) row->panel)[lane] = rlx_int4_sum (bytes, depth);
   for (gsize group = 0; group < rlx_int4_groups (depth); group++) {
-    gint8 weights[RLX_INT4_GROUP];
-    rlx_int4_unpack (bytes, depth, group, weights);
-    for (gsize i = 0; i < RLX_INT4_GROUP; i++)
-      total += weights[i];
     codes[group * RLX_PANEL + lane] = bytes[size + group];
+    for (gsize part = 0; part < RLX_INT4_GROUP_BYTES; part += RLX_INT4_PANEL_GROUP) {
+      gsize k = group * RLX_INT4_GROUP_BYTES + part;
+      memcpy (nibbles + k * RLX_PANEL + lane * RLX_INT4_PANEL_GROUP, bytes + k,
+              RLX_INT4_PANEL_GROUP);
+    }
   }
-  ((gint32 *) row->panel)[lane] = total;
-  for (gsize k = 0; k < size; k += RLX_INT4_PANEL_GROUP)
-    memcpy (nibbles + k * RLX_PANEL + lane * RLX_INT4_PANEL_GROUP, bytes + k, RLX_INT4_PANEL_GROUP);
 }
 
 static const struct {
