@@ -58,8 +58,9 @@ run (char **arguments, const float *samples, gsize count, GError **error)
 {
   RlxOptions options = { .device = arguments[1],
                          .transcribe = TRUE,
-                         .precision = g_str_equal (arguments[2], "f32") ? RLX_PRECISION_F32
-                                                                        : RLX_PRECISION_F16 };
+                         .precision = g_str_equal (arguments[2], "f32")    ? RLX_PRECISION_F32
+                                      : g_str_equal (arguments[2], "int4") ? RLX_PRECISION_INT4
+                                                                           : RLX_PRECISION_F16 };
   guint number = g_ascii_strtoull (arguments[3], NULL, 10);
   g_autoptr (RlxModel) model = rlx_model_open (arguments[0], &options, error);
   if (!model)

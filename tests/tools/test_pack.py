@@ -1,13 +1,16 @@
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from support import BUILD, MINILM, embed, hub_model, json_lines, punctuate, rlx, run
+from support import BUILD, MINILM, data, embed, hub_model, json_lines, punctuate, rlx, run
+from support.audio import PARAKEET, PARAKEET_TDT, RAW, as_bytes, noise, read, transcribe
 from support.families import MAKERS, results
 from support.small_models import small_bert
+from support.speech_models import START, random_parakeet, random_whisper_with_decoder
 
 
 def pack(model, folder, precision):
@@ -40,6 +43,50 @@ def test_a_packed_folder_gives_the_very_same_results_without_the_original(tmp_pa
     shutil.rmtree(original)
     for name, rows in expected.items():
         assert rows.std() > 0 and np.array_equal(results(tmp_path / name, name), rows)
+
+
+@pytest.mark.parametrize("kind", ["ctc", "tdt", "whisper"])
+def test_a_packed_recogniser_gives_the_very_same_rows_and_words(tmp_path, kind):
+    if kind == "whisper":
+        random_whisper_with_decoder(tmp_path)
+    else:
+        random_parakeet(tmp_path, kind)
+    packed = pack(tmp_path, tmp_path / "packed", "int4")
+    sound = noise(3.2, 1) * np.sin(np.arange(51200) / 900, dtype="f4")
+
+    def rows(folder, precision):
+        command = [BUILD / "tests/speech-probe", folder, "cpu", precision, 1, START]
+        return np.frombuffer(run(*command, input=as_bytes(sound)).stdout, "<f4")
+
+    assert np.array_equal(rows(packed, "int4"), rows(tmp_path, "int4"))
+    assert np.corrcoef(rows(packed, "int4")[:-1], rows(tmp_path, "f32")[:-1])[0, 1] > 0.9
+    settings = "device=cpu min-confidence=0"
+    assert transcribe(sound, f"model={packed} {settings}") == transcribe(
+        sound, f"model={tmp_path} precision=int4 {settings}"
+    )
+
+
+def words_and_peak_bytes(path, settings):
+    pipeline = f"{RAW} ! rlxtranscribe device=cpu {settings} ! fdsink sync=false"
+    # A child's peak starts from its parent's size, so a small process stands between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print('', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", measure, "gst-launch-1.0", "-q", *pipeline.split()]
+    words, kibibytes = run(*command, input=as_bytes(read(path))).stdout.rsplit(b" ", 1)
+    return words, int(kibibytes) * 1024
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [PARAKEET, PARAKEET_TDT])
+def test_parakeet_peaks_under_550_megabytes_packed_or_not(tmp_path, name):
+    hub_model(name)
+    talk = data("speech/conversation/ami_EN2001e.opus")
+    words, peak = words_and_peak_bytes(talk, f"model={name} precision=int4")
+    same_words, packed_peak = words_and_peak_bytes(talk, f"model={pack(name, tmp_path, 'int4')}")
+    print(f"{name}: {peak / 1e6:.0f} MB, packed {packed_peak / 1e6:.0f}; {size(tmp_path)} bytes")
+    assert len(words) > 200 and words == same_words and max(peak, packed_peak) < 550e6
 
 
 def test_a_gpu_gets_the_very_same_results_too(tmp_path, gpu):
