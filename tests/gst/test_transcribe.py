@@ -142,7 +142,8 @@ from gi.repository import Gst
 Gst.init(None)
 pipeline = Gst.parse_launch(
     "audiotestsrc name=source is-live=true wave=pink-noise samplesperbuffer=320 num-buffers=100"
-    " ! rlxtranscribe name=words model=facebook/wav2vec2-base-960h latency=1000 ! fakesink async=false")
+    " ! rlxtranscribe name=words model=facebook/wav2vec2-base-960h latency=1000"
+    " ! fakesink async=false")
 words = pipeline.get_by_name("words")
 taken, source = Gst.Bus(), pipeline.get_by_name("source").get_static_pad("src")
 def block(pad, info):

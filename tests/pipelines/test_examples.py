@@ -52,6 +52,12 @@ def test_captions_are_printed(speech):
     assert output.endswith("what you can do for your country.\n")
 
 
+def test_a_roll_up_grows_word_by_word(speech):
+    lines = run(ROOT / "pipelines/live-captions", "--rollup", speech).stdout.decode().splitlines()
+    assert bare_words(lines[0]) == ["and"] and bare_words(lines[1]) == ["and", "so"]
+    assert max(map(len, lines)) <= 42 and lines[-1].endswith("country.")
+
+
 def test_captions_are_burned_into_video(speech, tmp_path):
     picture = "video/x-raw,format=I420,width=320,height=180"
     launch(

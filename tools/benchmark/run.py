@@ -148,10 +148,9 @@ def measure_footprints(embedder: str) -> None:
             run.peak_megabytes - bare.peak_megabytes,
         )
         print(f"{element}: first output {1000 * delay:+.0f} ms, peak {memory:+.0f} MB")
-    for element in ("rlxtranscribe", "rlxtranscribe precision=f16", "rlxembed"):
-        run = launch(f"{SOUND} ! {element} device=cpu threads=2 ! fakesink")
-        memory = run.peak_megabytes - bare.peak_megabytes
-        print(f"{element}: {run.seconds / SOUND_SECONDS:.3f} of real time, peak {memory:+.0f} MB")
+    run = launch(f"{SOUND} ! rlxembed device=cpu threads=2 ! fakesink")
+    memory = run.peak_megabytes - bare.peak_megabytes
+    print(f"rlxembed: {run.seconds / SOUND_SECONDS:.3f} of real time, peak {memory:+.0f} MB")
 
 
 def main() -> None:
@@ -171,9 +170,7 @@ def main() -> None:
         parser.error("the parts are gpu, cpu and footprint")
 
     needed = [options.embedder] * (parts != ["cpu"] and options.embedder == MINILM)
-    needed += [SMOLLM2, "openai/whisper-tiny", "facebook/wav2vec2-base-960h"] * (
-        "footprint" in parts
-    )
+    needed += [SMOLLM2, "openai/whisper-tiny"] * ("footprint" in parts)
     for model in needed:
         subprocess.run(["rlx", "fetch", model], check=True, stdout=subprocess.DEVNULL)
     if "gpu" in parts:

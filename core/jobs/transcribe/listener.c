@@ -1,5 +1,7 @@
 #include "jobs/transcribe/listener.h"
 
+#include <math.h>
+
 #include "jobs/job.h"
 
 #define SECOND RLX_SECOND_OF_SOUND
@@ -67,7 +69,7 @@ note_silence_until (RlxListener *listener, gint64 position)
 }
 
 /* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
- * words on their own. So a word is judged with its neighbours. */
+ * words on their own. So a word is judged with its neighbours, and more strictly if it has few. */
 static float
 sureness (const GArray *recent, guint index)
 {
@@ -82,7 +84,8 @@ sureness (const GArray *recent, guint index)
   float sum = 0;
   for (guint i = first; i <= last; i++)
     sum += words[i].confidence * (1 - words[i].doubt);
-  return sum / (float) (last - first + 1);
+  float count = (float) (last - first + 1);
+  return powf (sum / count, 1 + 1 / (count * count));
 }
 
 static void
@@ -120,7 +123,7 @@ step (RlxListener *listener, gint64 end, gboolean is_last, GError **error)
       g_printerr ("W\t%s\t%.2f\t%.2f\t%.3f\t%.3f\t%.2f\n", w->text, w->start / 16000.,
                   w->end / 16000., w->confidence, w->doubt, end / 16000.);
     }
-    if (sureness (words, i) >= listener->least_confidence)
+    if (sureness (words, i) >= recognizer->least_confidence)
       give_word (listener, &g_array_index (words, RlxHeardWord, i), earliest);
   }
   g_array_remove_range (words, 0, words->len - MIN (words->len, RLX_NEIGHBOURS));

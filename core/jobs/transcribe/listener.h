@@ -11,9 +11,8 @@
 
 typedef struct {
   RlxRecognizer *recognizer; /* its owner fills in the model, the stream and the settings */
-  float least_confidence;
-  gboolean is_behind; /* of live sound, so that steps wait and grow longer */
-  GQueue results;     /* RlxResult; a word's label is its language, if the model says */
+  gboolean is_behind;        /* of live sound, so that steps wait and grow longer */
+  GQueue results;            /* RlxResult; a word's label is its language, if the model says */
 
   RlxGate gate;
   RlxAudioQueue queue;

@@ -39,6 +39,7 @@ struct RlxRecognizer {
 
   const char *language; /* one of the model's, or NULL to find out */
   gboolean translates;
+  float least_confidence;
   gint64 latency;      /* from a word's start to its result */
   gboolean may_dawdle; /* nobody waits, so a model may take its longest window */
   gint64 last_sound;   /* where the last frame that may be speech ends */

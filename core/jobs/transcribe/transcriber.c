@@ -6,7 +6,7 @@
 #include "text/language.h"
 
 #define DEFAULT_LATENCY 8000
-#define DEFAULT_CONFIDENCE 0.5
+#define DEFAULT_CONFIDENCE 0.4
 /* Beyond this, live captions are of no use, and skipping sound is the lesser harm. */
 #define LONGEST_BACKLOG (12000 * RLX_MILLISECOND)
 
@@ -98,7 +98,7 @@ start (RlxJob *job, GError **error)
   recognizer->language = wish.language;
   recognizer->translates = self->translates;
   recognizer->latency = get_latency (job) / RLX_SAMPLE_NANOSECONDS;
-  self->listener.least_confidence = (float) self->least_confidence;
+  recognizer->least_confidence = (float) self->least_confidence;
   return TRUE;
 }
 

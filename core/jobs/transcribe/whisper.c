@@ -3,6 +3,9 @@
  * Each step hears the whole window again. The decoder is made to repeat the words of it that are
  * already out, and stops when it attends to the window's last moments, where a word may be cut.
  * Once the window is long, its start moves to a pause between two of those words. */
+#include <math.h>
+#include <string.h>
+
 #include "jobs/transcribe/alignment.h"
 #include "jobs/transcribe/whisper-pass.h"
 static int
@@ -161,7 +164,7 @@ static gboolean
 stopped_early (const Whisper *self, const RlxWhisperPass *pass)
 {
   gint64 end = MIN (pass->end, pass->horizon), rest = sent_end (self) + SECOND / 5, loud = 0;
-  if (!self->sent->len || pass->reached_horizon || rest >= end)
+  if (!self->sent->len || pass->reached_horizon || pass->doubt > 2 * LEFT_OUT_DOUBT || rest >= end)
     return FALSE;
   float least = level_of (&self->parent, self->start, rest) - LEFT_OUT_DECIBELS;
   for (gint64 at = rest; at + RLX_FRAME <= MIN (end, self->parent.last_sound); at += RLX_FRAME)
@@ -179,7 +182,8 @@ step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
                             .prefix = self->prefix,
                             .prefix_end = sent_end (self),
                             .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
-                            .most_doubt = round ? LEFT_OUT_DOUBT : 1,
+                            .most_doubt =
+                                round ? LEFT_OUT_DOUBT : sqrtf (1 - parent->least_confidence),
                             .language = self->language };
     g_autoptr (GArray) pieces = rlx_whisper_pass (parent, &pass, error);
     if (!pieces)

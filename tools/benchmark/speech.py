@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Measures what transcription costs, and how late live captions are. Run ". build/env" first."""
+
+import argparse
+import re
+import struct
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BYTES_A_SECOND = 32000
+RAW = "audio/x-raw,format=S16LE,rate=16000,channels=1,layout=interleaved"
+# Silence at the start of a live run, in which the model loads.
+LEAD_SECONDS = 15
+
+
+def decode(path: Path) -> bytes:
+    pipeline = f"! decodebin ! audioconvert ! audioresample ! {RAW} ! fdsink"
+    command = ["gst-launch-1.0", "-q", "fdsrc", *pipeline.split()]
+    return subprocess.run(command, input=path.read_bytes(), capture_output=True, check=True).stdout
+
+
+def transcribe(sound: bytes, settings: str) -> tuple[str, float, float]:
+    """The words as subtitles, the seconds that they took, and the peak memory in MB."""
+    pipeline = f"fdsrc ! {RAW} ! rlxtranscribe {settings} ! srtenc ! fdsink sync=false"
+    command = ["time", "-f", "%e %M", "gst-launch-1.0", "-q", *pipeline.split()]
+    done = subprocess.run(command, input=sound, capture_output=True, check=True)
+    seconds, kilobytes = done.stderr.split()[-2:]
+    return done.stdout.decode(), float(seconds), int(kilobytes) * 1024 / 1e6
+
+
+def measure_cost(sound: bytes, settings: str) -> None:
+    _, loading, _ = transcribe(b"", settings)
+    _, seconds, megabytes = transcribe(sound, settings)
+    share = (seconds - loading) / (len(sound) / BYTES_A_SECOND)
+    print(f"{settings}: {share:.3f} of real time, {megabytes:.0f} MB, loads in {loading:.1f} s")
+
+
+def play(sound: bytes, fifo: Path, start: float) -> None:
+    """Writes a WAV stream no faster than a microphone would."""
+    form = struct.pack("<IHHIIHH", 16, 1, 1, 16000, BYTES_A_SECOND, 2, 16)
+    sizes = struct.pack("<I", 36 + len(sound)), struct.pack("<I", len(sound))
+    with fifo.open("wb", buffering=0) as pipe:
+        pipe.write(b"RIFF" + sizes[0] + b"WAVEfmt " + form + b"data" + sizes[1])
+        for done in range(0, len(sound), 640):
+            time.sleep(max(start + (done + 640) / BYTES_A_SECOND - time.monotonic(), 0))
+            pipe.write(sound[done : done + 640])
+
+
+def measure_delay(sound: bytes) -> None:
+    """A file gives the same words as live sound, and so tells when each of them was said."""
+    sound = bytes(LEAD_SECONDS * BYTES_A_SECOND) + sound + bytes(5 * BYTES_A_SECOND)
+    clocks = re.findall(r"(\d+):(\d+),(\d+) -->", transcribe(sound, "latency=2000")[0])
+    said = [60 * int(minutes) + float(f"{seconds}.{parts}") for minutes, seconds, parts in clocks]
+    shown: list[float] = []
+    with tempfile.TemporaryDirectory() as folder:
+        fifo = Path(folder) / "microphone"
+        subprocess.run(["mkfifo", fifo], check=True)
+        start, last = time.monotonic(), ""
+        threading.Thread(target=play, args=(sound, fifo, start), daemon=True).start()
+        command = [str(ROOT / "pipelines/live-captions"), "--rollup", str(fifo)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as captions:
+            for line in captions.stdout or ():
+                new = line.removeprefix(f"{last} ") if last else line
+                shown += [time.monotonic() - start] * len(new.split())
+                last = line.strip()
+    delays = sorted(when - word for word, when in zip(said, shown, strict=True))
+    median, longest = delays[len(delays) // 2], delays[-1]
+    print(f"{len(delays)} words on screen after {median:.2f} s; the latest after {longest:.2f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recordings", nargs="+", type=Path, help="they are joined into one")
+    parser.add_argument(
+        "--cost", action="append", default=[], metavar="SETTINGS", help="of rlxtranscribe"
+    )
+    parser.add_argument("--delay", action="store_true", help="of live-captions --rollup")
+    options = parser.parse_args()
+    sound = b"".join(map(decode, options.recordings))
+    for settings in options.cost:
+        measure_cost(sound, settings)
+    if options.delay:
+        measure_delay(sound)
+
+
+if __name__ == "__main__":
+    main()
