@@ -8,21 +8,22 @@
 #include "files/json.h"
 #include "rlx.h"
 
-/* Newer folders have the same settings inside processor_config.json. */
+/* Newer folders have the settings inside processor_config.json, which transformers reads first. */
 static cJSON *
 read_settings (const char *folder, const char **name, GError **error)
 {
-  *name = "preprocessor_config.json";
+  static const char *const sections[] = { "feature_extractor", "audio_processor" };
+  *name = "processor_config.json";
   if (!folder)
     return cJSON_CreateObject ();
-  if (rlx_file_exists (folder, *name))
-    return rlx_json_read (folder, *name, error);
-  *name = "processor_config.json";
   g_autoptr (cJSON) processor = rlx_json_read_optional (folder, *name, error);
   if (!processor)
     return NULL;
-  cJSON *settings = cJSON_DetachItemFromObjectCaseSensitive (processor, "feature_extractor");
-  return settings ? settings : cJSON_CreateObject ();
+  for (gsize i = 0; i < G_N_ELEMENTS (sections); i++)
+    if (rlx_json_get (processor, sections[i]))
+      return cJSON_DetachItemFromObjectCaseSensitive (processor, sections[i]);
+  *name = "preprocessor_config.json";
+  return rlx_json_read_optional (folder, *name, error);
 }
 
 gboolean

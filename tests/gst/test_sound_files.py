@@ -1,13 +1,15 @@
-"""Recordings that lose something on the way to mono at 16 kHz."""
+"""What can go wrong on the way to mono sound at 16 kHz."""
 
 import ctypes
+import json
 import re
+import shutil
 
 import numpy as np
 import pytest
 import soundfile
 
-from support import BUILD, run
+from support import BUILD, launch_error, run
 from support.audio import RATE, noise
 
 
@@ -40,3 +42,12 @@ def test_stereo_that_cancels_out_warns_once_with_a_remedy_that_works(tmp_path, s
 
     (remedy,) = re.findall(r'WARNING.*opposite phase.*(mix-matrix)="(.*)"', messages())
     assert "WARNING" not in messages("=".join(remedy))
+
+
+@pytest.mark.parametrize("section", ["feature_extractor", "audio_processor", "other"])
+def test_a_processors_settings_come_before_the_older_files(small_whisper, tmp_path, section):
+    model = shutil.copytree(small_whisper, tmp_path / "model")
+    (model / "processor_config.json").write_text(json.dumps({section: {"sampling_rate": 8000}}))
+    (model / "preprocessor_config.json").write_text('{"hop_length": 1}')
+    error = launch_error(f"audiotestsrc ! rlxembed model={model} ! fakesink")
+    assert ("hop_length" if section == "other" else "sampling_rate") + " must be" in error
