@@ -315,12 +315,13 @@ take_text (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize size
 
 /* Returns how far the job may fall behind before sound is skipped. */
 static gint64
-report_backlog (GstRlxFilter *self)
+report_backlog (GstRlxFilter *self, const RlxSound *sound)
 {
   gint64 limit = gst_rlx_time (MAX (gst_rlx_element_get_latency (self), LEAST_BACKLOG_LIMIT));
+  /* The work on the last buffer is no backlog if this one took longer to come. */
+  gint64 backlog = gst_rlx_filter_private (self)->audio.backlog - (sound->end - sound->start);
   WITH_JOB (self);
-  return rlx_job_set_backlog (job, gst_rlx_filter_private (self)->audio.backlog) ? G_MAXINT64
-                                                                                 : limit;
+  return rlx_job_set_backlog (job, MAX (backlog, 0)) ? G_MAXINT64 : limit;
 }
 
 static GstFlowReturn
@@ -333,7 +334,7 @@ take_sound (GstRlxFilter *self, GstBuffer *buffer, const guint8 *data, gsize siz
   gboolean is_live = gst_rlx_timer_is_live (&priv->timer);
   if (is_live
       && gst_rlx_audio_input_must_skip (&priv->audio, GST_ELEMENT (self), &priv->segment, sound,
-                                        report_backlog (self))) {
+                                        report_backlog (self, sound))) {
     reach (priv, sound->end);
     return drain (self, TRUE);
   }
