@@ -92,10 +92,9 @@ rlx_job_end_input (RlxJob *job, GError **error)
     return FALSE;
   pass_on_warning (job, job->decoder);
   if (rlx_mender_end_silent (&job->mender))
-    warn_once (job,
-               "all of the sound was silent. If it was stereo, its channels may be in opposite "
-               "phase and cancel out; take one with audioconvert "
-               "mix-matrix=\"<<(float)1.0,(float)0.0>>\"");
+    warn_once (job, "all of the sound was silent. The input may be muted, or be stereo in opposite "
+                    "phase, which cancels out; then take one channel with audioconvert "
+                    "mix-matrix=\"<<(float)1.0,(float)0.0>>\"");
   job->has_warned = FALSE;
   return rest->len ? RLX_JOB_GET_CLASS (job)->push_text (job, rest->str, error) : TRUE;
 }

@@ -32,12 +32,5 @@ rlx_gate_passes (RlxGate *gate, const float *samples, gsize count)
   /* A hum hides speech only from the first, and a hiss only from the second. */
   gboolean whole_rises = rises (gate, 0, level), treble_rises = rises (gate, 1, treble);
   gate->frames++;
-  gate->loudest = MAX (gate->loudest, level);
   return level > 0 && (whole_rises || treble_rises);
-}
-
-gboolean
-rlx_gate_was_silent (const RlxGate *gate)
-{
-  return gate->frames >= RLX_GATE_MEMORY / 2 && gate->loudest <= 0;
 }

@@ -10,10 +10,7 @@
 typedef struct {
   float levels[2][RLX_GATE_MEMORY]; /* of the sound, and of its treble */
   guint64 frames;
-  float loudest; /* above the floor */
 } RlxGate;
 
 /* Takes the next frame of 20 ms, and says whether it may be speech. */
 gboolean rlx_gate_passes (RlxGate *gate, const float *samples, gsize count);
-/* Whether it has had a second or more, and none of it could be heard. */
-gboolean rlx_gate_was_silent (const RlxGate *gate);

@@ -19,7 +19,6 @@ struct RlxTranscriber {
 
   RlxListener listener;
   const char *language; /* interned: what the last word was written in, or NULL */
-  gboolean has_warned_of_silence;
 };
 
 typedef RlxJobClass RlxTranscriberClass;
@@ -118,22 +117,14 @@ set_backlog (RlxJob *job, gint64 backlog)
 }
 
 static gboolean
-finish (RlxJob *job, gboolean more_follows, GError **error)
+finish (RlxJob *job, G_GNUC_UNUSED gboolean more_follows, GError **error)
 {
-  RlxTranscriber *self = (RlxTranscriber *) job;
-  if (!more_follows && !self->has_warned_of_silence && rlx_gate_was_silent (&self->listener.gate)) {
-    rlx_job_warn (job,
-                  "the sound was silent from start to end; the input may be muted, or be stereo "
-                  "whose channels are in opposite phase and cancel when they are mixed");
-    self->has_warned_of_silence = TRUE;
-  }
-  return rlx_listener_finish (&self->listener, error);
+  return rlx_listener_finish (listener_of (job), error);
 }
 
 static void
 reset (RlxJob *job)
 {
-  ((RlxTranscriber *) job)->has_warned_of_silence = FALSE;
   rlx_listener_reset (listener_of (job));
 }
 
