@@ -311,4 +311,5 @@ def test_a_word_waits_for_no_more_than_64_kib_without_another(tmp_path):
 @pytest.mark.parametrize("unit", ["sentence", "rollup"])
 def test_a_caption_of_marks_alone_ends(tagger, unit):
     lines = output(f"rlxrwkv model={tagger} unit={unit}", input=", " * 1200).splitlines()
-    assert max(map(len, lines)) == 500 and len(lines[-1]) == 200
+    counts = [line.count(",") for line in lines]
+    assert max(counts) == 500 and counts[-1] == 200
