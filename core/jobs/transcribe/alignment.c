@@ -3,18 +3,12 @@
 #include <math.h>
 
 #include "models/logits.h"
-static int
-knob (const char *n, int d)
-{
-  const char *v = g_getenv (n);
-  return v ? atoi (v) : d;
-}
 
 /* All in frames. */
 #define FURTHEST_FROM_PEAK 25
 #define LONGEST_HUSH 10 /* within a word */
 
-#define QUIET_DECIBELS knob ("K_DB", 22) /* below a word's loudest frame */
+#define QUIET_DECIBELS 22 /* below a word's loudest frame */
 
 guint
 rlx_add_attention_row (GArray *rows, const RlxModel *model, const float *scores, guint frames)
@@ -45,14 +39,9 @@ warp (const float *weights, gsize count, gsize first, gsize frames, guint *start
   for (gsize row = 0; row < count; row++)
     totals[row] = row ? -G_MAXFLOAT : 0;
   for (gsize frame = first + 1; frame < frames; frame++) {
-    float norm = 0;
-    int kn = knob ("K_NORM", 0);
-    for (gsize row = 0; row < count; row++)
-      norm += weights[row * frames + frame] * weights[row * frames + frame];
-    norm = kn ? 1 / (sqrtf (norm) + 1e-3F * kn) : 1;
     for (gsize row = count; row--;) {
       opens[frame * count + row] = row && totals[row - 1] > totals[row];
-      totals[row] = totals[row - opens[frame * count + row]] + weights[row * frames + frame] * norm;
+      totals[row] = totals[row - opens[frame * count + row]] + weights[row * frames + frame];
     }
   }
   starts[0] = first;

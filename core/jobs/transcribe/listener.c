@@ -118,11 +118,6 @@ step (RlxListener *listener, gint64 end, gboolean is_last, GError **error)
     return FALSE;
   listener->is_in_utterance = !is_last;
   for (guint i = old; i < words->len; i++) {
-    if (g_getenv ("K_DUMP")) {
-      const RlxHeardWord *w = &g_array_index (words, RlxHeardWord, i);
-      g_printerr ("W\t%s\t%.2f\t%.2f\t%.3f\t%.3f\t%.2f\n", w->text, w->start / 16000.,
-                  w->end / 16000., w->confidence, w->doubt, end / 16000.);
-    }
     if (sureness (words, i) >= recognizer->least_confidence)
       give_word (listener, &g_array_index (words, RlxHeardWord, i), earliest);
   }

@@ -9,18 +9,13 @@
 
 #define TOKEN ((gint64) RLX_PARAKEET_SAMPLES_A_TOKEN)
 #define FRAMES RLX_PARAKEET_FRAMES_A_TOKEN
-static int
-knob (const char *n, int d)
-{
-  const char *v = g_getenv (n);
-  return v ? atoi (v) : d;
-}
 
 /* All in tokens of 80 ms. */
 #define HISTORY 375 /* that features are standardised over */
-#define LONGEST_CHUNK knob ("K_CHUNK", RLX_PARAKEET_MOST_TOKENS - RLX_PARAKEET_RING)
-#define LONGEST_AGE knob ("K_AGE", 40)
-#define JITTER 2 /* how far a word may move from one step to the next */
+#define LONGEST_CHUNK (RLX_PARAKEET_MOST_TOKENS - RLX_PARAKEET_RING)
+#define LONGEST_AGE 40
+#define KEPT_BACK 3 /* from the rings, before the words that are not yet out */
+#define JITTER 2    /* how far a word may move from one step to the next */
 
 typedef struct {
   RlxRecognizer parent;
@@ -48,7 +43,7 @@ budget_of (const RlxRecognizer *self)
 static gint64
 age_of (const RlxRecognizer *self)
 {
-  return MIN (budget_of (self) * knob ("K_SHARE", 64) / 100, LONGEST_AGE);
+  return MIN (budget_of (self) * 64 / 100, LONGEST_AGE);
 }
 
 static void
@@ -71,11 +66,8 @@ begin (RlxRecognizer *parent, gint64 position)
   g_clear_pointer (&self->state, g_bytes_unref);
   self->start = self->last_start = self->last_end = parent->settled = position;
   self->heard = self->kept = self->cursor = 0;
-  if (!knob ("K_KEEP", 0))
-    rlx_stream_reset (parent->stream);
-  if (knob ("K_FORGET", 0))
-    g_array_set_size (self->powers, 0);
-  parent->pause = knob ("K_PAUSE", 15) * RLX_SECOND_OF_SOUND / 10;
+  rlx_stream_reset (parent->stream);
+  parent->pause = 3 * RLX_SECOND_OF_SOUND / 2;
   schedule (self);
 }
 
@@ -190,7 +182,7 @@ give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint6
     RlxJoinedWord *word = &g_array_index (words, RlxJoinedWord, i);
     /* A word that may not be over waits, unless its start is about to go into the rings. */
     gboolean is_cut = sure < end && word->heard.end > end - JITTER * TOKEN
-                      && word->heard.start > sure - knob ("K_BACK", 3) * TOKEN;
+                      && word->heard.start > sure - KEPT_BACK * TOKEN;
     if (word->heard.start >= sure || is_cut) {
       settled = MIN (sure, word->heard.start);
       break;
@@ -203,9 +195,7 @@ give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint6
       g_bytes_unref (self->state);
       self->state = g_bytes_ref (states->pdata[word->end_piece - 1]);
       const RlxPiece *last = &g_array_index (pieces, RlxPiece, word->end_piece - 1);
-      self->cursor =
-          ((knob ("K_CUR", 0) ? MIN (last->end, last->start + TOKEN) : last->end) - self->start)
-          / TOKEN;
+      self->cursor = (last->end - self->start) / TOKEN;
     }
     g_array_append_val (parent->words, word->heard);
     word->heard.text = NULL;
@@ -219,7 +209,7 @@ step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
   Parakeet *self = (Parakeet *) parent;
   gint64 tokens = MAX ((end - self->start + (is_last ? TOKEN - 1 : 0)) / TOKEN, 1);
   gint64 sure = is_last ? tokens : tokens - age_of (parent);
-  gint64 keep_until = is_last ? tokens : MAX (sure - knob ("K_BACK", 3), self->kept);
+  gint64 keep_until = is_last ? tokens : MAX (sure - KEPT_BACK, self->kept);
   measure (self, end, tokens);
   if (sure > self->kept) {
     g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
@@ -233,8 +223,6 @@ step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
       return FALSE;
     give_words (self, pieces, states, self->start + sure * TOKEN);
     self->kept = keep_until;
-    if (knob ("K_FRESH", 0))
-      rlx_stream_reset (parent->stream);
   }
   schedule (self);
   return TRUE;

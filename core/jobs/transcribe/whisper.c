@@ -8,12 +8,6 @@
 
 #include "jobs/transcribe/alignment.h"
 #include "jobs/transcribe/whisper-pass.h"
-static int
-knob (const char *n, int d)
-{
-  const char *v = g_getenv (n);
-  return v ? atoi (v) : d;
-}
 
 #define SECOND RLX_SECOND_OF_SOUND
 /* Whisper sometimes ends its text early. That is taken to be so if this many frames after it come
@@ -103,7 +97,7 @@ schedule (Whisper *self, gint64 end)
   gint64 longest = longest_window (parent);
   guint room = rlx_plan_part (parent->model->plan, RLX_WHISPER_DECODER)->context;
   if (end + hop_of (parent) - self->start > longest * 2 / 3 || self->prefix->len > room / 2)
-    slide (self, end - longest * knob ("K_TAIL", 8) / 30, end);
+    slide (self, end - longest * 8 / 30, end);
   parent->needed = self->start;
   parent->limit = (self->start + longest) / RLX_FRAME * RLX_FRAME;
   parent->due = MIN (end + hop_of (parent), parent->limit);
@@ -122,7 +116,7 @@ begin (RlxRecognizer *parent, gint64 position)
   move_window (self, self->sent->len, position);
   self->start = parent->settled = position;
   /* A pass costs the same however short its sound is. */
-  parent->pause = parent->may_dawdle ? knob ("K_PAUSE", 50) * SECOND / 10 : 2 * SECOND;
+  parent->pause = parent->may_dawdle ? 5 * SECOND : 2 * SECOND;
   schedule (self, position);
 }
 
