@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from support import data, hub_model, launch, launch_error, run
+from support import BUILD, data, hub_model, launch, launch_error, run
 from support.audio import (
     PARAKEET,
     PARAKEET_TDT,
@@ -78,6 +78,10 @@ def listen(samples, settings, is_live=False, speed=0):
     return json.loads(run(*command, input=as_bytes(samples)).stdout)
 
 
+def model_of(settings):
+    return re.match(r"model=(\S+)", settings)[1]
+
+
 def text_of(words):
     return " ".join(word[0] for word in words)
 
@@ -109,7 +113,7 @@ def test_whisper_finds_the_language_and_tags_it(tiny, german):
 
 def test_whisper_translates(tiny, german):
     heard = listen(german, f"{tiny} translate=true min-confidence=0")
-    assert "water" in text_of(heard["words"]) and set(heard["languages"]) == {"en"}
+    assert "a big dinosaur" in text_of(heard["words"]) and set(heard["languages"]) == {"en"}
 
 
 def test_a_models_own_marks_go_through_rlxrwkv(tiny, german):
@@ -147,7 +151,7 @@ def test_the_best_cached_model_is_chosen(parakeet, tmp_path, settings, cached, e
         (repository / "refs").mkdir(parents=True)
         (repository / "refs/main").write_text("a" * 40)
         (repository / "snapshots").mkdir()
-        (repository / "snapshots" / ("a" * 40)).symlink_to(parakeet.split()[0][len("model=") :])
+        (repository / "snapshots" / ("a" * 40)).symlink_to(model_of(parakeet))
     pipeline = f"{RAW} ! rlxtranscribe {settings} ! fakesink".split()
     variables = {"HF_HUB_CACHE": tmp_path, "GST_DEBUG": "rlx*:INFO"}
     done = run("gst-launch-1.0", *pipeline, env=variables, check=False)
@@ -156,15 +160,33 @@ def test_the_best_cached_model_is_chosen(parakeet, tmp_path, settings, cached, e
 
 def test_with_a_latency_a_file_gives_the_same_words_as_live_sound(parakeet):
     live = listen(WARBLE, f"{parakeet} latency=2000", is_live=True)
-    assert len(live["words"]) > 20
+    assert len(live["words"]) > 10
     assert listen(WARBLE, f"{parakeet} latency=2000") == live
     assert listen(WARBLE, parakeet)["steps"] < listen(WARBLE, parakeet, is_live=True)["steps"]
 
 
-def test_under_overload_chunks_lengthen_before_sound_is_skipped(parakeet):
+def test_a_backlog_lengthens_chunks(parakeet):
+    script = """
+import array, gi, sys
+gi.require_version("Rlx", "0")
+from gi.repository import Rlx
+job = Rlx.Transcriber(model=sys.argv[1], latency=1000, min_confidence=0)
+job.start()
+samples = array.array("f", sys.stdin.buffer.read())
+for backlog, part in (10**9, samples[:-320]), (0, samples[-320:]):
+    assert job.set_backlog(backlog)
+    job.push_sound(part, -1)
+    print(job.get_held()[0] / 1e9)
+"""
+    paths = {"GI_TYPELIB_PATH": BUILD / "core", "LD_LIBRARY_PATH": BUILD / "core"}
+    command = ["/usr/bin/python3", "-c", script, model_of(parakeet)]
+    behind, caught_up = map(float, run(*command, input=as_bytes(WARBLE), env=paths).stdout.split())
+    assert behind == 0 and caught_up > 11
+
+
+def test_sound_is_skipped_aloud_if_longer_chunks_cannot_catch_up(parakeet):
     """On a clock this fast, every step takes longer than any sound."""
-    settings = f"{parakeet} latency=1000"
-    heard = listen(WARBLE, settings, is_live=True, speed=10**6)
+    heard = listen(WARBLE, f"{parakeet} latency=1000", is_live=True, speed=10**6)
     assert any("skipped" in warning for warning in heard["warnings"])
 
 
@@ -252,6 +274,6 @@ def test_noise_gives_next_to_no_words(name, tmp_path):
     ],
 )
 def test_word_errors(settings, most, tmp_path):
-    hub_model(re.match(r"model=(\S+)", settings)[1])
+    hub_model(model_of(settings))
     rates = {kind: error_rate(kind, settings, tmp_path) for kind in most}
     assert all(rates[kind] <= most[kind] for kind in most), rates

@@ -1,6 +1,7 @@
 #include "jobs/transcribe/alignment.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "models/logits.h"
 
@@ -8,7 +9,8 @@
 #define FURTHEST_FROM_PEAK 25
 #define LONGEST_HUSH 10 /* within a word */
 
-#define QUIET_DECIBELS 22 /* below a word's loudest frame */
+#define QUIET_DECIBELS 22  /* below a word's loudest frame */
+#define SILENT_DECIBELS 35 /* below the sound nearby */
 
 guint
 rlx_add_attention_row (GArray *rows, const RlxModel *model, const float *scores, guint frames)
@@ -70,19 +72,39 @@ rlx_align_pieces (GArray *pieces, const GArray *rows, guint first_frame, guint f
   }
 }
 
-void
-rlx_trim_word (RlxHeardWord *word, const RlxAudioQueue *queue)
+static float
+level_at (const RlxAudioQueue *queue, gint64 position)
 {
-  gint64 origin = word->start;
-  gint64 frames = (MIN (word->end, rlx_audio_queue_end (queue)) - origin) / RLX_FRAME;
+  RlxSound sound = rlx_audio_queue_view (queue, position, position + RLX_FRAME);
+  return rlx_sound_level (sound.samples, sound.count);
+}
+
+static float
+loudest_in (const RlxAudioQueue *queue, gint64 start, gint64 end)
+{
+  float loudest = -G_MAXFLOAT;
+  for (gint64 at = start; at + RLX_FRAME <= end; at += RLX_FRAME)
+    loudest = fmaxf (loudest, level_at (queue, at));
+  return loudest;
+}
+
+void
+rlx_trim_word (RlxHeardWord *word, const RlxAudioQueue *queue, gint64 earliest, gint64 latest)
+{
+  gint64 origin = word->start, end = MIN (word->end, latest);
+  gint64 wider_start = MAX (origin - FURTHEST_FROM_PEAK * RLX_FRAME, MIN (earliest, origin)),
+         wider_end = MIN (end + FURTHEST_FROM_PEAK * RLX_FRAME, latest);
+  if (loudest_in (queue, origin, end)
+      < loudest_in (queue, wider_start, wider_end) - SILENT_DECIBELS) {
+    origin = wider_start;
+    end = wider_end;
+  }
+  gint64 frames = (end - origin) / RLX_FRAME;
   if (frames <= 1)
     return;
   g_autofree float *levels = g_new (float, frames);
-  for (gint64 i = 0; i < frames; i++) {
-    RlxSound sound =
-        rlx_audio_queue_view (queue, origin + i * RLX_FRAME, origin + (i + 1) * RLX_FRAME);
-    levels[i] = rlx_sound_level (sound.samples, sound.count);
-  }
+  for (gint64 i = 0; i < frames; i++)
+    levels[i] = level_at (queue, origin + i * RLX_FRAME);
 
   float least = levels[rlx_likeliest (levels, frames)] - QUIET_DECIBELS;
   for (gint64 i = 0, first = 0, last = -LONGEST_HUSH - 2, loud = 0, most = 0; i < frames; i++) {

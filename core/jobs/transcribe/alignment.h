@@ -14,5 +14,6 @@ guint rlx_add_attention_row (GArray *rows, const RlxModel *model, const float *s
 void rlx_align_pieces (GArray *pieces, const GArray *rows, guint first_frame, guint frames,
                        gint64 window_start);
 
-/* The alignment stretches a word over the pause beside it, so this keeps only its loud part. */
-void rlx_trim_word (RlxHeardWord *word, const RlxAudioQueue *queue);
+/* The alignment stretches a word over the pause beside it, or even puts it there. This moves it to
+ * its sound, which it looks for between two positions. */
+void rlx_trim_word (RlxHeardWord *word, const RlxAudioQueue *queue, gint64 earliest, gint64 latest);

@@ -13,6 +13,9 @@
 
 /* How far before the prefix's end the next word may start, in frames. */
 #define OVERLAP 10
+/* Attention that leaps further to the window's end has nothing else to look at, and means nothing.
+ */
+#define LONGEST_LEAP 150
 
 const RlxWhisperLanguage *
 rlx_whisper_language (const RlxWhisper *whisper, const char *code)
@@ -97,6 +100,7 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
   g_autoptr (GArray) attention = g_array_new (FALSE, FALSE, sizeof (float));
   guint frames = CLAMP (rlx_divide_up (sound.count, RLX_FRAME), 1, model->plan->context);
   guint room = rlx_plan_part (model->plan, RLX_WHISPER_DECODER)->context - 4;
+  guint first = MAX ((pass->prefix_end - pass->start) / RLX_FRAME - OVERLAP, 0), reached = first;
   while (pass->doubt <= pass->most_doubt) {
     guint peak = rlx_add_attention_row (attention, model, step.scores, frames);
     RlxPiece piece = { 0 };
@@ -106,7 +110,9 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
       break;
     g_array_append_val (pieces, piece);
     g_array_append_val (tokens, piece.token);
-    pass->reached_horizon = pass->start + peak * RLX_FRAME >= pass->horizon;
+    pass->reached_horizon =
+        pass->start + peak * RLX_FRAME >= pass->horizon && peak <= reached + LONGEST_LEAP;
+    reached = pass->start + peak * RLX_FRAME < pass->horizon ? peak : reached;
     guint looped = MIN (count_looped (tokens), pieces->len);
     if (looped || pass->reached_horizon) {
       g_array_set_size (pieces, pieces->len - looped);
@@ -115,7 +121,6 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
     if (!rlx_whisper_decode (model, recognizer->stream, &piece.token, 1, &step, error))
       return NULL;
   }
-  gint64 first = (pass->prefix_end - pass->start) / RLX_FRAME - OVERLAP;
-  rlx_align_pieces (pieces, attention, MAX (first, 0), frames, pass->start);
+  rlx_align_pieces (pieces, attention, first, frames, pass->start);
   return g_steal_pointer (&pieces);
 }

@@ -10,11 +10,13 @@
 #include "jobs/transcribe/whisper-pass.h"
 
 #define SECOND RLX_SECOND_OF_SOUND
-/* Whisper sometimes ends its text early. That is taken to be so if this many frames after it come
- * within so many decibels of the words' own level, and are speech by these odds at least. */
-#define LEFT_OUT_FRAMES 25
+/* Whisper sometimes ends its text early, or passes over a sentence. That is taken to be so if this
+ * many frames have no words, but come within so many decibels of the words before. */
+#define LEFT_OUT_AT_END 25
+#define LEFT_OUT_WITHIN 100
 #define LEFT_OUT_DECIBELS 10
-#define LEFT_OUT_DOUBT 0.4F
+/* Sound with more doubt than this is not worth a second pass. */
+#define LEFT_OUT_DOUBT 0.6F
 
 typedef struct {
   gint64 start, end;
@@ -120,6 +122,27 @@ begin (RlxRecognizer *parent, gint64 position)
   schedule (self, position);
 }
 
+static float
+level_of (const RlxRecognizer *self, gint64 start, gint64 end)
+{
+  RlxSound sound = rlx_audio_queue_view (self->queue, start, end);
+  return rlx_sound_level (sound.samples, sound.count);
+}
+
+/* The loud frames from the last sent word to a position. */
+static guint
+count_left_out (const Whisper *self, gint64 until)
+{
+  gint64 rest = sent_end (self) + SECOND / 5, end = MIN (until, self->parent.last_sound);
+  if (!self->sent->len || end - rest < LEFT_OUT_AT_END * RLX_FRAME)
+    return 0;
+  guint loud = 0;
+  float least = level_of (&self->parent, self->start, rest) - LEFT_OUT_DECIBELS;
+  for (gint64 at = rest; at + RLX_FRAME <= end; at += RLX_FRAME)
+    loud += level_of (&self->parent, at, at + RLX_FRAME) > least;
+  return loud;
+}
+
 static void
 give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
 {
@@ -128,7 +151,10 @@ give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
   const char *language = parent->translates || !pass->language ? "en" : pass->language->code;
   for (guint i = 0, piece = 0; i < words->len; i++) {
     RlxJoinedWord *word = &g_array_index (words, RlxJoinedWord, i);
-    rlx_trim_word (&word->heard, parent->queue);
+    rlx_trim_word (&word->heard, parent->queue, sent_end (self), pass->end);
+    if (pass->doubt <= LEFT_OUT_DOUBT
+        && count_left_out (self, MIN (word->heard.start, pass->horizon)) >= LEFT_OUT_WITHIN)
+      break;
     if (word->heard.end > pass->horizon
         || (pass->reached_horizon && word->end_piece == pieces->len))
       break;
@@ -147,23 +173,12 @@ give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
   }
 }
 
-static float
-level_of (const RlxRecognizer *self, gint64 start, gint64 end)
-{
-  RlxSound sound = rlx_audio_queue_view (self->queue, start, end);
-  return rlx_sound_level (sound.samples, sound.count);
-}
-
 static gboolean
 stopped_early (const Whisper *self, const RlxWhisperPass *pass)
 {
-  gint64 end = MIN (pass->end, pass->horizon), rest = sent_end (self) + SECOND / 5, loud = 0;
-  if (!self->sent->len || pass->reached_horizon || pass->doubt > 2 * LEFT_OUT_DOUBT || rest >= end)
-    return FALSE;
-  float least = level_of (&self->parent, self->start, rest) - LEFT_OUT_DECIBELS;
-  for (gint64 at = rest; at + RLX_FRAME <= MIN (end, self->parent.last_sound); at += RLX_FRAME)
-    loud += level_of (&self->parent, at, at + RLX_FRAME) > least;
-  return loud >= LEFT_OUT_FRAMES;
+  return pass->doubt <= LEFT_OUT_DOUBT
+         && count_left_out (self, MIN (pass->end, pass->horizon))
+                >= (pass->horizon < pass->end ? LEFT_OUT_WITHIN : LEFT_OUT_AT_END);
 }
 
 static gboolean
