@@ -3,7 +3,6 @@
  * Each step hears the whole window again. The decoder is made to repeat the words of it that are
  * already out, and stops when it attends to the window's last moments, where a word may be cut.
  * Once the window is long, its start moves to a pause between two of those words. */
-#include <math.h>
 #include <string.h>
 
 #include "jobs/transcribe/alignment.h"
@@ -17,6 +16,8 @@
 #define LEFT_OUT_DECIBELS 10
 /* Sound with more doubt than this is not worth a second pass. */
 #define LEFT_OUT_DOUBT 0.6F
+/* Real speech often has this much, after a silence or in a short window. */
+#define USUAL_DOUBT 0.4F
 
 typedef struct {
   gint64 start, end;
@@ -164,8 +165,7 @@ give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
     g_array_append_val (self->sent, sent);
     for (; piece < word->end_piece; piece++)
       g_array_append_val (self->prefix, g_array_index (pieces, RlxPiece, piece).token);
-    /* Real speech after a silence often has odds of a half. */
-    word->heard.doubt = pass->doubt * pass->doubt;
+    word->heard.doubt = MAX (pass->doubt - USUAL_DOUBT, 0) / (1 - USUAL_DOUBT);
     word->heard.language = g_intern_string (language);
     g_array_append_val (parent->words, word->heard);
     word->heard.text = NULL;
@@ -185,14 +185,15 @@ static gboolean
 step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
 {
   Whisper *self = (Whisper *) parent;
+  /* With more, no word could be sure enough. */
+  float most_doubt = 1 - (1 - USUAL_DOUBT) * parent->least_confidence;
   for (guint round = 0; self->start < end; round++) {
     RlxWhisperPass pass = { .start = self->start,
                             .end = end,
                             .prefix = self->prefix,
                             .prefix_end = sent_end (self),
                             .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
-                            .most_doubt =
-                                round ? LEFT_OUT_DOUBT : sqrtf (1 - parent->least_confidence),
+                            .most_doubt = round ? LEFT_OUT_DOUBT : most_doubt,
                             .language = self->language };
     g_autoptr (GArray) pieces = rlx_whisper_pass (parent, &pass, error);
     if (!pieces)
