@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -210,7 +211,7 @@ def test_a_million_lines_take_no_more_memory_than_a_thousand(small_bert, tmp_pat
                 process.stdin.write(lines)
             process.stdin.close()
             # Opening the pipe waits until the command has read all that comes before it.
-            with (tmp_path / "end").open("w"), open(f"/proc/{process.pid}/status") as status:
+            with (tmp_path / "end").open("w"), Path(f"/proc/{process.pid}/status").open() as status:
                 peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
             assert len(process.stdout.readlines()) == 10
         return peak
