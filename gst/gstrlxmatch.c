@@ -3,6 +3,8 @@
  *   gst-launch-1.0 -m autoaudiosrc ! queue ! audioconvert ! audioresample \
  *       ! rlxmatch examples=keywords/ ! fakesink
  *
+ * A sound needs a pause on each side, unless "continuous" is set, which finds a keyword in speech.
+ *
  * Buffers pass through untouched. Each event posts one element message named "rlxmatch":
  *
  *   label (string)       the best example's

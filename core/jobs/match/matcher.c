@@ -6,14 +6,13 @@
 #include "base/common.h"
 #include "jobs/embed/embedder.h"
 #include "jobs/match/examples.h"
+#include "jobs/match/frames.h"
 #include "jobs/match/similarity.h"
-#include "jobs/sounds.h"
+#include "jobs/match/spotter.h"
 #include "rlx.h"
 
-/* Every sound is heard at one loudness, between two short silences. */
-#define LOUDNESS_DECIBELS (-26)
+/* Every sound is heard between two short silences. */
 #define PADDING_FRAMES 5
-#define PADDING ((gsize) PADDING_FRAMES * RLX_SAMPLES_A_TOKEN)
 #define NOISE_SAMPLES (2 * (gsize) RLX_SAMPLE_RATE)
 /* The most that trimming parts two windows of one sound by. */
 #define TRIMMED_MILLISECONDS 400
@@ -31,7 +30,9 @@ struct RlxMatcher {
   RlxEmbedder embedder;
   char *examples_path;
   double threshold;
+  gboolean is_continuous;
 
+  RlxSpotter *spotter; /* for continuous sound, in the place of the embedder's slicer */
   GArray *examples;
   float *background;       /* the mean frame of white noise; NULL for text */
   GHashTable *heard_until; /* label -> gint64: the end of its last match */
@@ -52,17 +53,8 @@ clear_example (gpointer data)
 static GArray *
 encode (RlxMatcher *matcher, const RlxSound *sound, GError **error)
 {
-  g_autofree float *samples = g_new0 (float, sound->count + 2 * PADDING + RLX_SAMPLES_A_TOKEN);
-  float gain = powf (10, (LOUDNESS_DECIBELS - rlx_sound_level (sound->samples, sound->count)) / 20),
-        offset = 0;
-  for (gsize i = 0; i < sound->count; i++)
-    offset += sound->samples[i] / (float) sound->count;
-  for (gsize i = 0; i < sound->count; i++)
-    samples[PADDING + i] = (sound->samples[i] - offset) * gain;
-  const RlxSound *padded =
-      &(RlxSound){ .samples = samples, .count = sound->count + 2 * PADDING + RLX_SAMPLES_A_TOKEN };
-  return rlx_encode_sounds (matcher->embedder.job.model, matcher->embedder.job.stream, &padded, 1,
-                            error);
+  return rlx_encode_at_one_loudness (&matcher->embedder.job, sound, PADDING_FRAMES,
+                                     PADDING_FRAMES + 1, error);
 }
 
 static gboolean
@@ -101,10 +93,12 @@ add_print (RlxMatcher *matcher, const RlxSound *sound, GPtrArray *prints, GError
   return TRUE;
 }
 
+/* The events of a recording that serve as examples. */
 static GPtrArray *
-print_recording (RlxMatcher *matcher, const RlxSound *sound, GError **error)
+find_takes (const RlxMatcher *matcher, const RlxSound *sound, GError **error)
 {
-  g_autoptr (GPtrArray) prints = g_ptr_array_new_with_free_func (g_free);
+  if (!rlx_model_require (matcher->embedder.job.model, RLX_TASK_EMBED_AUDIO, error))
+    return NULL;
   const RlxSegmentOptions *segments = &matcher->embedder.segments;
   g_autoptr (RlxSound) clean = rlx_sound_clean (sound);
   g_autoptr (GPtrArray) events = rlx_find_events (
@@ -123,10 +117,27 @@ print_recording (RlxMatcher *matcher, const RlxSound *sound, GError **error)
         rlx_sound_level (event->samples, event->count) + 10 * log10f ((float) event->count);
     loudest = MAX (loudest, energies[i]);
   }
-  for (guint i = 0; i < events->len; i++)
-    if (energies[i] > loudest - FAINT_DECIBELS
-        && !add_print (matcher, events->pdata[i], prints, error))
+  for (guint i = events->len; i--;)
+    if (energies[i] <= loudest - FAINT_DECIBELS)
+      g_ptr_array_remove_index (events, i);
+  return g_steal_pointer (&events);
+}
+
+/* The spotter keeps its own form of each take, and needs no prints. */
+static GPtrArray *
+print_recording (RlxMatcher *matcher, const RlxExample *example, GError **error)
+{
+  g_autoptr (GPtrArray) prints = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) takes = find_takes (matcher, example->sound, error);
+  if (!takes)
+    return NULL;
+  for (guint i = 0; i < takes->len; i++) {
+    gboolean done = matcher->spotter
+                        ? rlx_spotter_add (matcher->spotter, example->label, takes->pdata[i], error)
+                        : add_print (matcher, takes->pdata[i], prints, error);
+    if (!done)
       return NULL;
+  }
   return g_steal_pointer (&prints);
 }
 
@@ -144,7 +155,7 @@ rlx_matcher_add (RlxMatcher *matcher, const RlxExample *example, GError **error)
 {
   g_return_val_if_fail (RLX_IS_JOB (matcher) && example && example->label, FALSE);
   GPtrArray *prints = example->sound
-                          ? print_recording (matcher, example->sound, error)
+                          ? print_recording (matcher, example, error)
                           : embed_phrases (matcher, (const char *const *) &example->text, 1, error);
   if (prints)
     g_array_append_vals (matcher->examples, &(Example){ g_strdup (example->label), prints }, 1);
@@ -158,6 +169,8 @@ rlx_matcher_clear (RlxMatcher *matcher)
 {
   g_return_if_fail (RLX_IS_JOB (matcher));
   g_array_set_size (matcher->examples, 0);
+  if (matcher->spotter)
+    rlx_spotter_clear (matcher->spotter);
 }
 
 static double
@@ -253,6 +266,21 @@ add_phrases (RlxMatcher *matcher, RlxExample *const *examples, guint count, GErr
 }
 
 static gboolean
+start_on_sound (RlxMatcher *matcher, GError **error)
+{
+  RlxEmbedder *embedder = &matcher->embedder;
+  if (matcher->is_continuous) {
+    RlxSliceOptions options = { .window = embedder->segments.window,
+                                .hop = rlx_job_was_set (matcher, "hop") ? embedder->segments.hop
+                                                                        : RLX_SPOTTING_HOP };
+    matcher->spotter = rlx_spotter_new (&embedder->job, &options, error);
+    if (!matcher->spotter)
+      return FALSE;
+  }
+  return encode_background (matcher, error);
+}
+
+static gboolean
 start (RlxJob *job, GError **error)
 {
   RlxMatcher *matcher = (RlxMatcher *) job;
@@ -271,6 +299,9 @@ start (RlxJob *job, GError **error)
   if (!rlx_job_was_set (job, "input"))
     embedder->input = kind;
   embedder->options.normalize = RLX_NORMALIZE_ON;
+  if (matcher->is_continuous && embedder->input == RLX_INPUT_SOUND
+      && !rlx_job_was_set (job, "layer"))
+    embedder->layer = rlx_spotting_layer (rlx_embedder_model_name (embedder, TRUE));
   if (!((RlxJobClass *) rlx_matcher_parent_class)->start (job, error))
     return FALSE;
   if (listed->len && kind != embedder->input)
@@ -282,7 +313,7 @@ start (RlxJob *job, GError **error)
   if (embedder->form.is_pooled == rlx_model_reads_audio (job->model))
     return rlx_fail (error, RLX_ERROR_SETTING,
                      "matching needs pooling \"none\" for sound, and any other for text");
-  if (embedder->slicer && !encode_background (matcher, error))
+  if (embedder->slicer && !start_on_sound (matcher, error))
     return FALSE;
   for (guint i = 0; i < listed->len; i += embedder->slicer ? 1 : BATCH)
     if (embedder->slicer
@@ -308,9 +339,38 @@ match_next (RlxMatcher *matcher, RlxMatch *match, GError **error)
   return g_steal_pointer (&text);
 }
 
+static gboolean
+push_sound (RlxJob *job, const RlxSound *sound, GError **error)
+{
+  const RlxMatcher *matcher = (RlxMatcher *) job;
+  if (matcher->spotter)
+    return rlx_spotter_push (matcher->spotter, sound, matcher->threshold, error);
+  return ((RlxJobClass *) rlx_matcher_parent_class)->push_sound (job, sound, error);
+}
+
+static gboolean
+finish (RlxJob *job, gboolean more_follows, GError **error)
+{
+  const RlxMatcher *matcher = (RlxMatcher *) job;
+  if (matcher->spotter)
+    return rlx_spotter_finish (matcher->spotter, matcher->threshold, error);
+  return ((RlxJobClass *) rlx_matcher_parent_class)->finish (job, more_follows, error);
+}
+
+static RlxHeld
+get_held (RlxJob *job)
+{
+  const RlxMatcher *matcher = (RlxMatcher *) job;
+  if (matcher->spotter)
+    return rlx_spotter_get_held (matcher->spotter);
+  return ((RlxJobClass *) rlx_matcher_parent_class)->get_held (job);
+}
+
 static RlxResult *
 pop (RlxJob *job, GError **error)
 {
+  if (((RlxMatcher *) job)->spotter)
+    return rlx_spotter_pop (((RlxMatcher *) job)->spotter);
   RlxMatch match = { 0 };
   RlxText *place = NULL;
   while ((place = match_next ((RlxMatcher *) job, &match, error)) && !match.label)
@@ -326,7 +386,10 @@ pop (RlxJob *job, GError **error)
 static void
 reset (RlxJob *job)
 {
-  g_hash_table_remove_all (((RlxMatcher *) job)->heard_until);
+  const RlxMatcher *matcher = (RlxMatcher *) job;
+  g_hash_table_remove_all (matcher->heard_until);
+  if (matcher->spotter)
+    rlx_spotter_reset (matcher->spotter);
   ((RlxJobClass *) rlx_matcher_parent_class)->reset (job);
 }
 
@@ -334,6 +397,7 @@ static void
 finalize (GObject *object)
 {
   RlxMatcher *matcher = (RlxMatcher *) object;
+  g_clear_pointer (&matcher->spotter, rlx_spotter_free);
   g_free (matcher->background);
   g_hash_table_unref (matcher->heard_until);
   g_array_unref (matcher->examples);
@@ -363,10 +427,19 @@ rlx_matcher_class_init (RlxMatcherClass *klass)
                            "The least score that posts a message. 1 is the same as an example; for "
                            "text the score is a cosine. 0 posts everything",
                            0, 1, DEFAULT_THRESHOLD, RLX_LIVE_SETTING) },
+    { offsetof (RlxMatcher, is_continuous),
+      g_param_spec_boolean (
+          "continuous", "Continuous",
+          "Look for the examples anywhere in running sound, with no pause needed. Unset, \"hop\" "
+          "is then 500, and \"layer\" is three quarters of the way up. Text is not affected",
+          FALSE, RLX_SETTING) },
   };
   G_OBJECT_CLASS (klass)->finalize = finalize;
   klass->compares = TRUE;
   klass->parent_class.start = start;
+  klass->parent_class.push_sound = push_sound;
+  klass->parent_class.finish = finish;
+  klass->parent_class.get_held = get_held;
   klass->parent_class.pop = pop;
   klass->parent_class.reset = reset;
   rlx_job_class_install (klass, settings, G_N_ELEMENTS (settings));

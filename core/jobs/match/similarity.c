@@ -56,10 +56,8 @@ aligned_cosine (const RlxSoundPrint *a, const RlxSoundPrint *b)
   return sums[b->frames] / (a->frames + b->frames);
 }
 
-/* Halves with each further "1 - limit" of distance, so that scores far below it keep their order.
- */
-static double
-score (double cosine_value, double limit)
+double
+rlx_cosine_score (double cosine_value, double limit)
 {
   return exp2 (-MAX (1 - cosine_value, 0) / (1 - limit));
 }
@@ -69,6 +67,6 @@ rlx_sound_similarity (const RlxSoundPrint *a, const RlxSoundPrint *b)
 {
   gboolean aligns = a->is_whole && b->is_whole && a->frames < MOST_STRETCH * b->frames
                     && b->frames < MOST_STRETCH * a->frames;
-  return aligns ? score (aligned_cosine (a, b), ALIGNED_LIMIT)
-                : score (cosine (a, a->frames, b, b->frames), MEAN_LIMIT);
+  return aligns ? rlx_cosine_score (aligned_cosine (a, b), ALIGNED_LIMIT)
+                : rlx_cosine_score (cosine (a, a->frames, b, b->frames), MEAN_LIMIT);
 }

@@ -13,5 +13,9 @@ typedef struct {
 RlxSoundPrint *rlx_sound_print_new (const float *rows, const float *background, guint frames,
                                     guint width, gboolean is_whole);
 
+/* 0.5 at the limit. It halves with each further "1 - limit" of distance, so that scores far below
+ * that keep their order. */
+double rlx_cosine_score (double cosine_value, double limit);
+
 /* From 0 to 1. Unrelated sounds stay below 0.5. */
 double rlx_sound_similarity (const RlxSoundPrint *a, const RlxSoundPrint *b);
