@@ -1,4 +1,4 @@
-"""int8 keeps the answers of f32. Run with -s for the figures in docs/devices.md."""
+"""int8 keeps the answers of f32. Run with -s for the figures in docs/precision.md."""
 
 import csv
 
