@@ -296,7 +296,7 @@ static void
 build_sample (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   RlxEmbed embed = { .table = { rlx_checkpoint_vector (random, "", "", 16 * check->width), NULL,
-                                RLX_ELEMENT_F32, 16, check->width, FALSE } };
+                                RLX_ELEMENT_F32, 16, check->width, NULL, FALSE } };
   narrow_table (&embed.table, random, 16);
   RlxTensor logits = rlx_plan_pool (plan, rlx_plan_embed (plan, &embed), RLX_POOL_LAST);
   rlx_plan_sample (plan, rlx_tensor_columns (logits, 0, check->size));

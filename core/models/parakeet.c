@@ -113,7 +113,8 @@ stem (RlxPlan *plan, const Conformer *model)
            sqrtf ((float) model->width));
     scale (join.bias, model->width, sqrtf ((float) model->width));
   }
-  rlx_plan_linear (plan, x, &(RlxLinear){ .products = { join }, .window = { channels, bins / 8 } });
+  rlx_plan_linear (plan, x,
+                   &(RlxLinear){ .products = { join }, .window = { channels, bins / 8, 0 } });
 }
 
 static RlxTensor
@@ -277,7 +278,7 @@ read_head (RlxCheckpoint *checkpoint, gboolean is_transducer)
   head.most_symbols = rlx_checkpoint_optional_size (checkpoint, "max_symbols_per_step", 10, 100);
   const cJSON *list = rlx_json_get (rlx_checkpoint_config (checkpoint), "durations");
   const cJSON *item = cJSON_IsArray (list) ? list->child : NULL;
-  for (guint64 frames = 0; head.duration_count < RLX_MAX_DURATIONS
+  for (guint64 frames = 0; item && head.duration_count < RLX_MAX_DURATIONS
                            && rlx_json_to_size (item, RLX_PARAKEET_REACH, &frames);
        item = item->next)
     head.durations[head.duration_count++] = frames;

@@ -13,6 +13,9 @@ from support import data, hub_model, launch, punctuate, write_word_cues
 from support.audio import RAW, WAV2VEC2, as_bytes, read
 from support.scoring import bare_words, marks_f1, paired_marks
 
+# In int8, a close call goes one way or the other with the processor.
+EXACT = "device=cpu precision=f32"
+
 
 def read_json(name):
     return json.loads(data(f"captions/asr-{name}.json").read_text())
@@ -89,8 +92,8 @@ def marks_of(recordings, folder):
         units = [(start, end, " ".join(bare_words(text))) for start, end, text in units]
         write_word_cues(folder / "units.srt", units)
         source = f"filesrc location={folder}/units.srt ! subparse"
-        timed = launch(f"{source} ! rlxrwkv device=cpu separator=space ! fdsink sync=false")
-        untimed = punctuate(" ".join(text for _, _, text in units), "device=cpu")
+        timed = launch(f"{source} ! rlxrwkv {EXACT} separator=space ! fdsink sync=false")
+        untimed = punctuate(" ".join(text for _, _, text in units), EXACT)
         assert bare_words(timed) == bare_words(untimed)
         pairs = zip(paired_marks(truth, untimed), paired_marks(truth, timed), strict=True)
         rows += [(true, before, after) for (true, before), (_, after) in pairs]

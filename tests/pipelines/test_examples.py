@@ -34,8 +34,13 @@ def test_what_was_said_is_found_by_meaning(program):
 
 
 @pytest.fixture
-def speech():
-    hub_model(WAV2VEC2)
+def speech(tmp_path_factory, monkeypatch):
+    """The scripts take the best model in the cache, so they get one that has only these."""
+    cache = tmp_path_factory.mktemp("hub")
+    for name in (WAV2VEC2, MINILM):
+        repository = hub_model(name).parents[1]
+        (cache / repository.name).symlink_to(repository)
+    monkeypatch.setenv("HF_HUB_CACHE", str(cache))
     return data("speech/jfk.wav")
 
 
@@ -82,7 +87,6 @@ def test_a_spoken_keyword_is_heard(tmp_path):
 
 
 def test_a_topic_in_speech_raises_an_alert(speech):
-    hub_model(MINILM)
     done = run(ROOT / "pipelines/topic-alert", SAMPLES / "topics.tsv", speech)
     assert [match["label"] for match in parse_matches(done.stdout.decode())] == ["duty"]
 

@@ -30,7 +30,7 @@ unpack_group (const RlxBlock *block, Tile tile, gsize group, guint8 *restrict we
       Pairs nibbles;
       memcpy (&nibbles, place, sizeof nibbles);
       if (v == 0)
-        __builtin_prefetch (place + PIECE_DEPTH / 2 * RLX_PANEL, 0, 2);
+        __builtin_prefetch (place + (gsize) PIECE_DEPTH / 2 * RLX_PANEL, 0, 2);
       UNROLLED (half, 2) {
         Bytes unpacked = (Bytes) ((nibbles >> (half ? 4 : 0) & 0x0f0f) * steps) - zeros;
         memcpy (weights + rlx_int4_place (part * GROUP, half) * RLX_PANEL + v * sizeof unpacked,

@@ -58,7 +58,7 @@ rlx_align_pieces (GArray *pieces, const GArray *rows, guint first_frame, guint f
 {
   const float *weights = &g_array_index (rows, float, 0);
   gsize count = MIN (rows->len / frames, pieces->len + 1);
-  g_autofree guint *starts = g_new (guint, count + 1);
+  g_autofree guint *starts = g_new0 (guint, pieces->len + 2);
   if (!pieces->len)
     return;
   warp (weights, count, MIN (first_frame, frames - count), frames, starts);
