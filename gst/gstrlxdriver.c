@@ -168,13 +168,10 @@ keep_flow (GstRlxFilter *self, GstFlowReturn flow)
     GST_ELEMENT_FLOW_ERROR (self, flow);
 }
 
-void
-gst_rlx_driver_wake (GstElement *element, G_GNUC_UNUSED gpointer data)
+static void
+release_due (GstRlxFilter *self)
 {
-  GstRlxFilter *self = GST_RLX_FILTER (element);
   GstRlxFilterPrivate *priv = gst_rlx_filter_private (self);
-  GST_RLX_LOCK_STREAM (priv->sink_pad);
-  GST_RLX_LOCK_STREAM (priv->source_pad);
   gst_rlx_timer_stop (&priv->timer);
   if (priv->kind == GST_RLX_INPUT_NONE || priv->is_audio || GST_PAD_IS_FLUSHING (priv->sink_pad)
       || GST_PAD_IS_EOS (priv->source_pad) || priv->timer_flow != GST_FLOW_OK)
@@ -186,6 +183,23 @@ gst_rlx_driver_wake (GstElement *element, G_GNUC_UNUSED gpointer data)
   GST_RLX_LOG (DEBUG, self, "woke at %" GST_STIME_FORMAT, GST_STIME_ARGS (now));
   gint64 heard = is_timed ? CLAMP (now, priv->position, priv->position + idle) : now;
   keep_flow (self, now < 0 ? deliver (self, NULL, now) : advance (self, now, heard));
+}
+
+void
+gst_rlx_driver_wake (GstElement *element, G_GNUC_UNUSED gpointer data)
+{
+  GstRlxFilterPrivate *priv = gst_rlx_filter_private (element);
+  GST_PAD_STREAM_LOCK (priv->sink_pad);
+  /* The worker may hold the source pad for a load or a long step, and live input must go on. */
+  while (!GST_PAD_STREAM_TRYLOCK (priv->source_pad)) {
+    GST_PAD_STREAM_UNLOCK (priv->sink_pad);
+    GST_PAD_STREAM_LOCK (priv->source_pad);
+    GST_PAD_STREAM_UNLOCK (priv->source_pad);
+    GST_PAD_STREAM_LOCK (priv->sink_pad);
+  }
+  release_due (GST_RLX_FILTER (element));
+  GST_PAD_STREAM_UNLOCK (priv->source_pad);
+  GST_PAD_STREAM_UNLOCK (priv->sink_pad);
 }
 
 static GstFlowReturn

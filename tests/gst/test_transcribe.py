@@ -134,26 +134,33 @@ def test_lost_packets_cost_no_more_than_behind_audiorate(readings, tmp_path):
 
 
 def test_a_live_source_never_waits_for_the_model_or_the_sink():
-    """The sink holds the first event for good, so no input could come if it had to wait."""
+    """The sink holds the first event for good, so no input could come if it had to wait. Playing
+    on after a pause wakes the element, which must not hold the input up either."""
     script = """
 import gi, sys
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst
 Gst.init(None)
 pipeline = Gst.parse_launch(
-    "audiotestsrc name=source is-live=true wave=pink-noise samplesperbuffer=320 num-buffers=100"
+    "audiotestsrc name=source is-live=true wave=pink-noise samplesperbuffer=320"
     " ! rlxtranscribe name=words model=facebook/wav2vec2-base-960h latency=1000"
     " ! fakesink async=false")
 words = pipeline.get_by_name("words")
-taken, source = Gst.Bus(), pipeline.get_by_name("source").get_static_pad("src")
+taken, held = Gst.Bus(), Gst.Bus()
+source = pipeline.get_by_name("source").get_static_pad("src")
 def block(pad, info):
     is_gap = info.get_event().type == Gst.EventType.GAP
+    if is_gap:
+        held.post(Gst.Message.new_eos(words))
     return Gst.PadProbeReturn.OK if is_gap else Gst.PadProbeReturn.PASS
 def count(pad, info):
     taken.post(Gst.Message.new_eos(words))
     return Gst.PadProbeReturn.OK
 events = Gst.PadProbeType.BLOCK | Gst.PadProbeType.EVENT_DOWNSTREAM
 words.get_static_pad("src").add_probe(events, block)
+pipeline.set_state(Gst.State.PLAYING)
+held.timed_pop(Gst.CLOCK_TIME_NONE)
+pipeline.set_state(Gst.State.PAUSED)
 source.add_probe(Gst.PadProbeType.BUFFER, count)
 pipeline.set_state(Gst.State.PLAYING)
 print(sum(taken.timed_pop(Gst.CLOCK_TIME_NONE) is not None for _ in range(100)))

@@ -59,7 +59,8 @@ def test_captions_are_printed(speech):
 
 def test_a_roll_up_grows_word_by_word(speech):
     lines = run(ROOT / "pipelines/live-captions", "--rollup", speech).stdout.decode().splitlines()
-    assert bare_words(lines[0]) == ["and"] and bare_words(lines[1]) == ["and", "so"]
+    assert [len(line.split()) for line in lines[:3]] == [1, 2, 3] and lines[0] == "And"
+    assert lines[1].startswith(lines[0]) and lines[2].startswith(lines[1])
     assert max(map(len, lines)) <= 42 and lines[-1].endswith("country.")
 
 
