@@ -16,12 +16,17 @@
 #define LONGEST_AGE 40
 #define KEPT_BACK 3 /* from the rings, before the words that are not yet out */
 #define JITTER 2    /* how far a word may move from one step to the next */
+#define WORDLESS 12 /* after which a transducer may be stuck */
+
+/* In pieces, each of which counts as its probability. */
+#define PHRASE_WEIGHT 5
 
 typedef struct {
   RlxRecognizer parent;
   GArray *powers; /* float: the mel frames of this utterance and those before it */
   gint64 start;
   gint64 heard, kept; /* tokens of the utterance: in the powers, and in the rings */
+  gint64 oldest;      /* the first that the rings were given */
 
   /* The last word that went out. */
   char *last_text;
@@ -65,7 +70,7 @@ begin (RlxRecognizer *parent, gint64 position)
   g_clear_pointer (&self->last_text, g_free);
   g_clear_pointer (&self->state, g_bytes_unref);
   self->start = self->last_start = self->last_end = parent->settled = position;
-  self->heard = self->kept = self->cursor = 0;
+  self->heard = self->kept = self->oldest = self->cursor = 0;
   rlx_stream_reset (parent->stream);
   parent->pause = 3 * RLX_SECOND_OF_SOUND / 2;
   schedule (self);
@@ -94,7 +99,7 @@ static float *
 encode (Parakeet *self, gint64 keep_until, GError **error)
 {
   gsize bins = self->parent.model->front_end.mel_bins;
-  RlxParakeetChunk chunk = { .has_lead = self->kept > 0,
+  RlxParakeetChunk chunk = { .has_lead = self->kept > self->oldest,
                              .tokens = self->heard - self->kept,
                              .kept = keep_until - self->kept };
   gsize frames = (gsize) (chunk.tokens + chunk.has_lead) * FRAMES;
@@ -204,6 +209,55 @@ give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint6
 }
 
 static gboolean
+hear (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states, GError **error)
+{
+  g_autofree float *rows = encode (self, keep_until, error);
+  if (!rows)
+    return FALSE;
+  if (self->parent.model->parakeet.lstm_layers)
+    return decode_transducer (self, rows, pieces, states, error);
+  decode_ctc (self, rows, pieces);
+  return TRUE;
+}
+
+/* Sums the probabilities of the pieces that the chunk gives when it is heard without its past. */
+static gboolean
+weigh_alone (const Parakeet *self, float *weight, GError **error)
+{
+  g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
+  g_autoptr (GPtrArray) states = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  Parakeet trial = *self;
+  trial.parent.stream = rlx_stream_new (self->parent.model->loaded);
+  trial.oldest = trial.kept;
+  trial.state = NULL;
+  gboolean is_heard = hear (&trial, trial.kept, pieces, states, error);
+  for (guint i = 0; i < pieces->len; i++)
+    *weight += g_array_index (pieces, RlxPiece, i).probability;
+  g_bytes_unref (trial.state);
+  rlx_stream_free (trial.parent.stream);
+  return is_heard;
+}
+
+/* A transducer that has passed over some speech tends to pass over the rest of the sentence, so
+ * it starts afresh if that would give a phrase. Noise alone often gives a word or two. */
+static gboolean
+recover (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states, GError **error)
+{
+  float weight = 0;
+  if (!self->state || pieces->len || self->parent.may_dawdle || self->kept == self->oldest
+      || self->heard - self->cursor < WORDLESS)
+    return TRUE;
+  if (!weigh_alone (self, &weight, error))
+    return FALSE;
+  if (weight < PHRASE_WEIGHT)
+    return TRUE;
+  g_clear_pointer (&self->state, g_bytes_unref);
+  rlx_stream_reset (self->parent.stream);
+  self->oldest = self->kept;
+  return hear (self, keep_until, pieces, states, error);
+}
+
+static gboolean
 step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
 {
   Parakeet *self = (Parakeet *) parent;
@@ -214,12 +268,8 @@ step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
   if (sure > self->kept) {
     g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
     g_autoptr (GPtrArray) states = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
-    g_autofree float *rows = encode (self, keep_until, error);
-    if (!rows)
-      return FALSE;
-    if (!parent->model->parakeet.lstm_layers)
-      decode_ctc (self, rows, pieces);
-    else if (!decode_transducer (self, rows, pieces, states, error))
+    if (!hear (self, keep_until, pieces, states, error)
+        || !recover (self, keep_until, pieces, states, error))
       return FALSE;
     give_words (self, pieces, states, self->start + sure * TOKEN);
     self->kept = keep_until;
