@@ -139,6 +139,7 @@ def test_a_wish_that_the_model_cannot_meet_is_an_error(tiny, parakeet):
         ("language-code=ja", [PARAKEET_TDT], f'run "rlx fetch {WHISPER_BASE}"'),
         ("", [WAV2VEC2, PARAKEET], f"chose model {PARAKEET}"),
         ("", [WAV2VEC2, WHISPER_BASE], f"chose model {WAV2VEC2}"),
+        ("", [WHISPER_BASE], f"chose model {WHISPER_BASE}"),
         ("language-code=auto", [WHISPER_BASE, PARAKEET_TDT], f"chose model {PARAKEET_TDT}"),
         ("translate=true", [WHISPER_BASE, PARAKEET_TDT], f"chose model {WHISPER_BASE}"),
         ("language-code=de", [PARAKEET, WAV2VEC2], "knows only English"),
@@ -277,3 +278,14 @@ def test_word_errors(settings, most, tmp_path):
     hub_model(model_of(settings))
     rates = {kind: error_rate(kind, settings, tmp_path) for kind in most}
     assert all(rates[kind] <= most[kind] for kind in most), rates
+
+
+@pytest.mark.slow
+def test_a_translation_of_clear_speech_is_not_thinned_out(tmp_path):
+    hub_model(WHISPER_BASE)
+    paths = sorted(data("speech/de").glob("*.opus"))
+    kept, every = (
+        sum(map(len, hear_files(paths, f"model={WHISPER_BASE} translate=true {more}", tmp_path)))
+        for more in ("", "min-confidence=0")
+    )
+    assert kept >= 0.9 * every

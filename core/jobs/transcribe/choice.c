@@ -23,6 +23,8 @@ list_candidates (const RlxSpeechWish *wish)
   if (!g_strcmp0 (wish->language, "en")) {
     g_ptr_array_add (names, PARAKEET_ENGLISH);
     g_ptr_array_add (names, RLX_DEFAULT_TRANSCRIPTION_MODEL);
+    g_ptr_array_add (names, PARAKEET_EUROPEAN);
+    g_ptr_array_add (names, WHISPER);
     return names;
   }
   if (!wish->language || g_strv_contains (european, wish->language))

@@ -69,9 +69,10 @@ note_silence_until (RlxListener *listener, gint64 position)
 }
 
 /* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
- * words on their own. So a word is judged with its neighbours, and more strictly if it has few. */
+ * words on their own. So a word is judged with its neighbours, and more strictly if it has few.
+ * A translation has many right wordings, so it is judged mildly if its sound is surely speech. */
 static float
-sureness (const GArray *recent, guint index)
+sureness (const GArray *recent, guint index, gboolean is_translated)
 {
   const RlxHeardWord *words = &g_array_index (recent, RlxHeardWord, 0);
   guint first = index, last = index;
@@ -81,9 +82,9 @@ sureness (const GArray *recent, guint index)
   while (last + 1 < recent->len && last - index < RLX_NEIGHBOURS
          && words[last + 1].start - words[last].end < PHRASE_GAP)
     last++;
-  float sum = 0;
+  float sum = 0, power = is_translated && !words[index].doubt ? 0.5F : 1;
   for (guint i = first; i <= last; i++)
-    sum += words[i].confidence * (1 - words[i].doubt);
+    sum += powf (words[i].confidence, power) * (1 - words[i].doubt);
   float count = (float) (last - first + 1);
   return powf (sum / count, 1 + 1 / (count * count));
 }
@@ -118,7 +119,7 @@ step (RlxListener *listener, gint64 end, gboolean is_last, GError **error)
     return FALSE;
   listener->is_in_utterance = !is_last;
   for (guint i = old; i < words->len; i++) {
-    if (sureness (words, i) >= recognizer->least_confidence)
+    if (sureness (words, i, recognizer->translates) >= recognizer->least_confidence)
       give_word (listener, &g_array_index (words, RlxHeardWord, i), earliest);
   }
   g_array_remove_range (words, 0, words->len - MIN (words->len, RLX_NEIGHBOURS));
