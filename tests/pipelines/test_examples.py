@@ -20,6 +20,11 @@ def test_a_subtitle_file_is_restored(tmp_path):
     )
 
 
+@pytest.mark.parametrize("script", ["live-captions", "spoken-keyword", "topic-alert"])
+def test_help_is_not_taken_for_a_file(script):
+    assert run(ROOT / "pipelines" / script, "--help", check=False).errors.startswith("usage: ")
+
+
 def test_live_words_come_through_a_pipe():
     output = run(ROOT / "pipelines/live-words").stdout.decode()
     assert "get started. Last week" in output
