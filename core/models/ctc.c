@@ -6,6 +6,9 @@
 #include "models/logits.h"
 #include "rlx.h"
 
+/* One letter is easier to be sure of than the other models' pieces of words. */
+#define LETTERS_A_PIECE 3
+
 struct RlxCtc {
   guint size;
   char *letters[]; /* NULL for the blank and other special tokens; "" between words */
@@ -94,7 +97,7 @@ rlx_ctc_decode (const RlxCtc *ctc, const float *logits, guint first_frame, guint
       g_string_append (text, id == previous ? "" : letter);
     } else if (letter && text->len) {
       word.text = g_strdup (text->str);
-      word.confidence = expf (log_sum / count);
+      word.confidence = expf (LETTERS_A_PIECE * log_sum / count);
       log_sum = count = 0;
       g_array_append_val (words, word);
       g_string_truncate (text, 0);

@@ -8,7 +8,7 @@ typedef struct RlxCtc RlxCtc;
 typedef struct {
   char *text; /* in lower case */
   guint first_frame, end_frame;
-  float confidence; /* the geometric mean of the probabilities of its frames' letters */
+  float confidence; /* the probability of three of its letters, at their geometric mean */
 } RlxCtcWord;
 
 /* Reads vocab.json and tokenizer_config.json, for a model with that many logits. */
