@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from difflib import SequenceMatcher
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -53,9 +54,11 @@ def play(sound: bytes, fifo: Path, start: float) -> None:
 def measure_delay(sound: bytes) -> None:
     """A file gives the same words as live sound, and so tells when each of them was said."""
     sound = bytes(LEAD_SECONDS * BYTES_A_SECOND) + sound + bytes(5 * BYTES_A_SECOND)
-    clocks = re.findall(r"(\d+):(\d+),(\d+) -->", transcribe(sound, "latency=2000")[0])
-    said = [60 * int(minutes) + float(f"{seconds}.{parts}") for minutes, seconds, parts in clocks]
-    shown: list[float] = []
+    cues = re.findall(r"(\d+):(\d+),(\d+) -->.*\n(.*)", transcribe(sound, "latency=2000")[0])
+    said = [
+        (word, 60 * int(minutes) + float(f"{whole}.{part}")) for minutes, whole, part, word in cues
+    ]
+    shown: list[tuple[str, float]] = []
     with tempfile.TemporaryDirectory() as folder:
         fifo = Path(folder) / "microphone"
         subprocess.run(["mkfifo", fifo], check=True)
@@ -64,12 +67,19 @@ def measure_delay(sound: bytes) -> None:
         command = [str(ROOT / "pipelines/live-captions"), "--rollup", str(fifo)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as captions:
             for line in captions.stdout or ():
-                new = line.removeprefix(f"{last} ") if last else line
-                shown += [time.monotonic() - start] * len(new.split())
-                last = line.strip()
-    delays = sorted(when - word for word, when in zip(said, shown, strict=True))
+                now, line = time.monotonic() - start, line.strip()
+                new = f"{line} ".removeprefix(f"{last} ")
+                shown += [(word, now) for word in new.split()]
+                last = line
+    bare = ([re.sub(r"\W", "", word.lower()) for word, _ in words] for words in (said, shown))
+    delays = sorted(
+        shown[block.b + i][1] - said[block.a + i][1]
+        for block in SequenceMatcher(None, next(bare), next(bare), False).get_matching_blocks()
+        for i in range(block.size)
+    )
     median, longest = delays[len(delays) // 2], delays[-1]
-    print(f"{len(delays)} words on screen after {median:.2f} s; the latest after {longest:.2f} s")
+    print(f"{len(delays)} of {len(said)} words came to the screen")
+    print(f"half within {median:.2f} s of their start, and all within {longest:.2f} s")
 
 
 def main() -> None:
