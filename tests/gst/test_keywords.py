@@ -59,11 +59,12 @@ def end_of(match):
     return match["start"] + int(match["duration"]) / 1e9
 
 
-def spot(words, half, folder, change=lambda samples: samples):
+def spot(words, half, folder, change=None):
     """How many of the other takes post their label, and how many messages are anything else."""
-    takes = [
-        (word, change(trimmed(read(path)))) for word in words for path in halves(word, half)[1]
-    ]
+    takes = [(word, trimmed(read(path))) for word in words for path in halves(word, half)[1]]
+    if change:
+        # Two takes have so much other sound that one half of each holds the whole word.
+        takes = [(word, change(take)) for word, take in takes if len(take) < 1.5 * RATE]
     stream, spans = within_talk([samples for _, samples in takes])
     matches = match_sound(stream, examples_of(words, half, folder))
     found = sum(
@@ -105,7 +106,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_what_only_resembles_a_keyword_does_not_post(tmp_path, change):
     posted = sum(sum(spot(WORDS, half, tmp_path / str(half), CHANGES[change])) for half in (0, 1))
-    print(f"{change}: {posted} of 48 posted")
+    print(f"{change}: {posted} of 46 posted")
     assert posted <= 1
 
 

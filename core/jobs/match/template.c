@@ -10,7 +10,7 @@
 
 /* The cosine that scores 0.5 for an example of the usual length. docs/keywords.md has the method.
  */
-#define LIMIT 0.38
+#define LIMIT 0.34
 #define USUAL_FRAMES 35.0
 #define LEAST_FRAMES 8
 #define MOST_FRAMES 50
@@ -18,7 +18,7 @@
 #define RECENT 3
 
 typedef struct {
-  float cost;
+  float costs[2]; /* of the example's halves */
   gint64 start;
 } Path;
 
@@ -30,7 +30,7 @@ struct RlxTemplate {
   Path ends[RECENT];
 };
 
-static const Path no_path = { INFINITY, 0 };
+static const Path no_path = { { INFINITY, INFINITY }, 0 };
 
 void
 rlx_center_frames (float *rows, gsize count, gsize width)
@@ -86,29 +86,33 @@ rlx_template_reset (RlxTemplate *template)
 static Path
 cheaper (Path a, Path b)
 {
-  return a.cost <= b.cost ? a : b;
+  return a.costs[0] + a.costs[1] <= b.costs[0] + b.costs[1] ? a : b;
 }
 
 RlxFit
 rlx_template_follow (RlxTemplate *template, const float *frame, gint64 number)
 {
   Path *now = template->columns[2], *last = template->columns[0], *earlier = template->columns[1];
-  const Path fresh = { 0, number };
+  const Path fresh = { .start = number };
+  gsize middle = (template->count + 1) / 2;
   Path shared = no_path; /* on which the row before meets this frame too */
   for (gsize row = 0; row < template->count; row++) {
     /* The cube makes one sound that does not fit count for more than many that nearly do. */
     float distance = 1 - rlx_dot (template->rows + row * template->width, frame, template->width),
           cost = distance * distance * distance;
     now[row] = row ? cheaper (cheaper (last[row - 1], earlier[row - 1]), shared) : fresh;
-    now[row].cost += cost;
+    now[row].costs[row >= middle] += cost;
     shared = row ? last[row - 1] : fresh;
-    shared.cost += cost;
+    shared.costs[row >= middle] += cost;
   }
   memcpy (template->columns, (Path *[]){ now, last, earlier }, sizeof template->columns);
 
   Path best = template->ends[number % RECENT] = now[template->count - 1];
   for (gsize i = 0; i < RECENT; i++)
     best = cheaper (best, template->ends[i]);
-  double cosine = 1 - cbrt ((double) best.cost / template->count);
+  /* The worse half decides, or a word that only starts or ends like the example would fit. */
+  double cosine = 1
+                  - cbrt (fmax (best.costs[0] / (double) middle,
+                                best.costs[1] / fmax ((double) (template->count - middle), 1)));
   return (RlxFit){ rlx_cosine_score (cosine, template->limit), best.start };
 }
