@@ -204,9 +204,12 @@ def test_steady_noise_stops_the_model(parakeet):
     assert listen(noise(60), settings)["steps"] == listen(noise(60)[: 10 * RATE], settings)["steps"]
 
 
-def models(*usual):
+def models(*usual, whisper_bases_fault=None):
     every = [WAV2VEC2, WHISPER, WHISPER_BASE, PARAKEET, PARAKEET_TDT]
-    return [name if name in usual else pytest.param(name, marks=pytest.mark.slow) for name in every]
+    marks = {name: [] if name in usual else [pytest.mark.slow] for name in every}
+    if whisper_bases_fault:
+        marks[WHISPER_BASE].append(pytest.mark.xfail(reason=whisper_bases_fault))
+    return [pytest.param(name, marks=marks[name]) for name in every]
 
 
 @pytest.fixture
@@ -220,7 +223,9 @@ def errors_in(text, heard):
     return word_errors(scored_words(text), [(word, 0, 0) for word in scored_words(text_of(heard))])
 
 
-@pytest.mark.parametrize("name", models(WHISPER))
+@pytest.mark.parametrize(
+    "name", models(WHISPER, whisper_bases_fault="it passes over the first words of a window")
+)
 def test_seams_and_a_long_silence_lose_and_repeat_nothing(readings, name):
     hub_model(name)
     clips, text = readings
@@ -242,7 +247,9 @@ def test_quiet_speech_is_kept(name):
     assert scored_words(text_of(heard))[-2:] == ["comparatively", "modern"]
 
 
-@pytest.mark.parametrize("name", models(WHISPER))
+@pytest.mark.parametrize(
+    "name", models(WHISPER, whisper_bases_fault="it omits the first clip, in transformers too")
+)
 def test_words_are_timed_within_the_clips_that_hold_them(name):
     """Each clip is one digit with its silence cut off."""
     hub_model(name)

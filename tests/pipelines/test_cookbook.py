@@ -184,7 +184,7 @@ def test_a_network_stream_gets_words_while_it_plays(talk, title):
             process.wait(60)
         finally:
             process.kill()
-    assert "your country can do" in so_far
+    assert "your country can do" in " ".join(bare_words(so_far))
     assert LAST_WORDS in " ".join(bare_words(words.read_text()))
 
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gst/gst.h>
+#include <pthread.h>
 #include <sanitizer/tsan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -49,7 +50,9 @@ g_rec_mutex_unlock (GRecMutex *mutex)
 gboolean
 g_rec_mutex_trylock (GRecMutex *mutex)
 {
-  gboolean is_taken = REAL (g_rec_mutex_trylock) (mutex);
+  /* From within GLib this call would go unseen, while the unlock after it is seen. */
+  gboolean is_taken =
+      mutex->p ? pthread_mutex_trylock (mutex->p) == 0 : REAL (g_rec_mutex_trylock) (mutex);
   if (is_taken)
     __tsan_acquire (mutex);
   return is_taken;

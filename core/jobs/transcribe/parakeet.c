@@ -16,7 +16,10 @@
 #define LONGEST_AGE 40
 #define KEPT_BACK 3 /* from the rings, before the words that are not yet out */
 #define JITTER 2    /* how far a word may move from one step to the next */
-#define WORDLESS 12 /* after which a transducer may be stuck */
+/* A transducer may have passed over speech in a gap this long, or in a step that gave nothing. */
+#define LONG_GAP 25
+#define WORDLESS 12
+#define LONGEST_RETRY 100
 
 /* In pieces, each of which counts as its probability. */
 #define PHRASE_WEIGHT 5
@@ -220,41 +223,87 @@ hear (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states, GErr
   return TRUE;
 }
 
-/* Sums the probabilities of the pieces that the chunk gives when it is heard without its past. */
-static gboolean
-weigh_alone (const Parakeet *self, float *weight, GError **error)
+static GPtrArray *
+new_states (void)
 {
-  g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
-  g_autoptr (GPtrArray) states = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
-  Parakeet trial = *self;
-  trial.parent.stream = rlx_stream_new (self->parent.model->loaded);
-  trial.oldest = trial.kept;
-  trial.state = NULL;
-  gboolean is_heard = hear (&trial, trial.kept, pieces, states, error);
-  for (guint i = 0; i < pieces->len; i++)
-    *weight += g_array_index (pieces, RlxPiece, i).probability;
-  g_bytes_unref (trial.state);
-  rlx_stream_free (trial.parent.stream);
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+}
+
+/* Hears some of the tokens with nothing before or after them, standardised on their own. */
+static gboolean
+hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtrArray *states,
+            GError **error)
+{
+  g_autoptr (RlxStream) stream = rlx_stream_new (self->parent.model->loaded);
+  g_autoptr (GArray) powers = g_array_new (FALSE, FALSE, sizeof (float));
+  gsize token_size = (gsize) FRAMES * self->parent.model->front_end.mel_bins;
+  gsize place = self->powers->len - (self->heard - first) * token_size;
+  g_array_append_vals (powers, &g_array_index (self->powers, float, place),
+                       (end - first) * token_size);
+  Parakeet alone = { .parent = self->parent,
+                     .powers = powers,
+                     .start = self->start,
+                     .heard = end,
+                     .kept = first,
+                     .oldest = first };
+  alone.parent.stream = stream;
+  gboolean is_heard = hear (&alone, first, pieces, states, error);
+  g_bytes_unref (alone.state);
   return is_heard;
 }
 
-/* A transducer that has passed over some speech tends to pass over the rest of the sentence, so
- * it starts afresh if that would give a phrase. Noise alone often gives a word or two. */
-static gboolean
-recover (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states, GError **error)
+/* How many of the pieces to keep: none unless they make a phrase, as noise often gives a word or
+ * two, and not the last word if it ends after a token. */
+static guint
+count_phrase (const Parakeet *self, const GArray *pieces, gint64 sure)
 {
+  g_autoptr (GArray) words = rlx_join_pieces (self->parent.model->tokenizer, pieces);
   float weight = 0;
-  if (!self->state || pieces->len || self->parent.may_dawdle || self->kept == self->oldest
-      || self->heard - self->cursor < WORDLESS)
-    return TRUE;
-  if (!weigh_alone (self, &weight, error))
-    return FALSE;
-  if (weight < PHRASE_WEIGHT)
-    return TRUE;
-  g_clear_pointer (&self->state, g_bytes_unref);
-  rlx_stream_reset (self->parent.stream);
-  self->oldest = self->kept;
-  return hear (self, keep_until, pieces, states, error);
+  for (guint i = 0; i < pieces->len; i++)
+    weight += g_array_index (pieces, RlxPiece, i).probability;
+  if (weight < PHRASE_WEIGHT || words->len < 2)
+    return 0;
+  const RlxJoinedWord *last = &g_array_index (words, RlxJoinedWord, words->len - 1);
+  return last->heard.end > self->start + sure * TOKEN ? last[-1].end_piece : pieces->len;
+}
+
+/* A transducer may pass over whole sentences, and then tends to go on doing so. So each long
+ * stretch without words is heard again, and a past that left the last one empty is dropped. */
+static gboolean
+fill_gaps (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states, GError **error)
+{
+  gint64 least = pieces->len ? LONG_GAP : WORDLESS, from = MAX (self->cursor, self->kept);
+  gboolean was_stuck = FALSE;
+  for (guint next = 0; next <= pieces->len;) {
+    const RlxPiece *piece = next < pieces->len ? &g_array_index (pieces, RlxPiece, next) : NULL;
+    gint64 until = piece ? (piece->start - self->start) / TOKEN : self->heard;
+    gint64 end = MIN (until, from + LONGEST_RETRY);
+    if (until - from < least || (from == self->oldest && end == self->heard)) {
+      from = piece ? (piece->end - self->start) / TOKEN : from;
+      next++;
+      continue;
+    }
+    g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
+    g_autoptr (GPtrArray) found_states = new_states ();
+    if (!hear_alone (self, from, end, found, found_states, error))
+      return FALSE;
+    guint count = count_phrase (self, found, end < until ? end - WORDLESS / 2 : G_MAXINT32);
+    was_stuck |= count && !piece;
+    g_array_insert_vals (pieces, next, found->data, count);
+    for (guint i = 0; i < count; i++)
+      g_ptr_array_insert (states, (int) next++, g_bytes_ref (found_states->pdata[i]));
+    if (end == until)
+      from = until;
+    else if (count)
+      from = MAX ((g_array_index (found, RlxPiece, count - 1).end - self->start) / TOKEN, from + 1);
+    else
+      from += LONGEST_RETRY / 2;
+  }
+  if (was_stuck) {
+    rlx_stream_reset (self->parent.stream);
+    self->oldest = keep_until;
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -267,9 +316,10 @@ step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
   measure (self, end, tokens);
   if (sure > self->kept) {
     g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
-    g_autoptr (GPtrArray) states = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
-    if (!hear (self, keep_until, pieces, states, error)
-        || !recover (self, keep_until, pieces, states, error))
+    g_autoptr (GPtrArray) states = new_states ();
+    if (!hear (self, keep_until, pieces, states, error))
+      return FALSE;
+    if (self->state && !fill_gaps (self, keep_until, pieces, states, error))
       return FALSE;
     give_words (self, pieces, states, self->start + sure * TOKEN);
     self->kept = keep_until;

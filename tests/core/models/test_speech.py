@@ -78,7 +78,7 @@ def test_real_parakeets_match_transformers(name):
     model = kind.from_pretrained(folder, dtype=torch.float32)
     expected = parakeet_rows(model, samples)
     rows = probe(folder, "cpu", "f32", samples, 100).reshape(expected.shape)
-    assert rows == pytest.approx(expected, abs=1e-3 * np.abs(expected).max())
+    assert rows == pytest.approx(expected, abs=1e-3 * float(np.abs(expected).max()))
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     text = tokenizer.backend_tokenizer.decode(parakeet_tokens(model, samples))
