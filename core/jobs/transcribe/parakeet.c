@@ -229,7 +229,8 @@ new_states (void)
   return g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
 }
 
-/* Hears some of the tokens with nothing before or after them, standardised on their own. */
+/* Hears some of the tokens with nothing before or after them. They are standardised over the last
+ * seconds only, as a mix of voices can be what stopped the model. */
 static gboolean
 hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtrArray *states,
             GError **error)
@@ -237,9 +238,9 @@ hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtr
   g_autoptr (RlxStream) stream = rlx_stream_new (self->parent.model->loaded);
   g_autoptr (GArray) powers = g_array_new (FALSE, FALSE, sizeof (float));
   gsize token_size = (gsize) FRAMES * self->parent.model->front_end.mel_bins;
-  gsize place = self->powers->len - (self->heard - first) * token_size;
-  g_array_append_vals (powers, &g_array_index (self->powers, float, place),
-                       (end - first) * token_size);
+  gsize until = self->powers->len - (self->heard - end) * token_size;
+  gsize count = MIN (until, LONGEST_RETRY * token_size);
+  g_array_append_vals (powers, &g_array_index (self->powers, float, until - count), count);
   Parakeet alone = { .parent = self->parent,
                      .powers = powers,
                      .start = self->start,
