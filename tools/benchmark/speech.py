@@ -51,6 +51,10 @@ def play(sound: bytes, fifo: Path, start: float) -> None:
             pipe.write(sound[done : done + 640])
 
 
+def bare_words(timed: list[tuple[str, float]]) -> list[str]:
+    return [re.sub(r"\W", "", word.lower()) for word, _ in timed]
+
+
 def measure_delay(sound: bytes) -> None:
     """A file gives the same words as live sound, and so tells when each of them was said."""
     sound = bytes(LEAD_SECONDS * BYTES_A_SECOND) + sound + bytes(5 * BYTES_A_SECOND)
@@ -71,10 +75,10 @@ def measure_delay(sound: bytes) -> None:
                 new = f"{line} ".removeprefix(f"{last} ")
                 shown += [(word, now) for word in new.split()]
                 last = line
-    bare = ([re.sub(r"\W", "", word.lower()) for word, _ in words] for words in (said, shown))
+    matcher = SequenceMatcher(a=bare_words(said), b=bare_words(shown), autojunk=False)
     delays = sorted(
         shown[block.b + i][1] - said[block.a + i][1]
-        for block in SequenceMatcher(None, next(bare), next(bare), False).get_matching_blocks()
+        for block in matcher.get_matching_blocks()
         for i in range(block.size)
     )
     median, longest = delays[len(delays) // 2], delays[-1]

@@ -20,6 +20,7 @@
 #define LONG_GAP 25
 #define WORDLESS 12
 #define LONGEST_RETRY 100
+#define RETRY_MARGIN 6 /* at a retry's end, in which a word may be cut */
 
 /* In pieces, each of which counts as its probability. */
 #define PHRASE_WEIGHT 5
@@ -254,7 +255,7 @@ hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtr
 }
 
 /* How many of the pieces to keep: none unless they make a phrase, as noise often gives a word or
- * two, and not the last word if it ends after a token. */
+ * two, and not the last word if it ends after the token "sure". */
 static guint
 count_phrase (const Parakeet *self, const GArray *pieces, gint64 sure)
 {
@@ -288,7 +289,7 @@ fill_gaps (Parakeet *self, gint64 keep_until, GArray *pieces, GPtrArray *states,
     g_autoptr (GPtrArray) found_states = new_states ();
     if (!hear_alone (self, from, end, found, found_states, error))
       return FALSE;
-    guint count = count_phrase (self, found, end < until ? end - WORDLESS / 2 : G_MAXINT32);
+    guint count = count_phrase (self, found, end < until ? end - RETRY_MARGIN : G_MAXINT32);
     was_stuck |= count && !piece;
     g_array_insert_vals (pieces, next, found->data, count);
     for (guint i = 0; i < count; i++)
