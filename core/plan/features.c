@@ -11,6 +11,8 @@ parse_feature (const char *name)
     { "f16", RLX_FEATURE_F16 },         { "subgroups", RLX_FEATURE_SUBGROUPS },
     { "avx512", RLX_FEATURE_AVX512 },   { "avx2", RLX_FEATURE_AVX2 },
     { "dotprod", RLX_FEATURE_DOTPROD }, { "amx", RLX_FEATURE_AMX },
+    { "i8mm", RLX_FEATURE_I8MM },       { "coopmat2", RLX_FEATURE_COOPMAT2 },
+    { "tiles", RLX_FEATURE_TILES },     { "direct", RLX_FEATURE_DIRECT },
     { "all", RLX_FEATURE_ALL },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (features); i++)
@@ -29,8 +31,8 @@ rlx_features_allowed (RlxFeatures *allowed, GError **error)
     RlxFeatures feature = parse_feature (*name);
     if (**name && !feature)
       return rlx_fail (error, RLX_ERROR_SETTING,
-                       "RLX_DISABLE has \"%s\"; choose from coopmat, dot, f16, subgroups, avx512, "
-                       "avx2, dotprod, amx and all",
+                       "RLX_DISABLE has \"%s\"; choose from coopmat, coopmat2, tiles, direct, dot, "
+                       "f16, subgroups, avx512, avx2, dotprod, i8mm, amx and all",
                        *name);
     *allowed &= ~feature;
   }

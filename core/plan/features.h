@@ -12,7 +12,12 @@ typedef enum {
   RLX_FEATURE_AVX2 = 1 << 5,
   RLX_FEATURE_DOTPROD = 1 << 6,
   RLX_FEATURE_AMX = 1 << 7,
-  RLX_FEATURE_ALL = (1 << 8) - 1,
+  RLX_FEATURE_I8MM = 1 << 8,
+  RLX_FEATURE_COOPMAT2 = 1 << 9,
+  /* A GPU without matrices has kernels of these two kinds. With both, it takes what suits it. */
+  RLX_FEATURE_TILES = 1 << 10,
+  RLX_FEATURE_DIRECT = 1 << 11,
+  RLX_FEATURE_ALL = (1 << 12) - 1,
 } RlxFeatures;
 
 /* The features that the environment leaves on. */

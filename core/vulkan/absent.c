@@ -28,6 +28,14 @@ rlx_vk_gpu_info (G_GNUC_UNUSED const RlxVkInstance *instance, G_GNUC_UNUSED guin
   g_assert_not_reached ();
 }
 
+guint
+rlx_vk_gpu_variants (G_GNUC_UNUSED const RlxVkInstance *instance, G_GNUC_UNUSED guint index,
+                     RlxFeatures allowed, RlxFeatures variants[RLX_VK_MOST_VARIANTS])
+{
+  variants[0] = allowed;
+  return 1;
+}
+
 RlxBackend *
 rlx_vk_backend_new (G_GNUC_UNUSED RlxVkInstance *instance,
                     G_GNUC_UNUSED const RlxVkOptions *options, G_GNUC_UNUSED GError **error)

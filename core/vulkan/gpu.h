@@ -14,6 +14,7 @@ typedef struct {
   guint units;      /* multiprocessors or compute units; 0 if the driver does not say */
   gboolean has_matrices;
   const char *kernels;
+  const char *driver; /* changes when the GPU or its driver does */
 } RlxGpuInfo;
 
 /* Where Vulkan is absent, and not at fault, the error is RLX_ERROR_NOT_FOUND. */
@@ -23,6 +24,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxVkInstance, rlx_vk_instance_unref)
 
 guint rlx_vk_gpu_count (const RlxVkInstance *instance);
 RlxGpuInfo rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed);
+
+#define RLX_VK_MOST_VARIANTS 4
+
+/* The subsets of the allowed features that give a GPU different kernels. The first is the whole.
+ * Returns their number. */
+guint rlx_vk_gpu_variants (const RlxVkInstance *instance, guint index, RlxFeatures allowed,
+                           RlxFeatures variants[RLX_VK_MOST_VARIANTS]);
 
 typedef struct {
   guint index;

@@ -230,6 +230,16 @@ find_compute_queue (const RlxVkApi *vk, RlxVkGpu *gpu)
   return FALSE;
 }
 
+static void
+name_driver (RlxVkGpu *gpu)
+{
+  const VkPhysicalDeviceProperties *properties = &gpu->properties;
+  g_autofree char *build =
+      g_compute_checksum_for_data (G_CHECKSUM_MD5, properties->pipelineCacheUUID, VK_UUID_SIZE);
+  g_snprintf (gpu->driver, sizeof gpu->driver, "%x-%x-%x-%s", properties->vendorID,
+              properties->deviceID, properties->driverVersion, build);
+}
+
 static gboolean
 list_gpus (RlxVkInstance *instance, GError **error)
 {
@@ -246,6 +256,7 @@ list_gpus (RlxVkInstance *instance, GError **error)
     vk->GetPhysicalDeviceMemoryProperties (gpu.handle, &gpu.memory);
     if (gpu.properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue (vk, &gpu))
       continue;
+    name_driver (&gpu);
     gpu.counted_units = count_units (vk, &gpu);
     gpu.units = gpu.counted_units ? gpu.counted_units : GUESSED_UNITS;
 #if RLX_HAS_COOPMAT
@@ -312,9 +323,32 @@ rlx_vk_gpu_info (const RlxVkInstance *instance, guint index, RlxFeatures allowed
   RlxGpuInfo info = kinds[type < G_N_ELEMENTS (kinds) ? type : VK_PHYSICAL_DEVICE_TYPE_OTHER];
   info.units = gpu->counted_units;
   info.has_matrices = gpu->matrix.m > 0;
+  info.driver = gpu->driver;
   info.name = gpu->properties.deviceName;
   info.kernels = rlx_vk_gpu_uses_matrices (gpu, allowed) ? "coopmat"
                  : rlx_vk_gpu_uses_dot (gpu, allowed)    ? "dot"
                                                          : "baseline";
   return info;
+}
+
+guint
+rlx_vk_gpu_variants (const RlxVkInstance *instance, guint index, RlxFeatures allowed,
+                     RlxFeatures variants[RLX_VK_MOST_VARIANTS])
+{
+  static const RlxFeatures removed[RLX_VK_MOST_VARIANTS] = {
+    0,
+    RLX_FEATURE_COOPMAT2,
+    RLX_FEATURE_COOPMAT | RLX_FEATURE_DIRECT,
+    RLX_FEATURE_COOPMAT | RLX_FEATURE_TILES,
+  };
+  const char *names[RLX_VK_MOST_VARIANTS + 1] = { NULL };
+  guint count = 0;
+  for (guint i = 0; i < RLX_VK_MOST_VARIANTS; i++) {
+    const char *name = rlx_vk_gpu_info (instance, index, allowed & ~removed[i]).kernels;
+    if (g_strv_contains (names, name))
+      continue;
+    names[count] = name;
+    variants[count++] = allowed & ~removed[i];
+  }
+  return count;
 }

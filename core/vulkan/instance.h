@@ -15,6 +15,7 @@ typedef struct {
   VkPhysicalDevice handle;
   VkPhysicalDeviceProperties properties;
   VkPhysicalDeviceMemoryProperties memory;
+  char driver[64];
   guint queue_family;
   guint timestamp_bits;
   guint counted_units;          /* multiprocessors or compute units; 0 if the driver does not say */
