@@ -69,6 +69,15 @@ rlx_vk_shader_name (RlxShader shader)
   return shader_code[shader].name;
 }
 
+char *
+rlx_vk_variant_describe (const RlxVkVariant *variant)
+{
+  GString *text = g_string_new (rlx_vk_shader_name (variant->shader));
+  for (guint i = 0; i < RLX_VK_SPECS; i++)
+    g_string_append_printf (text, " %d", (int) variant->constants[i]);
+  return g_string_free (text, FALSE);
+}
+
 typedef struct {
   RlxVkVariant variant;
   VkPipeline pipeline;
@@ -190,6 +199,8 @@ compile (const RlxVkPipelines *pipelines, Compiled *compiled, GError **error)
   const RlxVkContext *context = pipelines->context;
   const RlxVkApi *vk = context->vk;
   const RlxVkVariant *variant = &compiled->variant;
+  g_autofree char *description = rlx_vk_variant_describe (variant);
+  g_debug ("compiling %s", description);
 
   VkSpecializationMapEntry entries[RLX_VK_SPECS];
   for (guint i = 0; i < RLX_VK_SPECS; i++)

@@ -48,6 +48,8 @@ typedef struct {
 } RlxVkPipelines;
 
 const char *rlx_vk_shader_name (RlxShader shader);
+/* Its shader's name, and then its constants in the order of RLX_VK_SPEC_*. */
+char *rlx_vk_variant_describe (const RlxVkVariant *variant);
 
 /* Clear them even if this fails. */
 gboolean rlx_vk_pipelines_init (RlxVkPipelines *pipelines, const RlxVkContext *context,

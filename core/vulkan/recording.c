@@ -73,6 +73,10 @@ add_pass (RlxVkRecording *recording, const RlxVkRecordingParameters *parameters,
 {
   const RlxVkPass *pass = &g_array_index (parameters->passes, RlxVkPass, index);
   const guint *groups = pass->groups;
+  /* With the size of shared memory that a driver reports, this gives what a recording needs. */
+  g_autofree char *description = rlx_vk_variant_describe (&pass->variant);
+  g_debug ("dispatching %u workgroups of %s", groups[0] * groups[1] * groups[2], description);
+
   guint side = groups[1] > groups[0];
   if (groups[2] > groups[side])
     side = 2;
@@ -111,6 +115,7 @@ rlx_vk_recording_new (const RlxVkRecordingParameters *parameters, GError **error
       return NULL;
   if (!rlx_vk_commands_end (context, *last_submit (recording), error))
     return NULL;
+  g_debug ("recorded %u dispatches", parameters->passes->len);
   return g_steal_pointer (&recording);
 }
 
