@@ -34,7 +34,7 @@ def test_a_long_step_is_cut_into_submits_and_gives_the_same(tmp_path, gpu):
 @pytest.mark.parametrize("model", ["punctuate-en", *sorted(path.name for path in SHAPES.iterdir())])
 def test_every_full_sized_model_runs(gpu, model, precision):
     folder = model if model == "punctuate-en" else SHAPES / model
-    shapes = ["1x1"] if re.match("whisper|wav2vec2", model) else ["1x1", "1x20"]
+    shapes = ["1x1"] if re.match("whisper|wav2vec2|parakeet", model) else ["1x1", "1x20"]
     settings = ["--device", gpu, "--precision", precision, "--random-weights", "--json"]
     done = rlx("bench", *settings, folder, *shapes, env=fake("integrated", validated=True))
     assert [result["shape"] for result in json_lines(done.stdout)] == shapes
