@@ -2,4 +2,5 @@ audio_sources = files(
   'mender.c',
   'queue.c',
   'slicer.c',
+  'voice.c',
 )

@@ -74,6 +74,7 @@ job_sources = files(
   'transcribe/pieces.c',
   'transcribe/transcriber.c',
   'transcribe/wav2vec2.c',
+  'transcribe/whisper-gaps.c',
   'transcribe/whisper-pass.c',
   'transcribe/whisper.c',
 )

@@ -204,11 +204,9 @@ def test_steady_noise_stops_the_model(parakeet):
     assert listen(noise(60), settings)["steps"] == listen(noise(60)[: 10 * RATE], settings)["steps"]
 
 
-def models(*usual, whisper_bases_fault=None):
+def models(*usual):
     every = [WAV2VEC2, WHISPER, WHISPER_BASE, PARAKEET, PARAKEET_TDT]
     marks = {name: [] if name in usual else [pytest.mark.slow] for name in every}
-    if whisper_bases_fault:
-        marks[WHISPER_BASE].append(pytest.mark.xfail(reason=whisper_bases_fault))
     return [pytest.param(name, marks=marks[name]) for name in every]
 
 
@@ -223,9 +221,7 @@ def errors_in(text, heard):
     return word_errors(scored_words(text), [(word, 0, 0) for word in scored_words(text_of(heard))])
 
 
-@pytest.mark.parametrize(
-    "name", models(WHISPER, whisper_bases_fault="it passes over the first words of a window")
-)
+@pytest.mark.parametrize("name", models(WHISPER))
 def test_seams_and_a_long_silence_lose_and_repeat_nothing(readings, name):
     hub_model(name)
     clips, text = readings
@@ -240,6 +236,25 @@ def test_seams_and_a_long_silence_lose_and_repeat_nothing(readings, name):
 
 
 @pytest.mark.parametrize("name", models(WHISPER))
+@pytest.mark.parametrize("seed", [0, 1])
+def test_no_speaker_is_passed_over(readings, name, seed):
+    """The readers follow each other in any order, at any level, and with or without a pause."""
+    hub_model(name)
+    random = np.random.default_rng(seed)
+    clips = [clip * 10 ** random.uniform(-0.3, 0.3) * 0.04 / clip.std() for clip in readings[0]]
+    parts = [
+        part
+        for index in random.permutation(len(clips))
+        for part in (clips[index], np.zeros(int(random.choice([0, 0.3, 1, 3]) * RATE)))
+    ]
+    edges = np.cumsum([0] + [len(part) for part in parts]) / RATE
+    starts = np.array([word[1] for word in transcribe(np.concatenate(parts), f"model={name}")])
+    for start, end in edges[:-1].reshape(-1, 2):
+        within = starts[(start <= starts) & (starts < end)]
+        assert np.diff([start, *within, end]).max() < 2.5, (start, end, within)
+
+
+@pytest.mark.parametrize("name", models(WHISPER))
 def test_quiet_speech_is_kept(name):
     hub_model(name)
     speech = read(data("speech/ljspeech/LJ001-0002.flac"))
@@ -247,9 +262,7 @@ def test_quiet_speech_is_kept(name):
     assert scored_words(text_of(heard))[-2:] == ["comparatively", "modern"]
 
 
-@pytest.mark.parametrize(
-    "name", models(WHISPER, whisper_bases_fault="it omits the first clip, in transformers too")
-)
+@pytest.mark.parametrize("name", models(WHISPER))
 def test_words_are_timed_within_the_clips_that_hold_them(name):
     """Each clip is one digit with its silence cut off."""
     hub_model(name)

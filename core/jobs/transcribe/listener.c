@@ -68,9 +68,17 @@ note_silence_until (RlxListener *listener, gint64 position)
   listener->owes_pause = FALSE;
 }
 
+/* A translation has many right wordings, so it is judged the more mildly, the surer the model is
+ * that its sound is speech. */
+static float
+weight_of (const RlxHeardWord *word, gboolean is_translated)
+{
+  float power = is_translated ? MIN (0.5F + 0.5F * word->doubt / RLX_USUAL_DOUBT, 1) : 1;
+  return powf (word->confidence, power) * MIN ((1 - word->doubt) / (1 - RLX_USUAL_DOUBT), 1);
+}
+
 /* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
- * words on their own. So a word is judged with its neighbours, and more strictly if it has few.
- * A translation has many right wordings, so it is judged mildly if its sound is surely speech. */
+ * words on their own. So a word is judged with its neighbours, and more strictly if it has few. */
 static float
 sureness (const GArray *recent, guint index, gboolean is_translated)
 {
@@ -82,9 +90,9 @@ sureness (const GArray *recent, guint index, gboolean is_translated)
   while (last + 1 < recent->len && last - index < RLX_NEIGHBOURS
          && words[last + 1].start - words[last].end < PHRASE_GAP)
     last++;
-  float sum = 0, power = is_translated && !words[index].doubt ? 0.5F : 1;
+  float sum = 0;
   for (guint i = first; i <= last; i++)
-    sum += powf (words[i].confidence, power) * (1 - words[i].doubt);
+    sum += weight_of (&words[i], is_translated);
   float count = (float) (last - first + 1);
   return powf (sum / count, 1 + 1 / (count * count));
 }

@@ -8,6 +8,8 @@
 #define RLX_SECOND_OF_SOUND ((gint64) RLX_SAMPLE_RATE)
 /* Steps and utterances start and end on these frames of 20 ms. */
 #define RLX_FRAME ((gint64) RLX_SAMPLES_A_TOKEN)
+/* Real speech often has this much doubt, after a silence or in a short window. */
+#define RLX_USUAL_DOUBT 0.4F
 
 typedef struct {
   char *text;

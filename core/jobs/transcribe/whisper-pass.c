@@ -64,7 +64,7 @@ prompt (const RlxRecognizer *recognizer, RlxWhisperPass *pass, RlxWhisperStep *s
                          recognizer->translates ? &whisper->translate : &whisper->transcribe, 1);
   }
   g_array_append_val (tokens, whisper->no_timestamps);
-  g_array_append_vals (tokens, pass->prefix->data, pass->prefix->len);
+  g_array_append_vals (tokens, pass->prefix, pass->prefix_length);
   return rlx_whisper_decode (model, recognizer->stream, &g_array_index (tokens, guint32, 0),
                              tokens->len, step, error);
 }
@@ -84,8 +84,8 @@ count_looped (const GArray *tokens)
   return 0;
 }
 
-GArray *
-rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError **error)
+static GArray *
+decode (const RlxRecognizer *recognizer, RlxWhisperPass *pass, gboolean *is_cut, GError **error)
 {
   const RlxModel *model = recognizer->model;
   RlxSound sound = rlx_audio_queue_view (recognizer->queue, pass->start, pass->end);
@@ -96,7 +96,8 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
     return NULL;
 
   g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
-  g_autoptr (GArray) tokens = g_array_copy ((GArray *) pass->prefix);
+  g_autoptr (GArray) tokens = g_array_new (FALSE, FALSE, sizeof (guint32));
+  g_array_append_vals (tokens, pass->prefix, pass->prefix_length);
   g_autoptr (GArray) attention = g_array_new (FALSE, FALSE, sizeof (float));
   guint frames = CLAMP (rlx_divide_up (sound.count, RLX_FRAME), 1, model->plan->context);
   guint room = rlx_plan_part (model->plan, RLX_WHISPER_DECODER)->context - 4;
@@ -110,11 +111,10 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
       break;
     g_array_append_val (pieces, piece);
     g_array_append_val (tokens, piece.token);
-    pass->reached_horizon =
-        pass->start + peak * RLX_FRAME >= pass->horizon && peak <= reached + LONGEST_LEAP;
+    *is_cut = pass->start + peak * RLX_FRAME >= pass->horizon && peak <= reached + LONGEST_LEAP;
     reached = pass->start + peak * RLX_FRAME < pass->horizon ? peak : reached;
     guint looped = MIN (count_looped (tokens), pieces->len);
-    if (looped || pass->reached_horizon) {
+    if (looped || *is_cut) {
       g_array_set_size (pieces, pieces->len - looped);
       break;
     }
@@ -123,4 +123,51 @@ rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError 
   }
   rlx_align_pieces (pieces, attention, first, frames, pass->start);
   return g_steal_pointer (&pieces);
+}
+
+static void
+clear_word (gpointer data)
+{
+  RlxWhisperWord *word = data;
+  g_free (word->heard.text);
+  g_array_unref (word->tokens);
+}
+
+/* If the pieces were cut, the last of them lies at the horizon. */
+static GArray *
+make_words (const RlxRecognizer *recognizer, RlxWhisperPass *pass, const GArray *pieces,
+            gboolean is_cut)
+{
+  g_autoptr (GArray) joined = rlx_join_pieces (recognizer->model->tokenizer, pieces);
+  GArray *words = g_array_new (FALSE, FALSE, sizeof (RlxWhisperWord));
+  g_array_set_clear_func (words, clear_word);
+  const char *written = recognizer->translates || !pass->language ? "en" : pass->language->code;
+  gint64 last_end = pass->prefix_end;
+  pass->reached = MIN (pass->end, pass->horizon);
+  for (guint i = 0, piece = 0; i < joined->len; i++) {
+    RlxJoinedWord *next = &g_array_index (joined, RlxJoinedWord, i);
+    rlx_trim_word (&next->heard, recognizer->queue, last_end, pass->end);
+    if (next->heard.end > pass->horizon || (is_cut && next->end_piece == pieces->len)) {
+      pass->reached = MIN (pass->reached, next->heard.start);
+      break;
+    }
+    RlxWhisperWord word = { next->heard, g_array_new (FALSE, FALSE, sizeof (guint32)),
+                            pass->language };
+    next->heard.text = NULL;
+    word.heard.doubt = pass->doubt;
+    word.heard.language = g_intern_string (written);
+    for (; piece < next->end_piece; piece++)
+      g_array_append_val (word.tokens, g_array_index (pieces, RlxPiece, piece).token);
+    g_array_append_val (words, word);
+    last_end = word.heard.end;
+  }
+  return words;
+}
+
+GArray *
+rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError **error)
+{
+  gboolean is_cut = FALSE;
+  g_autoptr (GArray) pieces = decode (recognizer, pass, &is_cut, error);
+  return pieces ? make_words (recognizer, pass, pieces, is_cut) : NULL;
 }

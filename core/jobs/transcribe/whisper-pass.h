@@ -5,7 +5,8 @@
 
 typedef struct {
   gint64 start, end;
-  const GArray *prefix; /* guint32: the tokens of the window's words that are already out */
+  const guint32 *prefix; /* the tokens of the window's words that are already out */
+  guint prefix_length;
   gint64 prefix_end;
   gint64 horizon;   /* the pass stops when the decoder attends to this place or a later one */
   float most_doubt; /* with more, nothing is decoded */
@@ -13,11 +14,17 @@ typedef struct {
   const RlxWhisperLanguage *language;
 
   /* What it found. */
-  float doubt;              /* the odds that there is no speech */
-  gboolean reached_horizon; /* then the last piece lies there */
+  float doubt;    /* the odds that there is no speech */
+  gint64 reached; /* the sound from here on is for a later pass */
 } RlxWhisperPass;
 
-/* Returns the RlxPiece that follow the prefix, with their times. A loop is cut to one round. */
+typedef struct {
+  RlxHeardWord heard;
+  GArray *tokens;                     /* guint32 */
+  const RlxWhisperLanguage *language; /* that was spoken */
+} RlxWhisperWord;
+
+/* Returns the RlxWhisperWord from the prefix to the horizon. A loop is cut to one round. */
 GArray *rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError **error);
 
 /* NULL if the model does not have it. */

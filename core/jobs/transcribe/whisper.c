@@ -5,19 +5,9 @@
  * Once the window is long, its start moves to a pause between two of those words. */
 #include <string.h>
 
-#include "jobs/transcribe/alignment.h"
-#include "jobs/transcribe/whisper-pass.h"
+#include "jobs/transcribe/whisper-gaps.h"
 
 #define SECOND RLX_SECOND_OF_SOUND
-/* Whisper sometimes ends its text early, or passes over a sentence. That is taken to be so if this
- * many frames have no words, but come within so many decibels of the words before. */
-#define LEFT_OUT_AT_END 25
-#define LEFT_OUT_WITHIN 100
-#define LEFT_OUT_DECIBELS 10
-/* Sound with more doubt than this is not worth a second pass. */
-#define LEFT_OUT_DOUBT 0.6F
-/* Real speech often has this much, after a silence or in a short window. */
-#define USUAL_DOUBT 0.4F
 
 typedef struct {
   gint64 start, end;
@@ -94,13 +84,22 @@ slide (Whisper *self, gint64 earliest, gint64 end)
 }
 
 static void
+make_room (Whisper *self, gint64 end)
+{
+  const RlxRecognizer *parent = &self->parent;
+  gint64 longest = longest_window (parent);
+  guint most_tokens = rlx_plan_part (parent->model->plan, RLX_WHISPER_DECODER)->context / 2;
+  if (end + hop_of (parent) - self->start > longest * 2 / 3 || self->prefix->len > most_tokens)
+    slide (self, end - longest * 8 / 30, end);
+  if (self->prefix->len > most_tokens)
+    move_window (self, self->sent->len, sent_end (self));
+}
+
+static void
 schedule (Whisper *self, gint64 end)
 {
   RlxRecognizer *parent = &self->parent;
   gint64 longest = longest_window (parent);
-  guint room = rlx_plan_part (parent->model->plan, RLX_WHISPER_DECODER)->context;
-  if (end + hop_of (parent) - self->start > longest * 2 / 3 || self->prefix->len > room / 2)
-    slide (self, end - longest * 8 / 30, end);
   parent->needed = self->start;
   parent->limit = (self->start + longest) / RLX_FRAME * RLX_FRAME;
   parent->due = MIN (end + hop_of (parent), parent->limit);
@@ -123,90 +122,56 @@ begin (RlxRecognizer *parent, gint64 position)
   schedule (self, position);
 }
 
-static float
-level_of (const RlxRecognizer *self, gint64 start, gint64 end)
-{
-  RlxSound sound = rlx_audio_queue_view (self->queue, start, end);
-  return rlx_sound_level (sound.samples, sound.count);
-}
-
-/* The loud frames from the last sent word to a position. */
-static guint
-count_left_out (const Whisper *self, gint64 until)
-{
-  gint64 rest = sent_end (self) + SECOND / 5, end = MIN (until, self->parent.last_sound);
-  if (!self->sent->len || end - rest < LEFT_OUT_AT_END * RLX_FRAME)
-    return 0;
-  guint loud = 0;
-  float least = level_of (&self->parent, self->start, rest) - LEFT_OUT_DECIBELS;
-  for (gint64 at = rest; at + RLX_FRAME <= end; at += RLX_FRAME)
-    loud += level_of (&self->parent, at, at + RLX_FRAME) > least;
-  return loud;
-}
-
 static void
-give_words (Whisper *self, const RlxWhisperPass *pass, const GArray *pieces)
+give_words (Whisper *self, GArray *words)
 {
-  RlxRecognizer *parent = &self->parent;
-  g_autoptr (GArray) words = rlx_join_pieces (parent->model->tokenizer, pieces);
-  const char *language = parent->translates || !pass->language ? "en" : pass->language->code;
-  for (guint i = 0, piece = 0; i < words->len; i++) {
-    RlxJoinedWord *word = &g_array_index (words, RlxJoinedWord, i);
-    rlx_trim_word (&word->heard, parent->queue, sent_end (self), pass->end);
-    if (pass->doubt <= LEFT_OUT_DOUBT
-        && count_left_out (self, MIN (word->heard.start, pass->horizon)) >= LEFT_OUT_WITHIN)
-      break;
-    if (word->heard.end > pass->horizon
-        || (pass->reached_horizon && word->end_piece == pieces->len))
-      break;
+  for (guint i = 0; i < words->len; i++) {
+    RlxWhisperWord *word = &g_array_index (words, RlxWhisperWord, i);
     const char *text = word->heard.text;
-    SentWord sent = { word->heard.start, word->heard.end, word->end_piece - piece,
+    SentWord sent = { word->heard.start, word->heard.end, word->tokens->len,
                       *text && strchr (".?!", text[strlen (text) - 1]) };
     g_array_append_val (self->sent, sent);
-    for (; piece < word->end_piece; piece++)
-      g_array_append_val (self->prefix, g_array_index (pieces, RlxPiece, piece).token);
-    word->heard.doubt = MAX (pass->doubt - USUAL_DOUBT, 0) / (1 - USUAL_DOUBT);
-    word->heard.language = g_intern_string (language);
-    g_array_append_val (parent->words, word->heard);
+    g_array_append_vals (self->prefix, word->tokens->data, word->tokens->len);
+    g_array_append_val (self->parent.words, word->heard);
     word->heard.text = NULL;
-    self->language = pass->language;
+    self->language = word->language;
   }
-}
-
-static gboolean
-stopped_early (const Whisper *self, const RlxWhisperPass *pass)
-{
-  return pass->doubt <= LEFT_OUT_DOUBT
-         && count_left_out (self, MIN (pass->end, pass->horizon))
-                >= (pass->horizon < pass->end ? LEFT_OUT_WITHIN : LEFT_OUT_AT_END);
 }
 
 static gboolean
 step (RlxRecognizer *parent, gint64 end, gboolean is_last, GError **error)
 {
   Whisper *self = (Whisper *) parent;
-  /* With more, no word could be sure enough. */
-  float most_doubt = 1 - (1 - USUAL_DOUBT) * parent->least_confidence;
-  for (guint round = 0; self->start < end; round++) {
-    RlxWhisperPass pass = { .start = self->start,
-                            .end = end,
-                            .prefix = self->prefix,
-                            .prefix_end = sent_end (self),
-                            .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
-                            .most_doubt = round ? LEFT_OUT_DOUBT : most_doubt,
-                            .language = self->language };
-    g_autoptr (GArray) pieces = rlx_whisper_pass (parent, &pass, error);
-    if (!pieces)
-      return FALSE;
-    give_words (self, &pass, pieces);
-    if (!stopped_early (self, &pass))
-      break;
-    /* What was left out is heard afresh, or the decoder would stop at the same place again. If that
-     * is little, the next step can do it. */
-    move_window (self, self->sent->len, MIN (MAX (sent_end (self), self->start + SECOND), end));
-    if (!is_last && end - self->start <= longest_window (parent) / 3)
-      break;
+  if (end <= self->start) {
+    schedule (self, end);
+    return TRUE;
   }
+  RlxWhisperPass pass = { .start = self->start,
+                          .end = end,
+                          .prefix = &g_array_index (self->prefix, guint32, 0),
+                          .prefix_length = self->prefix->len,
+                          .prefix_end = sent_end (self),
+                          .horizon = is_last ? G_MAXINT64 : end - margin_of (parent),
+                          /* With more, no word could be sure enough. */
+                          .most_doubt = 1 - (1 - RLX_USUAL_DOUBT) * parent->least_confidence,
+                          .language = self->language };
+  g_autoptr (GArray) words = rlx_whisper_pass (parent, &pass, error);
+  if (!words)
+    return FALSE;
+
+  /* If nobody waits, the next window can start with what this one left out at its end. */
+  gint64 last_end = words->len ? g_array_index (words, RlxWhisperWord, words->len - 1).heard.end
+                               : pass.prefix_end;
+  gboolean leaves_rest =
+      parent->may_dawdle && !is_last && last_end - self->start >= longest_window (parent) / 6;
+  if (!rlx_whisper_fill_gaps (parent, &pass, !leaves_rest, words, error))
+    return FALSE;
+  give_words (self, words);
+  gint64 rest = leaves_rest ? rlx_whisper_find_rest (parent, &pass, sent_end (self)) : -1;
+  if (rest > self->start)
+    move_window (self, self->sent->len, rest);
+  else
+    make_room (self, end);
   schedule (self, end);
   return TRUE;
 }
