@@ -44,6 +44,27 @@ rlx_job_open_model (RlxJob *job, const char *name, RlxOptions options, GError **
   return TRUE;
 }
 
+RlxStream *
+rlx_job_open_side_stream (RlxJob *job)
+{
+  RLX_LOCK (&job->stream_lock);
+  g_assert (!job->side_stream);
+  job->side_stream = rlx_stream_new (job->model->loaded);
+  rlx_stream_set_cancelled (job->side_stream, g_atomic_int_get (&job->cancelled));
+  return job->side_stream;
+}
+
+void
+rlx_job_close_side_stream (RlxJob *job)
+{
+  RLX_LOCK (&job->stream_lock);
+  RlxStats stats;
+  rlx_stream_get_stats (job->side_stream, &stats);
+  job->side_stats.steps += stats.steps;
+  job->side_stats.tokens += stats.tokens;
+  g_clear_pointer (&job->side_stream, rlx_stream_free);
+}
+
 void
 rlx_job_replace_model (RlxJob *job, RlxModel *model)
 {
@@ -221,6 +242,8 @@ rlx_job_set_cancelled (RlxJob *job, gboolean cancelled)
   g_atomic_int_set (&job->cancelled, cancelled);
   if (job->stream)
     rlx_stream_set_cancelled (job->stream, cancelled);
+  if (job->side_stream)
+    rlx_stream_set_cancelled (job->side_stream, cancelled);
 }
 
 void
@@ -231,6 +254,8 @@ rlx_job_get_stats (RlxJob *job, RlxStats *stats)
   *stats = (RlxStats){ .device = "", .kernels = "", .precision = "" };
   if (job->stream)
     rlx_stream_get_stats (job->stream, stats);
+  stats->steps += job->side_stats.steps;
+  stats->tokens += job->side_stats.tokens;
 }
 
 static void

@@ -22,9 +22,11 @@ struct RlxJob {
   gboolean was_given_model; /* by one of rlx.h's constructors */
   RlxModel *model;          /* NULL for a job that runs none */
   GPtrArray *old_models;    /* whose strings may be in statistics that were read */
-  GMutex stream_lock;       /* for the next two, which other threads use */
+  GMutex stream_lock;       /* for the next four, which other threads use */
   RlxStream *stream;
-  gint cancelled; /* atomic */
+  RlxStream *side_stream; /* NULL unless one is open */
+  RlxStats side_stats;    /* only the steps and tokens, of those that were closed */
+  gint cancelled;         /* atomic */
 
   RlxSource source;
   RlxTextFormat format;
@@ -79,6 +81,10 @@ gboolean rlx_job_open_model (RlxJob *job, const char *name, RlxOptions options, 
 gpointer rlx_job_start_on (gpointer job, RlxModel *model, GError **error);
 /* For a job whose stream has been moved to this model. */
 void rlx_job_replace_model (RlxJob *job, RlxModel *model);
+/* For work that must leave the state of the job's stream alone: a second stream, which is cancelled
+ * and counted with the first. One is open at a time, as each holds memory on the device. */
+RlxStream *rlx_job_open_side_stream (RlxJob *job);
+void rlx_job_close_side_stream (RlxJob *job);
 void rlx_job_warn (RlxJob *job, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* rlx.h's forms of the verbs, whose caller has the decoder, and cuts sound at its gaps. */

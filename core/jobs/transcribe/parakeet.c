@@ -3,6 +3,7 @@
  * A step encodes the tokens that are not yet in the encoder's rings. The words that have reached a
  * certain age go out. The tokens before those that are left go into the rings, having seen some way
  * ahead; the rest are encoded again in the next step, with more sound after them. */
+#include "jobs/job.h"
 #include "jobs/transcribe/pieces.h"
 #include "models/logits.h"
 #include "models/transducer.h"
@@ -236,7 +237,6 @@ static gboolean
 hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtrArray *states,
             GError **error)
 {
-  g_autoptr (RlxStream) stream = rlx_stream_new (self->parent.model->loaded);
   g_autoptr (GArray) powers = g_array_new (FALSE, FALSE, sizeof (float));
   gsize token_size = (gsize) FRAMES * self->parent.model->front_end.mel_bins;
   gsize until = self->powers->len - (self->heard - end) * token_size;
@@ -248,8 +248,9 @@ hear_alone (const Parakeet *self, gint64 first, gint64 end, GArray *pieces, GPtr
                      .heard = end,
                      .kept = first,
                      .oldest = first };
-  alone.parent.stream = stream;
+  alone.parent.stream = rlx_job_open_side_stream (self->parent.job);
   gboolean is_heard = hear (&alone, first, pieces, states, error);
+  rlx_job_close_side_stream (self->parent.job);
   g_bytes_unref (alone.state);
   return is_heard;
 }

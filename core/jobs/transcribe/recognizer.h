@@ -4,6 +4,7 @@
 
 #include "audio/queue.h"
 #include "models/model.h"
+#include "rlx-job.h"
 
 #define RLX_SECOND_OF_SOUND ((gint64) RLX_SAMPLE_RATE)
 /* Steps and utterances start and end on these frames of 20 ms. */
@@ -34,6 +35,7 @@ typedef struct {
 
 struct RlxRecognizer {
   const RlxRecognizerClass *klass;
+  RlxJob *job; /* whose model and stream these are */
   const RlxModel *model;
   RlxStream *stream;
   const RlxAudioQueue *queue;

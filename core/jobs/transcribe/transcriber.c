@@ -92,6 +92,7 @@ start (RlxJob *job, GError **error)
 
   rlx_listener_init (&self->listener, klass);
   RlxRecognizer *recognizer = self->listener.recognizer;
+  recognizer->job = job;
   recognizer->model = job->model;
   recognizer->stream = job->stream;
   recognizer->language = wish.language;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "rlx-job.h"
+#include "jobs/job.h"
 #include "support/testing.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
@@ -197,6 +197,37 @@ a_matcher_is_a_job_whichever_way_it_was_made (void)
   g_assert_null (rlx_job_save ((RlxJob *) matcher, NULL));
 }
 
+static gboolean
+run_a_token (RlxJob *job, RlxStream *stream, GError **error)
+{
+  g_autofree float *result = g_new (float, rlx_plan_result (job->model->plan).width);
+  RlxWork work = {
+    .input = &(guint32){ 1 }, .lengths = &(guint){ 1 }, .sequence_count = 1, .result = result
+  };
+  return rlx_stream_run (stream, &work, error);
+}
+
+static void
+a_side_stream_is_counted_and_cancelled_with_its_job (void)
+{
+  g_autoptr (RlxJob) job = NEW_JOB (rlx_embedder, "model", g_getenv ("RLX_TEST_ENCODER"), NULL);
+  g_autoptr (GError) error = NULL;
+  RlxStats before, after;
+  rlx_job_get_stats (job, &before);
+  RlxStream *side = rlx_job_open_side_stream (job);
+  g_assert_true (run_a_token (job, side, NULL));
+  rlx_job_set_cancelled (job, TRUE);
+  g_assert_false (run_a_token (job, side, &error));
+  g_assert_error (error, RLX_ERROR, RLX_ERROR_CANCELLED);
+  rlx_job_close_side_stream (job);
+  g_assert_false (run_a_token (job, rlx_job_open_side_stream (job), NULL));
+  rlx_job_close_side_stream (job);
+
+  rlx_job_get_stats (job, &after);
+  g_assert_cmpuint (after.steps, ==, before.steps + 1);
+  g_assert_cmpuint (after.tokens, ==, before.tokens + 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -210,5 +241,6 @@ main (int argc, char **argv)
   ADD_TEST (random_times_give_captions_that_show_and_never_overlap);
   ADD_TEST (holes_and_bad_samples_cut_no_window);
   ADD_TEST (a_matcher_is_a_job_whichever_way_it_was_made);
+  ADD_TEST (a_side_stream_is_counted_and_cancelled_with_its_job);
   return g_test_run ();
 }
