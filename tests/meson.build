@@ -77,6 +77,13 @@ executable(
 )
 
 executable(
+  'test-core_jobs_transcribe_choice',
+  'core/jobs/transcribe/choice.c',
+  dependencies: internals,
+  link_args: '-Wl,--wrap=rlx_model_locate,--wrap=rlx_model_fits',
+)
+
+executable(
   'test-tools_subtitle_words',
   'tools/subtitle-words.c',
   '../tools/command/subtitles/entities.c',

@@ -12,6 +12,9 @@ static const char *const european[] = { "bg", "cs", "da", "de", "el", "en", "es"
                                         "fr", "hr", "hu", "it", "lt", "lv", "mt", "nl", "pl",
                                         "pt", "ro", "ru", "sk", "sl", "sv", "uk", NULL };
 
+static const char *const smallest_first[] = { WHISPER, RLX_DEFAULT_TRANSCRIPTION_MODEL,
+                                              PARAKEET_ENGLISH, PARAKEET_EUROPEAN };
+
 static GPtrArray *
 list_candidates (const RlxSpeechWish *wish)
 {
@@ -34,20 +37,29 @@ list_candidates (const RlxSpeechWish *wish)
   return names;
 }
 
+static gboolean
+is_cached (const char *name)
+{
+  g_autofree char *folder = rlx_model_locate (name, NULL);
+  return folder != NULL;
+}
+
 const char *
-rlx_choose_speech_model (const RlxSpeechWish *wish, const RlxOptions *options, GError **error)
+rlx_choose_speech_model (const RlxSpeechWish *wish, const RlxOptions *options, const char **reason,
+                         GError **error)
 {
   g_autoptr (GPtrArray) names = list_candidates (wish);
-  const char *too_large = NULL;
-  for (guint i = 0; i < names->len; i++) {
-    g_autofree char *folder = rlx_model_locate (names->pdata[i], NULL);
-    if (folder && rlx_model_fits (names->pdata[i], options))
+  *reason = "the best for this language that is cached and fits in memory";
+  for (guint i = 0; i < names->len; i++)
+    if (is_cached (names->pdata[i]) && rlx_model_fits (names->pdata[i], options))
       return names->pdata[i];
-    too_large = folder ? names->pdata[i] : too_large;
-  }
+
   /* Free memory is only an estimate, so the smallest is tried all the same. */
-  if (too_large)
-    return too_large;
+  *reason = "the smallest for this language that is cached, as none seems to fit in memory";
+  for (gsize i = 0; i < G_N_ELEMENTS (smallest_first); i++)
+    if (g_ptr_array_find_with_equal_func (names, smallest_first[i], g_str_equal, NULL)
+        && is_cached (smallest_first[i]))
+      return smallest_first[i];
   g_autofree char *folder = rlx_model_locate (names->pdata[0], error);
   return folder ? names->pdata[0] : NULL;
 }

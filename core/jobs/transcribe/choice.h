@@ -8,10 +8,10 @@ typedef struct {
   gboolean translates;
 } RlxSpeechWish;
 
-/* The first model for the wish that is cached and fits in memory. With none, the error names the
- * best. */
+/* The first model for the wish that is cached and fits in memory, or else the smallest that is
+ * cached. The reason says which. With none cached, the error names the best. */
 const char *rlx_choose_speech_model (const RlxSpeechWish *wish, const RlxOptions *options,
-                                     GError **error);
+                                     const char **reason, GError **error);
 
 /* Fails if the model is known not to be able to do that. */
 gboolean rlx_require_speech_wish (const RlxModel *model, const RlxSpeechWish *wish, GError **error);

@@ -44,11 +44,11 @@ open_model (RlxJob *job, const RlxSpeechWish *wish, GError **error)
   };
   if (job->was_given_model || rlx_job_was_set (job, "model"))
     return rlx_job_open_model (job, job->model_name, options, error);
-  const char *name = rlx_choose_speech_model (wish, &options, error);
+  const char *reason = NULL;
+  const char *name = rlx_choose_speech_model (wish, &options, &reason, error);
   if (!name)
     return FALSE;
-  g_autofree char *message = g_strdup_printf (
-      "chose model %s, the best for this language that is cached and fits in memory", name);
+  g_autofree char *message = g_strdup_printf ("chose model %s, %s", name, reason);
   g_signal_emit_by_name (job, "notice", FALSE, message);
   return rlx_job_open_model (job, name, options, error);
 }
