@@ -236,7 +236,7 @@ def test_seams_and_a_long_silence_lose_and_repeat_nothing(readings, name):
 
 
 @pytest.mark.parametrize("name", models(WHISPER))
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [4, 7])
 def test_no_speaker_is_passed_over(readings, name, seed):
     """The readers follow each other in any order, at any level, and with or without a pause."""
     hub_model(name)

@@ -9,7 +9,7 @@
 #define EDGE (SECOND / 2)
 /* The time without words that is told as a pause. */
 #define PAUSE (3 * SECOND / 2)
-/* Words that lie further apart do not vouch for each other. */
+/* Words that lie further apart do not vouch for each other, unless they share a sentence. */
 #define PHRASE_GAP (SECOND * 4 / 5)
 
 static void
@@ -68,6 +68,12 @@ note_silence_until (RlxListener *listener, gint64 position)
   listener->owes_pause = FALSE;
 }
 
+static gboolean
+share_phrase (const RlxHeardWord *word, const RlxHeardWord *next)
+{
+  return next->start - word->end < (word->is_mid_sentence ? PAUSE : PHRASE_GAP);
+}
+
 /* A translation has many right wordings, so it is judged the more mildly, the surer the model is
  * that its sound is speech. */
 static float
@@ -84,11 +90,10 @@ sureness (const GArray *recent, guint index, gboolean is_translated)
 {
   const RlxHeardWord *words = &g_array_index (recent, RlxHeardWord, 0);
   guint first = index, last = index;
-  while (first && index - first < RLX_NEIGHBOURS
-         && words[first].start - words[first - 1].end < PHRASE_GAP)
+  while (first && index - first < RLX_NEIGHBOURS && share_phrase (&words[first - 1], &words[first]))
     first--;
   while (last + 1 < recent->len && last - index < RLX_NEIGHBOURS
-         && words[last + 1].start - words[last].end < PHRASE_GAP)
+         && share_phrase (&words[last], &words[last + 1]))
     last++;
   float sum = 0;
   for (guint i = first; i <= last; i++)

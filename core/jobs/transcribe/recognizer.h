@@ -16,8 +16,9 @@ typedef struct {
   char *text;
   gint64 start, end;
   float confidence;
-  float doubt;          /* the model's own odds that this sound is no speech, if it gives any */
-  const char *language; /* interned; NULL if the model does not say */
+  float doubt;              /* the model's own odds that this sound is no speech, if it gives any */
+  gboolean is_mid_sentence; /* FALSE if the model does not say */
+  const char *language;     /* interned; NULL if the model does not say */
 } RlxHeardWord;
 
 typedef struct RlxRecognizer RlxRecognizer;

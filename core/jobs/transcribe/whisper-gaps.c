@@ -199,20 +199,43 @@ count_overlap (const GArray *earlier, guint end, const GArray *later, guint firs
   return 0;
 }
 
+/* A lone word that opens a sentence before a gap often belongs to the words after it. A second
+ * hearing then has it neither first nor last, and leaves its sound over. */
+static gboolean
+belongs_at_end (const Search *search, const Gap *gap, const GArray *found)
+{
+  if (gap->end_word != gap->first_word + 1 || gap->end_word == search->words->len
+      || gap->end != start_of (search, gap->end_word))
+    return FALSE;
+  const RlxHeardWord *stray = word_at (search->words, gap->first_word);
+  const RlxHeardWord *last = word_at (found, found->len - 1);
+  return stray->is_mid_sentence && !are_same (stray, word_at (found, 0)) && !are_same (stray, last)
+         && last->end + STRAY_PAUSE <= gap->end
+         && voice_between (search, last->end + SLACK, gap->end).length;
+}
+
 /* Puts what was found in the gap's place, if that is better. A gap can come from words that were
  * only timed badly, so those beside it are not taken twice. */
 static gboolean
-take_words (GArray *words, const Gap *gap, GArray *found)
+take_words (const Search *search, const Gap *gap, GArray *found)
 {
+  GArray *words = search->words;
   g_array_remove_range (found, 0, count_overlap (words, gap->first_word, found, 0));
   g_array_set_size (found, found->len - count_overlap (found, found->len, words, gap->end_word));
   float weight = weight_of (found, 0, found->len);
   if (weight < LEAST_CONFIDENCE * (float) found->len
       || weight < weight_of (words, gap->first_word, gap->end_word) + LEAST_GAIN)
     return FALSE;
+
+  if (belongs_at_end (search, gap, found)) {
+    RlxHeardWord *stray = &g_array_index (words, RlxWhisperWord, gap->first_word).heard;
+    stray->start = gap->end - MIN (stray->end - stray->start, STRAY_PAUSE);
+    stray->end = gap->end;
+  } else {
+    g_array_remove_range (words, gap->first_word, gap->end_word - gap->first_word);
+  }
   gsize count = 0;
   g_autofree RlxWhisperWord *taken = g_array_steal (found, &count);
-  g_array_remove_range (words, gap->first_word, gap->end_word - gap->first_word);
   g_array_insert_vals (words, gap->first_word, taken, count);
   return TRUE;
 }
@@ -240,7 +263,7 @@ hear_alone (Search *search, const Gap *gap, gboolean *is_filled, GError **error)
   g_autoptr (GArray) found = rlx_whisper_pass (search->recognizer, &search->last, error);
   if (!found)
     return FALSE;
-  *is_filled = take_words (search->words, gap, found);
+  *is_filled = take_words (search, gap, found);
   return TRUE;
 }
 

@@ -1,5 +1,7 @@
 #include "jobs/transcribe/whisper-pass.h"
 
+#include <string.h>
+
 #include "jobs/transcribe/alignment.h"
 #include "models/logits.h"
 
@@ -133,6 +135,12 @@ clear_word (gpointer data)
   g_array_unref (word->tokens);
 }
 
+static gboolean
+ends_sentence (const char *text)
+{
+  return *text && strchr (".?!", text[strlen (text) - 1]);
+}
+
 /* If the pieces were cut, the last of them lies at the horizon. */
 static GArray *
 make_words (const RlxRecognizer *recognizer, RlxWhisperPass *pass, const GArray *pieces,
@@ -154,6 +162,7 @@ make_words (const RlxRecognizer *recognizer, RlxWhisperPass *pass, const GArray 
     RlxWhisperWord word = { next->heard, g_array_new (FALSE, FALSE, sizeof (guint32)),
                             pass->language };
     next->heard.text = NULL;
+    word.heard.is_mid_sentence = !ends_sentence (word.heard.text);
     word.heard.doubt = pass->doubt;
     word.heard.language = g_intern_string (written);
     for (; piece < next->end_piece; piece++)

@@ -3,8 +3,6 @@
  * Each step hears the whole window again. The decoder is made to repeat the words of it that are
  * already out, and stops when it attends to the window's last moments, where a word may be cut.
  * Once the window is long, its start moves to a pause between two of those words. */
-#include <string.h>
-
 #include "jobs/transcribe/whisper-gaps.h"
 
 #define SECOND RLX_SECOND_OF_SOUND
@@ -127,9 +125,8 @@ give_words (Whisper *self, GArray *words)
 {
   for (guint i = 0; i < words->len; i++) {
     RlxWhisperWord *word = &g_array_index (words, RlxWhisperWord, i);
-    const char *text = word->heard.text;
     SentWord sent = { word->heard.start, word->heard.end, word->tokens->len,
-                      *text && strchr (".?!", text[strlen (text) - 1]) };
+                      !word->heard.is_mid_sentence };
     g_array_append_val (self->sent, sent);
     g_array_append_vals (self->prefix, word->tokens->data, word->tokens->len);
     g_array_append_val (self->parent.words, word->heard);
