@@ -27,6 +27,7 @@ system_libraries = [cc.find_library('m'), dependency('threads'), cc.find_library
 models_dir = get_option('datadir') / 'rlx'
 
 has_coopmat = false
+has_coopmat2 = false
 if get_option('vulkan')
   subdir('shaders')
 endif
@@ -43,3 +44,4 @@ if get_option('tests')
 endif
 
 summary('Cooperative matrix kernels', has_coopmat, bool_yn: true)
+summary('Cooperative matrix 2 attention', has_coopmat2, bool_yn: true)

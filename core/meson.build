@@ -10,6 +10,7 @@ config.set_quoted('RLX_MODELS_DIR', get_option('prefix') / models_dir)
 config.set_quoted('RLX_MODELS_FROM_LIBDIR', '/'.join(up_to_prefix) / models_dir)
 config.set10('RLX_HAS_AUDIO', get_option('audio'))
 config.set10('RLX_HAS_COOPMAT', has_coopmat)
+config.set10('RLX_HAS_COOPMAT2', has_coopmat2)
 configure_file(output: 'config.h', configuration: config)
 
 core_includes = include_directories('.', '..')
@@ -23,11 +24,13 @@ else
 endif
 if get_option('vulkan')
   optional_sources += [
+    'vulkan/abilities.c',
     'vulkan/attention-passes.c',
     'vulkan/backend.c',
     'vulkan/context.c',
     'vulkan/instance.c',
     'vulkan/linear-passes.c',
+    'vulkan/linear-tuning.c',
     'vulkan/loader.c',
     'vulkan/memory.c',
     'vulkan/passes.c',

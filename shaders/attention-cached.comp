@@ -11,8 +11,6 @@
 #include "attention.glsl"
 #include "cache.glsl"
 
-layout (constant_id = RLX_VK_SPEC_RECALLS) const bool RECALLS = false;
-
 const uint TEAMS = THREADS / QUADS, IN_FLIGHT = 8;
 
 shared vec4 query[QUADS];
@@ -56,16 +54,14 @@ main ()
     return;
   RlxVkSequence sequence = tokens[row].sequence;
   uint position = sequence.position + row - sequence.start;
-  uint end = RECALLS ? sequence.position + sequence.size
-                     : op.is_cross != 0 ? op.cache.positions : position + 1;
-  uint seen = RECALLS ? op.cache.positions + sequence.size : op.back;
+  uvec2 keys = visible_positions (sequence, position);
   if (thread < QUADS)
     query[thread] = source4[at4 (op.source, row, query_quad + thread)] * op.scale;
 
   float top = NO_SCORE, total = 0;
   vec4 mixed = vec4 (0);
-  for (uint first = end - min (seen, end); first < end; first += THREADS) {
-    uint count = min (end - first, THREADS);
+  for (uint first = keys.x; first < keys.y; first += THREADS) {
+    uint count = min (keys.y - first, THREADS);
     uint key = first + min (thread, count - 1);
     barrier ();
     vec4 products = vec4 (0);

@@ -19,9 +19,8 @@ const uint SCORE_STRIDE = KEYS / 4 + 1, WEIGHT_STRIDE = KEYS / 8 + 1, OWN_OCTETS
 
 const float LOG2_E = 1.44269504, MOST_ABOVE_TOP = 8;
 
-#define Halves coopmat<float16_t, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
-
-// The keys' lines, then the values'. At first, the queries'.
+// The keys' lines, then the values'. At first, the queries'. Each has a spare octet, which
+// keeps neighbours in different banks.
 shared uvec4 lines[(2 * KEYS > QUERIES ? 2 * KEYS : QUERIES) * STRIDE];
 // Each query's scores, and then its factor for a matrix of sums.
 shared vec4 scores[QUERIES * SCORE_STRIDE];

@@ -19,12 +19,15 @@ layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source { float source[]; 
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer Source4 { vec4 source4[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer SourceWords { int source_words[]; };
 layout (binding = RLX_VK_BIND_SCRATCH) readonly buffer SourceCells { uvec4 source_cells[]; };
+layout (binding = RLX_VK_BIND_SCRATCH) buffer Scratch4 { vec4 scratch4[]; };
 layout (binding = RLX_VK_BIND_TARGET) writeonly buffer TargetWords { uint target_words[]; };
 layout (binding = RLX_VK_BIND_TARGET) writeonly buffer TargetPairs { uvec2 target_pairs[]; };
+layout (binding = RLX_VK_BIND_TARGET) writeonly buffer TargetCells { uvec4 target_cells[]; };
 layout (binding = RLX_VK_BIND_TARGET) writeonly buffer Target { float target[]; };
 layout (binding = RLX_VK_BIND_TARGET) buffer Target4 { vec4 target4[]; };
 layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Constants { float constants[]; };
 layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Constants4 { vec4 constants4[]; };
+layout (binding = RLX_VK_BIND_CONSTANTS) buffer EarlyConstants4 { vec4 early_constants4[]; };
 
 #define token_count header.row_counts[0]
 #define sequence_count header.row_counts[1]
@@ -54,6 +57,13 @@ to_halves (vec4 x)
   return uvec2 (packHalf2x16 (x.xy), packHalf2x16 (x.zw));
 }
 
+// An octet is a cell of eight halves.
+uvec4
+to_octet (vec4 low, vec4 high)
+{
+  return uvec4 (to_halves (low), to_halves (high));
+}
+
 vec4
 from_halves (uvec2 x)
 {
@@ -79,6 +89,13 @@ vec4
 constant4 (uint offset, uint quad)
 {
   return constants4[offset / 4 + quad];
+}
+
+// Compilers move a read-only load down to its first use, past any barrier. This one stays.
+vec4
+early_constant4 (uint offset, uint quad)
+{
+  return early_constants4[offset / 4 + quad];
 }
 
 float

@@ -23,12 +23,6 @@ const uint SUBGROUPS = THREADS / LANES;
 #define Left coopmat<Operand, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
 #define Right coopmat<Operand, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
 #define Sums coopmat<Sum, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
+#define Halves coopmat<float16_t, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
 #define BY_ROWS gl_CooperativeMatrixLayoutRowMajor
 #define BY_COLUMNS gl_CooperativeMatrixLayoutColumnMajor
-
-// An octet is eight halves. Lines of them have one spare, to keep neighbours in different banks.
-uvec4
-to_octet (vec4 low, vec4 high)
-{
-  return uvec4 (to_halves (low), to_halves (high));
-}

@@ -52,7 +52,14 @@
 #define RLX_VK_SPEC_MEMBERS 21
 #define RLX_VK_SPEC_ACROSS 22
 #define RLX_VK_SPEC_RECALLS 23
-#define RLX_VK_SPECS 24
+#define RLX_VK_SPEC_WINDOW_STRIDE 24
+#define RLX_VK_SPEC_WINDOW_PADDING 25
+#define RLX_VK_SPEC_ONE_PRODUCT 26
+#define RLX_VK_SPEC_WHOLE_TILES 27
+#define RLX_VK_SPEC_MIXED_SIGNS 28
+#define RLX_VK_SPEC_FIXED_DEPTH 29
+#define RLX_VK_SPEC_SPLITS 30
+#define RLX_VK_SPECS 31
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -154,8 +161,8 @@ RLX_STRUCT (RlxVkLinearPush)
   guint32 shift_state;
   guint32 first_product;
   guint32 rows_a_token; /* of the target */
-  guint32 window_stride, window_padding;
   guint32 margin; /* tokens after a sequence that count as its own */
+  RlxVkProduct product; /* if there is only one */
 };
 
 RLX_STRUCT (RlxVkEmbedPush)
@@ -184,6 +191,9 @@ RLX_STRUCT (RlxVkAttentionPush)
   RlxVkCache cache; /* or the ring */
   guint32 is_cross;
   guint32 chosen;
+  guint32 most_rows; /* that the step's buffers have room for */
+  guint32 splits;
+  guint32 margin;
 };
 
 /* The keep shader takes these too. */

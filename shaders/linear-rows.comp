@@ -45,7 +45,7 @@ vec4
 input_quad (RlxVkProduct product, uint row, uint quad)
 {
   uint inside = input_column (product) / 4 + min (quad, product.depth / 4 - 1);
-  uint place = at4 (op.source, min (row, row_count - 1), inside);
+  uint place = at4 (op.source, readable_row (row), inside);
   vec4 x = HELD > 0 ? staged[inside] : IS_INT8 ? vec4 (from_bytes (source_words[place])) : source4[place];
   return quad < product.depth / 4 ? x : vec4 (0);
 }
@@ -64,10 +64,10 @@ total (uint first_output)
 void
 main ()
 {
-  RlxVkProduct product = products[op.first_product + gl_WorkGroupID.z];
+  RlxVkProduct product = own_product ();
   uvec2 corner = gl_WorkGroupID.xy * uvec2 (COLUMNS, ROWS);
   bool is_first = gl_WorkGroupID.x == 0 && gl_WorkGroupID.z == 0;
-  if (corner.y >= row_count || corner.x >= product.columns)
+  if ((!WHOLE_TILES && corner.y >= row_count) || corner.x >= product.columns)
     return;
 
   // Whatever does not depend on the norm is asked for before it.
@@ -90,8 +90,9 @@ main ()
   float sums[ROWS * OWNED];
   [[unroll]] for (uint i = 0; i < ROWS * OWNED; i++)
     sums[i] = 0;
-  for (uint first = lane; first * WEIGHTS_A_CELL < product.depth; first += TURNS * LANES) {
-    if (first != lane)
+  for (uint done = 0; done * WEIGHTS_A_CELL < product.depth; done += TURNS * LANES) {
+    uint first = done + lane;
+    if (done > 0)
       fetch (product, corner.x + own_column, first);
     [[unroll]] for (uint i = 0; i < TURNS * QUADS; i++) {
       [[unroll]] for (uint r = 0; r < ROWS; r++) {

@@ -5,13 +5,8 @@
 // quad of columns in some rows.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#ifdef PACKED_DOT
-#extension GL_EXT_spirv_intrinsics : require
-// OpSDot, of four packed signed bytes
-spirv_instruction (extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6019, 6018], id = 4450)
-int packed_dot (int a, int b, spirv_literal int format);
-#endif
 #include "common.glsl"
+#include "dot.glsl"
 #include "linear.glsl"
 #include "weights.glsl"
 
@@ -45,25 +40,10 @@ fetch (RlxVkProduct product, uvec2 corner, uint first_cell)
   }
 }
 
-int
-whole_dot (uvec4 a, uvec4 b)
-{
-  int sum = 0;
-  [[unroll]] for (uint i = 0; i < 4; i++) {
-#ifdef PACKED_DOT
-    sum += packed_dot (int (a[i]), int (b[i]), 0);
-#else
-    ivec4 terms = from_bytes (int (a[i])) * from_bytes (int (b[i]));
-    sum += terms.x + terms.y + terms.z + terms.w;
-#endif
-  }
-  return sum;
-}
-
 void
 main ()
 {
-  RlxVkProduct product = products[op.first_product + gl_WorkGroupID.z];
+  RlxVkProduct product = own_product ();
   uvec2 corner = gl_WorkGroupID.xy * uvec2 (COLUMNS, ROWS);
   if (corner.y >= row_count || corner.x >= product.columns)
     return;
@@ -95,7 +75,7 @@ main ()
         [[unroll]] for (uint r = 0; r < OWN_ROWS; r++) {
           uvec4 x = input_tile[down + r * DOWN][cell];
           if (IS_INT8)
-            whole_sums[r][c] += whole_dot (x, w);
+            whole_sums[r][c] = add_dot (whole_sums[r][c], x, w);
           else
             sums[r][c] += dot (uintBitsToFloat (x), uintBitsToFloat (w));
         }

@@ -17,15 +17,17 @@ if not cc.has_header_symbol(
 endif
 
 shader_includes = files(
-  'activation.glsl', 'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl', 'interface.h',
-  'linear.glsl', 'noise.h', 'ring.glsl', 'row.glsl', 'weights.glsl',
+  'activation.glsl', 'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl',
+  'dot.glsl', 'interface.h', 'lanes.glsl', 'linear.glsl', 'noise.h', 'prepare.glsl', 'ring.glsl',
+  'row.glsl', 'rwkv7.glsl', 'weights.glsl',
 )
 
 # Each has its source, its Vulkan version and any macros.
-shader_targets = {}
+shader_targets = {'linear-direct-f16': ['linear-direct', 'vulkan1.1', ['-DHALF']]}
 foreach name : [
-  'attention', 'attention-cached', 'depthwise', 'embed', 'features', 'gla', 'gla-gate', 'keep',
-  'linear-rows', 'linear-tiles', 'norm', 'pool', 'rope', 'rwkv7', 'sample', 'scores', 'time-norm',
+  'attention', 'attention-cached', 'attention-direct', 'attention-join', 'depthwise', 'embed', 'features', 'gla',
+  'gla-gate', 'keep', 'linear-direct', 'linear-rows', 'linear-tiles', 'norm', 'norm-direct', 'pool',
+  'rope', 'rwkv7', 'rwkv7-direct', 'rwkv7-gate', 'sample', 'scores', 'time-norm',
 ]
   shader_targets += {name: [name, 'vulkan1.1', []]}
 endforeach
@@ -41,7 +43,9 @@ if has_coopmat
   shader_targets += {
     'attention-coopmat': ['attention-coopmat', 'vulkan1.3', []],
     'linear-coopmat': ['linear-coopmat', 'vulkan1.3', []],
+    'linear-coopmat-large': ['linear-coopmat-large', 'vulkan1.3', []],
     'linear-coopmat-int8': ['linear-coopmat', 'vulkan1.3', ['-DINT8']],
+    'linear-direct-dot': ['linear-direct', 'vulkan1.1', ['-DPACKED_DOT']],
     'linear-dot': ['linear-tiles', 'vulkan1.1', ['-DPACKED_DOT']],
   }
 else
@@ -49,6 +53,18 @@ else
     'The cooperative matrix (tensor core) and packed dot kernels are left out. They need glslang 13',
     'and Vulkan headers 1.3.255 or later: see docs/building.md.',
   )
+endif
+
+has_coopmat2 = (
+  has_coopmat
+  and cc.has_header_symbol('vulkan/vulkan.h', 'VK_NV_cooperative_matrix2', dependencies: vulkan_headers)
+  and run_command(
+    glslang, '--target-env', 'vulkan1.3', '-o', '/dev/null', files('attention-coopmat2.comp'),
+    check: false,
+  ).returncode() == 0
+)
+if has_coopmat2
+  shader_targets += {'attention-coopmat2': ['attention-coopmat2', 'vulkan1.3', []]}
 endif
 
 shaders = []

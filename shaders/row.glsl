@@ -1,13 +1,7 @@
 // Prepares one row for products: norm, token shift and int8. Each thread holds HELD quads of it.
-//
-// A slot has two copies of the last token's normed row. A step reads one and writes the other, so
-// no workgroup overwrites what another still reads.
-layout (constant_id = RLX_VK_SPEC_NORM) const bool NORM = false;
-layout (constant_id = RLX_VK_SPEC_SHIFT) const bool SHIFT = false;
-layout (constant_id = RLX_VK_SPEC_HELD) const uint HELD = 1;
+#include "prepare.glsl"
 
-layout (binding = RLX_VK_BIND_SCRATCH) writeonly buffer Scratch4 { vec4 scratch4[]; };
-layout (binding = RLX_VK_BIND_STATE) buffer State4 { vec4 state4[]; };
+layout (constant_id = RLX_VK_SPEC_HELD) const uint HELD = 1;
 
 const uint HELD_ROOM = HELD > 0 ? HELD : 1;
 
@@ -39,12 +33,6 @@ combine (vec4 own, bool sums)
   return own;
 }
 
-uint
-shift_copy (RlxVkSequence sequence, bool second)
-{
-  return (sequence.slot_offset + op.shift_state + (second ? op.width : 0)) / 4;
-}
-
 // Every load comes before the first barrier. One workgroup of a row keeps it for the next step.
 void
 hold_row (uint row, bool keeps)
@@ -59,11 +47,11 @@ hold_row (uint row, bool keeps)
   float centres = op.norm.is_rms != 0 ? 0 : 1;
   vec2 pivots = centres * vec2 (sum4 (source4[start]), SHIFT ? sum4 (source4[above]) : 0) / 4;
   RlxVkSequence sequence = tokens[SHIFT ? row : 0].sequence;
-  bool has_bias = op.norm.bias != RLX_VK_NONE, is_odd = has_flag (sequence, RLX_VK_ODD);
+  bool is_odd = has_flag (sequence, RLX_VK_ODD);
   vec4 weights[HELD_ROOM], biases[HELD_ROOM], carried[HELD_ROOM], moments = vec4 (0);
   [[unroll]] for (uint i = 0; i < HELD; i++) {
-    weights[i] = constant4 (op.norm.weight, held_quad (i)) + op.norm.weight_offset;
-    biases[i] = constant4 (has_bias ? op.norm.bias : op.norm.weight, held_quad (i));
+    weights[i] = norm_weight (held_quad (i));
+    biases[i] = norm_bias (held_quad (i));
     towards[i] = SHIFT ? source4[above + held_quad (i)] - pivots.y : vec4 (0);
     carried[i] = SHIFT ? state4[shift_copy (sequence, is_odd) + held_quad (i)] : vec4 (0);
     held[i] -= pivots.x;
@@ -76,11 +64,10 @@ hold_row (uint row, bool keeps)
   vec2 scales = inversesqrt (max (moments.zw - means * means, 0) + op.norm.epsilon);
 
   [[unroll]] for (uint i = 0; i < HELD; i++) {
-    vec4 bias = has_bias ? biases[i] : vec4 (0);
-    held[i] = (held[i] - means.x) * scales.x * weights[i] + bias;
+    held[i] = (held[i] - means.x) * scales.x * weights[i] + biases[i];
     if (!SHIFT)
       continue;
-    vec4 before = row != sequence.start ? (towards[i] - means.y) * scales.y * weights[i] + bias
+    vec4 before = row != sequence.start ? (towards[i] - means.y) * scales.y * weights[i] + biases[i]
                   : has_flag (sequence, RLX_VK_RESET) ? vec4 (0)
                                                       : carried[i];
     towards[i] = before - held[i];
@@ -93,7 +80,7 @@ void
 load_mix (RlxVkProduct product)
 {
   [[unroll]] for (uint i = 0; i < HELD; i++)
-    prepared[i] = SHIFT ? constant4 (product.mix, held_quad (i)) : vec4 (0);
+    prepared[i] = SHIFT ? early_constant4 (product.mix, held_quad (i)) : vec4 (0);
 }
 
 // After load_mix. Zero past the width. Returns the scale of int8's whole numbers.
@@ -108,8 +95,7 @@ prepare (bool is_int8)
   if (!is_int8)
     return 1;
   float top = combine (vec4 (max (max (tops.x, tops.y), max (tops.z, tops.w))), false).x;
-  float factor = top > 1e-30 ? 127 / top : 0;
   [[unroll]] for (uint i = 0; i < HELD; i++)
-    prepared[i] = trunc (prepared[i] * factor + 0.5 * sign (prepared[i]));
+    prepared[i] = to_whole (prepared[i], top);
   return top / 127;
 }

@@ -39,7 +39,7 @@ fetch (uint first_row, uint last_row)
 {
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint row = min (first_row + (thread + i * THREADS) / QUADS, last_row);
-#define load(view) source4[at4 (view, row, head_quad)]
+#define load(view) scratch4[at4 (view, row, head_quad)]
     next[i] = Quad (load (op.receptance), load (op.key), load (op.value), load (op.decay), load (op.rate),
                     load (op.gate), HAS_FIRST_VALUE ? load (op.first_value) : vec4 (0),
                     HAS_FIRST_VALUE ? load (op.value_gate) : vec4 (0));
@@ -143,14 +143,14 @@ void
 main ()
 {
   RlxVkSequence sequence = sequences[gl_WorkGroupID.x];
+  vec4 erase_scale = early_constant4 (op.erase_scale, head_quad), bonus = early_constant4 (op.bonus, head_quad);
+  vec4 weight = early_constant4 (op.norm.weight, head_quad), bias = early_constant4 (op.norm.bias, head_quad);
+  vec4 rate_mix = early_constant4 (op.rate_mix, head_quad);
   if (gl_WorkGroupID.x >= sequence_count)
     return;
   uint last_row = sequence.start + sequence.size - 1;
   uint first_cell = sequence.slot_offset + op.state
                     + (gl_WorkGroupID.y * SIZE + thread / SIZE * 4 * OWNED) * SIZE + thread % SIZE;
-  vec4 erase_scale = constant4 (op.erase_scale, head_quad), rate_mix = constant4 (op.rate_mix, head_quad);
-  vec4 weight = constant4 (op.norm.weight, head_quad), bias = constant4 (op.norm.bias, head_quad);
-  vec4 bonus = constant4 (op.bonus, head_quad);
 
   fetch (sequence.start, last_row);
   [[unroll]] for (uint j = 0; j < 4 * OWNED; j++) {
@@ -160,8 +160,10 @@ main ()
 
   for (uint row = sequence.start; row <= last_row; row += CHUNK) {
     uint count = min (last_row + 1 - row, CHUNK);
+    if (CHUNK == 1 && row > sequence.start)
+      fetch (row, last_row);
     share_chunk (erase_scale, rate_mix, bonus);
-    if (row + CHUNK <= last_row)
+    if (CHUNK > 1 && row + CHUNK <= last_row)
       fetch (row + CHUNK, last_row);
     barrier ();
     [[dont_unroll]] for (uint token = 0; token < count; token++)

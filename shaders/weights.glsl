@@ -34,12 +34,19 @@ weight_cell_row (RlxVkProduct product, uint row)
          / (WEIGHTS_A_CELL / 4);
 }
 
+// The same in int4, where a cell is a group.
+uint
+nibble_cell_row (RlxVkProduct product, uint row)
+{
+  uint groups = (product.depth + 31) / 32;
+  return product.weights / 32 + min (row, product.columns - 1) * (groups + (groups + 15) / 16);
+}
+
 // A cell's nibbles, the word that holds its group's code, and that code's place in the word.
 uvec4
 load_nibbles (RlxVkProduct product, uint row, uint cell)
 {
-  uint groups = (product.depth + 31) / 32, group = cell / 2;
-  uint start = product.weights / 32 + min (row, product.columns - 1) * (groups + (groups + 15) / 16);
+  uint groups = (product.depth + 31) / 32, group = cell / 2, start = nibble_cell_row (product, row);
   return uvec4 (weights16[2 * start + cell], weights8[4 * (start + groups) + group / 4], group % 4 * 8);
 }
 

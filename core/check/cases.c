@@ -28,6 +28,9 @@ static const RlxCheckStep many[] = { { .lengths = { 301, 200 } },
                                      { .lengths = { 300, 290, 310, 170 } },
                                      { .lengths = { 0 } } };
 
+/* Enough for the kernels of large batches. Sequences start and end inside their tiles. */
+static const RlxCheckStep batch[] = { { .lengths = { 300, 3, 420, 290 } }, { .lengths = { 0 } } };
+
 /* Streams join, so that the slots grow; they rest, start again, and try steps that do not count. */
 static const RlxCheckStep carried[] = {
   { .lengths = { 1 } },
@@ -256,6 +259,24 @@ build_layer (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
   gate.activation = RLX_ACTIVATION_GELU;
   rlx_add_dense (plan, random, "",
                  rlx_add_product (plan, normed (plan, random, x), gate, RLX_NO_TENSOR), x);
+}
+
+/* The same with no gate, and with Q, K and V as products of their own, of which two have biases. */
+static void
+build_batch (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
+{
+  guint width = check->width, heads = width / check->size;
+  RlxTensor x = normed (plan, random, random_rows (plan, random, width));
+  RlxLinear qkv = { 0 };
+  for (guint i = 0; i < 3; i++)
+    qkv.products[i] = rlx_read_linear (random, "", width, width, i != 1);
+  RlxTensor mixed =
+      rlx_plan_attention (plan, rlx_plan_linear (plan, x, &qkv),
+                          &(RlxAttention){ .heads = { heads, heads, check->size }, .scale = 0.3F });
+  x = normed (plan, random, rlx_add_dense (plan, random, "", mixed, x));
+  RlxProduct up = rlx_read_biased_product (random, "", 2 * width, width);
+  up.activation = RLX_ACTIVATION_GELU;
+  rlx_add_dense (plan, random, "", rlx_add_product (plan, x, up, RLX_NO_TENSOR), x);
 }
 
 static void
@@ -493,6 +514,7 @@ const RlxCheckCase rlx_check_cases[] = {
     RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
   { "an encoder's layer", build_layer, ragged, 64, 32, RLX_CHECK_POISON },
   { "an encoder's layer, many rows", build_layer, many, 32, 16, 0 },
+  { "an encoder's layer, a batch", build_batch, batch, 192, 32, RLX_CHECK_POISON },
   { "linear with token shift", build_shifted, carried, 268, 276, RLX_CHECK_QUANTIZED },
   { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, RLX_CHECK_POISON },
   { "convolution with padding", build_padded, ragged, 36, 44, RLX_CHECK_POISON },

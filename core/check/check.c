@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
   const char *note; /* goes after the kernels' name */
   gboolean only_quantized;
+  gboolean only_products; /* those of the cases that can be quantised */
   gboolean is_cpu;
 } Variant;
 
@@ -132,7 +133,9 @@ check_case (const Checker *checker, const RlxCheckCase *check, const RlxFormat *
 static gboolean
 is_worth_checking (const RlxCheckCase *check, const RlxFormat *format, const Variant *variant)
 {
-  if (rlx_format_quantizes_input (format))
+  if (variant->only_products && format == RLX_F32)
+    return FALSE;
+  if (rlx_format_quantizes_input (format) || variant->only_products)
     return (check->flags & RLX_CHECK_QUANTIZED) != 0;
   return !variant->only_quantized;
 }
@@ -162,42 +165,50 @@ check_cpu (const Checker *checker, RlxFeatures allowed, GError **error)
   return TRUE;
 }
 
-/* Whether the packed dot product has kernels here that cooperative matrices hide. */
 static gboolean
-hides_dot_kernels (const RlxDevice *gpu, RlxFeatures allowed)
+check_gpu_variant (const Checker *checker, const RlxDevice *gpu, RlxVkOptions options,
+                   const Variant *variant, GError **error)
 {
-  const char *fastest = rlx_vk_gpu_info (gpu->instance, gpu->index, allowed).kernels;
-  const char *next =
-      rlx_vk_gpu_info (gpu->instance, gpu->index, allowed & ~RLX_FEATURE_COOPMAT).kernels;
-  return g_str_equal (next, "dot") && !g_str_equal (next, fastest);
+  options.index = gpu->index;
+  RlxBackend *backend = rlx_vk_backend_new (gpu->instance, &options, error);
+  if (!backend)
+    return FALSE;
+  return check_backend (checker, backend, variant, error);
+}
+
+/* The direct kernels have other products for GPUs with less arithmetic. */
+static gboolean
+check_plainer_products (const Checker *checker, const RlxDevice *gpu, RlxFeatures allowed,
+                        GError **error)
+{
+  if (!check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = allowed & ~RLX_FEATURE_F16 },
+                          &(Variant){ .note = ", no f16", .only_products = TRUE }, error))
+    return FALSE;
+  return check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = allowed & ~RLX_FEATURE_DOT },
+                            &(Variant){ .note = ", no dot", .only_quantized = TRUE }, error);
 }
 
 static gboolean
 check_gpu (const Checker *checker, const RlxDevice *gpu, RlxFeatures allowed, GError **error)
 {
-  const struct {
-    gboolean applies;
-    RlxVkOptions options;
-    Variant variant;
-  } runs[] = {
-    { TRUE, { .index = gpu->index, .allowed = allowed }, { .note = "" } },
-    { hides_dot_kernels (gpu, allowed),
-      { .index = gpu->index, .allowed = allowed & ~RLX_FEATURE_COOPMAT },
-      { .note = ", no coopmat", .only_quantized = TRUE } },
-    { TRUE,
-      { .index = gpu->index, .arena_size = SMALL_ARENA_BYTES, .submit_work = SMALL_SUBMIT_WORK },
-      { .note = ", small limits" } },
-  };
-  for (gsize i = 0; i < G_N_ELEMENTS (runs); i++) {
-    if (!runs[i].applies)
-      continue;
-    RlxBackend *backend = rlx_vk_backend_new (gpu->instance, &runs[i].options, error);
-    if (!backend)
+  RlxFeatures variants[RLX_VK_MOST_VARIANTS];
+  guint count = rlx_vk_gpu_variants (gpu->instance, gpu->index, allowed, variants);
+  for (guint i = 0; i < count; i++) {
+    const char *name = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]).kernels;
+    /* In floats, these have the shaders of the last run. */
+    gboolean is_dot = i > 0 && g_str_equal (name, "dot");
+    if (!check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = variants[i] },
+                            &(Variant){ .note = "", .only_quantized = is_dot }, error))
       return FALSE;
-    if (!check_backend (checker, backend, &runs[i].variant, error))
+    if (!g_str_equal (name, "direct"))
+      continue;
+    if (!check_plainer_products (checker, gpu, variants[i], error))
       return FALSE;
   }
-  return TRUE;
+  return check_gpu_variant (
+      checker, gpu,
+      (RlxVkOptions){ .arena_size = SMALL_ARENA_BYTES, .submit_work = SMALL_SUBMIT_WORK },
+      &(Variant){ .note = ", small limits" }, error);
 }
 
 static gboolean

@@ -2,38 +2,6 @@
 #include "vulkan/lowering.h"
 #include "vulkan/tuning.h"
 
-static RlxVkVariant
-cache_variant (RlxShader shader, guint head_size, const RlxFormat *format)
-{
-  RlxVkVariant variant = rlx_vk_variant (shader);
-  variant.constants[RLX_VK_SPEC_ROWS] = 1;
-  variant.constants[RLX_VK_SPEC_DEPTH] = head_size;
-  variant.constants[RLX_VK_SPEC_CACHE_BITS] = rlx_format_bits (format);
-  return variant;
-}
-
-static RlxVkVariant
-choose_attention (const RlxVkLowering *lowering, const RlxOp *op)
-{
-  const RlxAttention *attention = &op->attention;
-  if (attention->cache.positions)
-    return cache_variant (RLX_SHADER_ATTENTION_CACHED, attention->heads.size,
-                          lowering->plan->cache_format);
-  if (!attention->past.positions || !lowering->size.recalls)
-    return rlx_vk_choose_attention (lowering->weights->context, rlx_vk_row_count (lowering, op),
-                                    attention->heads.size, lowering->plan->format);
-  RlxVkVariant variant =
-      cache_variant (RLX_SHADER_ATTENTION_CACHED, attention->heads.size, RLX_F32);
-  variant.constants[RLX_VK_SPEC_RECALLS] = TRUE;
-  return variant;
-}
-
-gboolean
-rlx_vk_attention_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
-{
-  return choose_attention (lowering, op).shader == RLX_SHADER_ATTENTION_COOPMAT;
-}
-
 /* The most that a query may see. */
 static guint
 count_keys (const RlxVkLowering *lowering, const RlxAttention *attention)
@@ -46,15 +14,57 @@ count_keys (const RlxVkLowering *lowering, const RlxAttention *attention)
                                              : keys;
 }
 
+static gboolean
+recalls (const RlxVkLowering *lowering, const RlxAttention *attention)
+{
+  return attention->past.positions && lowering->size.recalls;
+}
+
+static RlxVkVariant
+choose_attention (const RlxVkLowering *lowering, const RlxOp *op, gboolean has_half_source)
+{
+  const RlxAttention *attention = &op->attention;
+  gboolean is_biased = attention->bias || attention->biases.storage;
+  RlxVkAttentionShape shape = {
+    .tokens = rlx_vk_row_count (lowering, op),
+    .sequences = lowering->size.rows[RLX_ROWS_SEQUENCES],
+    .heads = attention->heads.queries,
+    .head_size = attention->heads.size,
+    .keys = count_keys (lowering, attention),
+    .has_kept_keys = attention->cache.positions || recalls (lowering, attention),
+    .sees_all_kept = attention->is_cross,
+    .may_round = lowering->plan->format->unquantized == RLX_F16,
+    .has_half_source = has_half_source,
+    .is_plain = !is_biased && !attention->back && !attention->ahead && attention->scale > 0,
+  };
+  RlxVkVariant variant = rlx_vk_choose_attention (lowering->weights->context, &shape);
+  variant.constants[RLX_VK_SPEC_INPUT_BITS] = has_half_source ? 16 : 32;
+  variant.constants[RLX_VK_SPEC_BIASED] = is_biased;
+  variant.constants[RLX_VK_SPEC_RECALLS] = recalls (lowering, attention);
+  if (shape.has_kept_keys)
+    variant.constants[RLX_VK_SPEC_CACHE_BITS] =
+        attention->cache.positions ? rlx_format_bits (lowering->plan->cache_format) : 32;
+  return variant;
+}
+
+gboolean
+rlx_vk_attention_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  RlxVkVariant variant = choose_attention (lowering, op, FALSE);
+  if (variant.shader == RLX_SHADER_ATTENTION_DIRECT)
+    return !variant.constants[RLX_VK_SPEC_CACHE_BITS] && op->attention.heads.size % 8 == 0
+           && lowering->plan->format->unquantized == RLX_F16;
+  return variant.shader == RLX_SHADER_ATTENTION_COOPMAT;
+}
+
 void
 rlx_vk_lower_attention (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxAttention *attention = &op->attention;
   const RlxCache *cache = attention->past.positions ? &attention->past : &attention->cache;
-  RlxVkPass *pass = rlx_vk_add_pass (lowering, choose_attention (lowering, op), op->output);
-  pass->variant.constants[RLX_VK_SPEC_INPUT_BITS] = lowering->is_half[op->input.storage] ? 16 : 32;
-  pass->variant.constants[RLX_VK_SPEC_BIASED] = attention->bias || attention->biases.storage;
+  RlxVkPass *pass = rlx_vk_add_pass (
+      lowering, choose_attention (lowering, op, lowering->is_half[op->input.storage]), op->output);
   pass->bank = cache->bank;
   pass->work += (guint64) 2 * pass->groups[0] * op->output.width * count_keys (lowering, attention);
   pass->groups[0] = rlx_divide_up (pass->groups[0], pass->variant.constants[RLX_VK_SPEC_ROWS]);
@@ -72,7 +82,21 @@ rlx_vk_lower_attention (RlxVkLowering *lowering)
     .biases = rlx_vk_view (lowering, attention->biases),
     .cache = { cache->offset, cache->positions },
     .is_cross = attention->is_cross,
+    .most_rows = rlx_vk_row_count (lowering, op),
+    .splits = rlx_plan_scratch_size (lowering->plan, lowering->size.rows[RLX_ROWS_TOKENS],
+                                     lowering->size.rows[RLX_ROWS_SEQUENCES]),
+    .margin = lowering->plan->margin,
   };
+  if (pass->variant.constants[RLX_VK_SPEC_SPLITS] <= 1)
+    return;
+
+  RlxVkPass first = *pass;
+  pass->groups[2] = first.variant.constants[RLX_VK_SPEC_SPLITS];
+  first.variant.shader = RLX_SHADER_ATTENTION_JOIN;
+  first.variant.constants[RLX_VK_SPEC_THREADS] = attention->heads.size / 4;
+  pass = rlx_vk_add_pass (lowering, first.variant, op->output);
+  pass->groups[1] = first.groups[1];
+  pass->push = first.push;
 }
 
 void
@@ -80,9 +104,9 @@ rlx_vk_lower_scores (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
   const RlxScores *scores = &op->scores;
-  RlxVkPass *pass = rlx_vk_add_pass (
-      lowering, cache_variant (RLX_SHADER_SCORES, scores->heads.size, lowering->plan->cache_format),
-      op->output);
+  RlxVkPass *pass = rlx_vk_add_pass (lowering, rlx_vk_variant (RLX_SHADER_SCORES), op->output);
+  pass->variant.constants[RLX_VK_SPEC_DEPTH] = scores->heads.size;
+  pass->variant.constants[RLX_VK_SPEC_CACHE_BITS] = rlx_format_bits (lowering->plan->cache_format);
   pass->bank = scores->cache.bank;
   pass->groups[1] = op->output.width / scores->cache.positions;
   pass->groups[2] = rlx_divide_up (scores->cache.positions, RLX_VK_THREADS);

@@ -18,8 +18,7 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
     .vk = vk,
     .gpu = gpu,
     .queue = g_new0 (RlxVkQueue, 1),
-    .has_matrices = rlx_vk_gpu_uses_matrices (gpu, options->allowed),
-    .has_dot = rlx_vk_gpu_uses_dot (gpu, options->allowed),
+    .kernels = rlx_vk_gpu_kernels (gpu, options->allowed),
     .threads = options->allowed ? MIN (limits->maxComputeWorkGroupInvocations,
                                        limits->maxComputeWorkGroupSize[0])
                                 : BASELINE_THREADS,
@@ -28,7 +27,7 @@ rlx_vk_context_open (RlxVkContext *context, RlxVkInstance *instance, const RlxVk
                          options->allowed ? MOST_BINDING_BYTES : BASELINE_BINDING_BYTES),
   };
   context->arena_size = options->arena_size ? options->arena_size : context->binding_size;
-  if (!rlx_vk_gpu_open (vk, gpu, options->allowed, &context->device, error))
+  if (!rlx_vk_gpu_open (vk, gpu, &context->kernels, &context->device, error))
     return FALSE;
 
   VkCommandPoolCreateInfo pool = { RLX_VK_TYPE (COMMAND_POOL_CREATE_INFO),

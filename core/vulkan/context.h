@@ -13,8 +13,7 @@ typedef struct {
   VkCommandPool command_pool;
 
   /* What the kernels may count on, after RLX_DISABLE. */
-  gboolean has_matrices;
-  gboolean has_dot;
+  RlxVkKernels kernels;
   guint threads; /* the most in a workgroup */
   guint shared_bytes;
   gsize binding_size;

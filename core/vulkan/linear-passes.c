@@ -22,16 +22,13 @@ linear_push (const RlxVkLowering *lowering, const RlxLinear *linear)
     .shift_state = linear->shift_state,
     .first_product = lowering->first_piece,
     .rows_a_token = output->rows_a_token,
-    .window_stride = linear->window.stride,
-    .window_padding = linear->window.padding,
     .margin = linear->window.padding ? 0 : lowering->plan->margin,
   };
 }
 
 static void
-hold_rows (RlxVkVariant *variant, const RlxLinear *linear, guint width)
+set_prologue (RlxVkVariant *variant, const RlxLinear *linear)
 {
-  variant->constants[RLX_VK_SPEC_HELD] = rlx_divide_up (width / 4, RLX_VK_THREADS);
   variant->constants[RLX_VK_SPEC_NORM] = linear->normed.storage != 0;
   variant->constants[RLX_VK_SPEC_SHIFT] = rlx_linear_shifts (linear);
 }
@@ -40,8 +37,11 @@ static RlxVkPass *
 add_row_pass (RlxVkLowering *lowering, const RlxLinear *linear, const RlxVkLinearPush *push,
               RlxTensor target)
 {
-  RlxVkPass *pass = rlx_vk_add_pass (lowering, rlx_vk_variant (RLX_SHADER_NORM), target);
-  hold_rows (&pass->variant, linear, push->width);
+  RlxVkVariant variant = rlx_vk_choose_norm (
+      lowering->weights->context, rlx_vk_row_count (lowering, lowering->op), push->width);
+  set_prologue (&variant, linear);
+  RlxVkPass *pass = rlx_vk_add_pass (lowering, variant, target);
+  pass->groups[0] = rlx_divide_up (pass->groups[0], variant.constants[RLX_VK_SPEC_ROWS]);
   pass->groups[2] = rlx_divide_up (pass->groups[0], RLX_VK_FOLDED_ROWS);
   pass->groups[0] = MIN (pass->groups[0], RLX_VK_FOLDED_ROWS);
   pass->push.linear = *push;
@@ -76,11 +76,17 @@ measure (const RlxVkLowering *lowering, const RlxOp *op)
   const RlxLinear *linear = &op->linear;
   RlxVkProductShape shape = { .rows = rlx_vk_row_count (lowering, op),
                               .is_convolution = linear->window.channels != 0,
+.is_gated = linear->products[0].factors.rows > 0,
                               .columns =
                                   op->output.width * rlx_product_rows_an_output (linear->products),
                               .weights = linear->format };
-  for (guint i = 0; i < linear->product_count; i++)
+  shape.has_one_depth = TRUE;
+  for (guint i = 0; i < linear->product_count; i++) {
+    shape.has_one_depth &= !i || linear->products[i].weights.columns == shape.depth;
     shape.depth = MAX (shape.depth, linear->products[i].weights.columns);
+  }
+  shape.only_norms = linear->normed.storage && !rlx_linear_shifts (linear) && shape.has_one_depth
+                     && shape.depth == op->input.width;
   return shape;
 }
 
@@ -92,8 +98,7 @@ suits_halves (const RlxVkLowering *lowering, const RlxOp *op)
   guint columns = op->linear.window.channels;
   for (guint i = 0; i < op->linear.product_count; i++)
     columns |= op->linear.products[i].input_column | op->linear.products[i].weights.columns;
-  return shape.weights->input == RLX_F16 && columns % 8 == 0
-         && rlx_vk_uses_matrices (lowering->weights->context, &shape);
+  return columns % 8 == 0 && rlx_vk_multiplies_halves (lowering->weights->context, &shape);
 }
 
 gboolean
@@ -103,7 +108,7 @@ rlx_vk_linear_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
 }
 
 /* Norms, shifts and converts the input in a dispatch of its own. Each workgroup of the product
- * could do that itself, but with several rows the repeated work costs more than a dispatch. */
+ * could do that itself, but with many rows the repeated work costs more than a dispatch. */
 static void
 prepare_input (RlxVkLowering *lowering, const RlxFormat *input, RlxVkLinearPush *push)
 {
@@ -134,6 +139,43 @@ set_epilogue (RlxVkVariant *variant, const RlxLinear *linear)
       variant->constants[RLX_VK_SPEC_ACTIVATION] = RLX_VK_NONE;
 }
 
+static gboolean
+is_plain (const RlxVkLowering *lowering, const RlxVkLinearPush *push)
+{
+  const RlxLinear *linear = &lowering->op->linear;
+  guint starts = push->target.offset | push->target.stride | push->source.stride;
+  if (linear->residual.storage)
+    starts |= push->residual.offset | push->residual.stride;
+  return starts % 8 == 0 && !linear->window.channels && !linear->products[0].factors.rows
+         && !(linear->residual.storage && linear->products[0].activation);
+}
+
+/* A dispatch for the pieces in each arena, or for all of them as the push's one product. */
+static void
+add_product_passes (RlxVkLowering *lowering, RlxVkVariant variant, const RlxVkLinearPush *push)
+{
+  guint rows = rlx_vk_row_count (lowering, lowering->op);
+  gboolean is_one = variant.constants[RLX_VK_SPEC_ONE_PRODUCT] != 0;
+  RlxVkPass *pass = NULL;
+  for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
+    const RlxVkPiece *piece = rlx_vk_piece (lowering->weights, i);
+    if (!pass || pass->arena != piece->arena) {
+      pass = rlx_vk_add_pass (lowering, variant, lowering->op->output);
+      pass->arena = piece->arena;
+      pass->groups[1] = rlx_divide_up (rows, variant.constants[RLX_VK_SPEC_ROWS]);
+      pass->groups[0] = 0;
+      pass->push.linear = *push;
+      pass->push.linear.first_product = i;
+    } else if (!is_one) {
+      pass->groups[2]++;
+    }
+    guint columns = is_one ? push->product.columns : piece->rows;
+    pass->groups[0] =
+        MAX (pass->groups[0], rlx_divide_up (columns, variant.constants[RLX_VK_SPEC_COLUMNS]));
+    pass->work += (guint64) MAX (rows, LEAST_WORK_ROWS) * piece->rows * piece->matrix->columns;
+  }
+}
+
 void
 rlx_vk_lower_linear (RlxVkLowering *lowering)
 {
@@ -148,33 +190,24 @@ rlx_vk_lower_linear (RlxVkLowering *lowering)
       needs_preparing && rlx_vk_prepares_itself (context, &shape, push.width);
   gboolean is_half =
       linear->normed.storage ? suits_halves (lowering, op) : lowering->is_half[op->input.storage];
-  shape.input = is_half || (quantizes && !prepares_itself) ? linear->format->input : RLX_F32;
+  shape.input = (is_half || quantizes) && !prepares_itself ? linear->format->input : RLX_F32;
+  gboolean is_one = rlx_vk_weights_join (lowering->weights, lowering->first_piece,
+                                         lowering->end_piece, &push.product);
+  shape.is_plain = is_one && is_plain (lowering, &push);
 
   RlxVkVariant variant = rlx_vk_choose_linear (context, &shape);
+  variant.constants[RLX_VK_SPEC_ONE_PRODUCT] = is_one;
   variant.constants[RLX_VK_SPEC_WINDOW_CHANNELS] = linear->window.channels;
+  variant.constants[RLX_VK_SPEC_WINDOW_STRIDE] = linear->window.stride;
+  variant.constants[RLX_VK_SPEC_WINDOW_PADDING] = linear->window.padding;
   set_epilogue (&variant, linear);
   if (!rlx_plan_storage (lowering->plan, linear->normed)->uses)
     push.normed.offset = RLX_VK_NONE;
-  if (prepares_itself)
-    hold_rows (&variant, linear, push.width);
-  else if (needs_preparing)
+  if (prepares_itself) {
+    set_prologue (&variant, linear);
+    variant.constants[RLX_VK_SPEC_HELD] = rlx_divide_up (push.width / 4, RLX_VK_THREADS);
+  } else if (needs_preparing) {
     prepare_input (lowering, shape.input, &push);
-
-  RlxVkPass *pass = NULL;
-  for (guint i = lowering->first_piece; i < lowering->end_piece; i++) {
-    const RlxVkPiece *piece = rlx_vk_piece (lowering->weights, i);
-    if (!pass || pass->arena != piece->arena) {
-      pass = rlx_vk_add_pass (lowering, variant, op->output);
-      pass->arena = piece->arena;
-      pass->groups[1] = rlx_divide_up (pass->groups[0], variant.constants[RLX_VK_SPEC_ROWS]);
-      pass->groups[0] = pass->groups[2] = 0;
-      pass->push.linear = push;
-      pass->push.linear.first_product = i;
-    }
-    pass->groups[0] =
-        MAX (pass->groups[0], rlx_divide_up (piece->rows, variant.constants[RLX_VK_SPEC_COLUMNS]));
-    pass->groups[2]++;
-    pass->work +=
-        (guint64) MAX (shape.rows, LEAST_WORK_ROWS) * piece->rows * piece->matrix->columns;
   }
+  add_product_passes (lowering, variant, &push);
 }

@@ -241,6 +241,17 @@ lower_rwkv7 (RlxVkLowering *lowering)
     .bonus = constant (lowering, rwkv->bonus),
     .state = rwkv->state,
   };
+  if (pass->variant.shader != RLX_SHADER_RWKV7_DIRECT)
+    return;
+
+  RlxVkPass first = *pass;
+  guint teams = RLX_VK_THREADS / first.variant.constants[RLX_VK_SPEC_ACROSS];
+  pass->groups[2] = rlx_divide_up (rwkv->head_size / 4, teams);
+  first.variant.shader = RLX_SHADER_RWKV7_GATE;
+  pass = rlx_vk_add_pass (lowering, first.variant, op->output);
+  pass->groups[0] = rlx_divide_up (pass->groups[0], teams);
+  pass->groups[1] = first.groups[1];
+  pass->push = first.push;
 }
 
 static void
@@ -264,8 +275,16 @@ can_read_half (const RlxVkLowering *lowering, const RlxOp *op)
   return op->kind == RLX_OP_ATTENTION && rlx_vk_attention_reads_half (lowering, op);
 }
 
-/* Cooperative matrices round their operands to f16 anyway, so a tensor that only they read may as
- * well be stored so. */
+static gboolean
+can_write_half (const RlxVkLowering *lowering, const RlxOp *op)
+{
+  if (op->kind == RLX_OP_RWKV7)
+    return !lowering->weights->context->kernels.is_direct;
+  return op->kind == RLX_OP_LINEAR || op->kind == RLX_OP_ATTENTION || op->kind == RLX_OP_DEPTHWISE;
+}
+
+/* Some kernels round their operands to f16 anyway, so a tensor that only they read may as well be
+ * stored so. */
 static gboolean *
 find_halves (const RlxVkLowering *lowering)
 {
@@ -275,7 +294,7 @@ find_halves (const RlxVkLowering *lowering)
   for (guint i = plan->ops->len; i--;) {
     const RlxOp *op = rlx_plan_op (plan, i);
     const RlxStorage *output = rlx_plan_storage (plan, op->output);
-    if (op->kind == RLX_OP_LINEAR || op->kind == RLX_OP_ATTENTION || op->kind == RLX_OP_RWKV7)
+    if (can_write_half (lowering, op))
       is_half[op->output.storage] =
           output->uses && output->uses == half_uses[op->output.storage] && output->stride % 8 == 0;
     if (can_read_half (lowering, op))

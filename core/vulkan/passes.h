@@ -4,6 +4,9 @@
 #include "vulkan/pipelines.h"
 #include "vulkan/weights.h"
 
+/* The floats that passes may use past the end of a plan's scratch memory. */
+#define RLX_VK_SPARE_SCRATCH 32768
+
 /* The most rows that a step may have, by RlxRows. */
 typedef struct {
   guint rows[2];

@@ -17,15 +17,27 @@
 #include "shaders/norm.spv.h"
 #include "shaders/pool.spv.h"
 #include "shaders/rope.spv.h"
+#include "shaders/attention-join.spv.h"
 #include "shaders/rwkv7.spv.h"
 #include "shaders/sample.spv.h"
 #include "shaders/scores.spv.h"
 #include "shaders/time-norm.spv.h"
+#include "shaders/attention-direct.spv.h"
+#include "shaders/linear-direct.spv.h"
+#include "shaders/linear-direct-f16.spv.h"
+#include "shaders/norm-direct.spv.h"
+#include "shaders/rwkv7-direct.spv.h"
+#include "shaders/rwkv7-gate.spv.h"
 #if RLX_HAS_COOPMAT
 #include "shaders/attention-coopmat.spv.h"
 #include "shaders/linear-coopmat-int8.spv.h"
 #include "shaders/linear-coopmat.spv.h"
+#include "shaders/linear-coopmat-large.spv.h"
 #include "shaders/linear-dot.spv.h"
+#include "shaders/linear-direct-dot.spv.h"
+#endif
+#if RLX_HAS_COOPMAT2
+#include "shaders/attention-coopmat2.spv.h"
 #endif
 
 #define CODE(words, name)                                                                          \
@@ -55,11 +67,23 @@ static const struct {
   [RLX_SHADER_DEPTHWISE] = CODE (depthwise_spv, "depthwise"),
   [RLX_SHADER_KEEP] = CODE (keep_spv, "keep"),
   [RLX_SHADER_SCORES] = CODE (scores_spv, "scores"),
+  [RLX_SHADER_ATTENTION_JOIN] = CODE (attention_join_spv, "attention-join"),
+  [RLX_SHADER_ATTENTION_DIRECT] = CODE (attention_direct_spv, "attention-direct"),
+  [RLX_SHADER_LINEAR_DIRECT] = CODE (linear_direct_spv, "linear-direct"),
+  [RLX_SHADER_LINEAR_DIRECT_F16] = CODE (linear_direct_f16_spv, "linear-direct-f16"),
+  [RLX_SHADER_NORM_DIRECT] = CODE (norm_direct_spv, "norm-direct"),
+  [RLX_SHADER_RWKV7_DIRECT] = CODE (rwkv7_direct_spv, "rwkv7-direct"),
+  [RLX_SHADER_RWKV7_GATE] = CODE (rwkv7_gate_spv, "rwkv7-gate"),
 #if RLX_HAS_COOPMAT
   [RLX_SHADER_LINEAR_COOPMAT] = CODE (linear_coopmat_spv, "linear-coopmat"),
+  [RLX_SHADER_LINEAR_COOPMAT_LARGE] = CODE (linear_coopmat_large_spv, "linear-coopmat-large"),
   [RLX_SHADER_LINEAR_COOPMAT_INT8] = CODE (linear_coopmat_int8_spv, "linear-coopmat-int8"),
   [RLX_SHADER_LINEAR_DOT] = CODE (linear_dot_spv, "linear-dot"),
   [RLX_SHADER_ATTENTION_COOPMAT] = CODE (attention_coopmat_spv, "attention-coopmat"),
+  [RLX_SHADER_LINEAR_DIRECT_DOT] = CODE (linear_direct_dot_spv, "linear-direct-dot"),
+#endif
+#if RLX_HAS_COOPMAT2
+  [RLX_SHADER_ATTENTION_COOPMAT2] = CODE (attention_coopmat2_spv, "attention-coopmat2"),
 #endif
 };
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "vulkan/recording.h"
-#include "vulkan/tuning.h"
 
 enum {
   STEP,
@@ -166,7 +165,7 @@ rlx_vk_program_load (RlxBackend *parent, const RlxPlan *plan, RlxProgram *whole,
   program->parent = (RlxProgram){
     .backend = parent,
     .plan = plan,
-    .kernels = rlx_vk_kernels_name (&backend->context, plan->format),
+    .kernels = rlx_vk_kernels_name (&backend->context.kernels, plan->format),
     .memory = rlx_vk_weights_size (&program->weights),
   };
   return &program->parent;
@@ -249,7 +248,7 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
              error))
     return FALSE;
   if (!grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
-             rlx_plan_scratch_size (plan, tokens, sequences) * sizeof (float), error))
+             (rlx_plan_scratch_size (plan, tokens, sequences) + RLX_VK_SPARE_SCRATCH) * sizeof (float), error))
     return FALSE;
   if (!grow (program, RESULT, RLX_VK_MEMORY_HOST,
              sizeof (float) * size.rows[result->rows] * result->stride, error))

@@ -146,34 +146,54 @@ add_table_scales (Layout *layout, guint op)
   }
 }
 
+/* Those of all products lie end to end, with zeros where one has none. */
+static guint32
+add_biases (Layout *layout, const RlxLinear *linear)
+{
+  gboolean has_any = FALSE;
+  for (guint i = 0; i < linear->product_count; i++)
+    has_any |= linear->products[i].bias != NULL;
+  if (!has_any)
+    return RLX_VK_NONE;
+
+  guint32 first = layout->constants->len;
+  for (guint i = 0; i < linear->product_count; i++) {
+    const RlxProduct *product = &linear->products[i];
+    gsize count = (gsize) product->weights.rows * rlx_product_rows_an_output (product);
+    guint32 start = add_zeros (layout, count);
+    if (product->bias)
+      memcpy (&g_array_index (layout->constants, float, start), product->bias,
+              count * sizeof (float));
+  }
+  return first;
+}
+
 static void
 add_products (Layout *layout, guint op, const RlxLinear *linear)
 {
-  guint first = 0, end = 0, column = 0;
+  guint first = 0, end = 0, row = 0;
+  guint32 biases = add_biases (layout, linear);
   rlx_vk_weights_find (layout->weights, op, &first, &end);
   for (guint i = first, index = 0; i < end; i++) {
     RlxVkPiece *piece = &g_array_index (layout->weights->pieces, RlxVkPiece, i);
     piece->scales = piece->format->scales == RLX_SCALES_ROW ? add_zeros (layout, piece->rows) : 0;
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
-    guint32 depth = product->weights.columns,
-            bias =
-                add_vector (layout, product->bias,
-                            (gsize) product->weights.rows * rlx_product_rows_an_output (product));
-    RlxVkProduct entry = {
+    piece->product = (RlxVkProduct){
       .weights = piece->offset,
-      .depth = depth,
+      .depth = product->weights.columns,
       .columns = piece->rows,
       .source_column = product->input_column,
       .block = product->mix ? index : 0,
       .scales = piece->scales,
-      .target_column = column,
-      .bias = product->bias ? bias + piece->first_row : RLX_VK_NONE,
-      .mix = add_vector (layout, product->mix, depth),
+      .target_column = row / rlx_product_rows_an_output (product),
+      .bias = biases == RLX_VK_NONE ? RLX_VK_NONE : biases + row,
+      .mix = add_vector (layout, product->mix, product->weights.columns),
       .activation = product->activation,
     };
-    memcpy (layout->constants->data + i * sizeof entry, &entry, sizeof entry);
-    column += piece->rows / rlx_product_rows_an_output (product);
+    memcpy (layout->constants->data + i * sizeof piece->product, &piece->product,
+            sizeof piece->product);
+    row += piece->rows;
   }
 }
 
@@ -343,4 +363,23 @@ rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint 
     (*first)++;
   for (*end = *first; *end < weights->pieces->len && rlx_vk_piece (weights, *end)->op == op;)
     (*end)++;
+}
+
+gboolean
+rlx_vk_weights_join (const RlxVkWeights *weights, guint first, guint end, RlxVkProduct *joined)
+{
+  const RlxVkPiece *lead = rlx_vk_piece (weights, first);
+  gsize stride = row_bytes (lead->matrix, lead->format) * 8 / rlx_format_bits (lead->format);
+  *joined = lead->product;
+  for (guint i = first + 1; i < end; i++) {
+    const RlxVkPiece *piece = rlx_vk_piece (weights, i);
+    const RlxVkProduct *next = &piece->product;
+    if (piece->arena != lead->arena || next->weights != joined->weights + joined->columns * stride
+        || next->depth != joined->depth || next->source_column != joined->source_column
+        || next->block != joined->block || next->activation != joined->activation
+        || (next->scales && next->scales != joined->scales + joined->columns))
+      return FALSE;
+    joined->columns += next->columns;
+  }
+  return joined->columns <= MOST_PRODUCT_ROWS;
 }

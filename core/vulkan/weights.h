@@ -18,6 +18,7 @@ typedef struct {
   guint arena;
   guint offset; /* counts weights */
   guint scales; /* where in the constants those of its rows lie, or 0 */
+  RlxVkProduct product; /* of a linear op */
 } RlxVkPiece;
 
 typedef struct {
@@ -39,6 +40,9 @@ guint32 rlx_vk_weights_offset (const RlxVkWeights *weights, const float *vector)
 
 /* An op's pieces are those from first up to end. */
 void rlx_vk_weights_find (const RlxVkWeights *weights, guint op, guint *first, guint *end);
+/* Whether those pieces of a linear op can run as one product, as Q, K and V mostly can. */
+gboolean rlx_vk_weights_join (const RlxVkWeights *weights, guint first, guint end,
+                              RlxVkProduct *joined);
 
 static inline const RlxVkPiece *
 rlx_vk_piece (const RlxVkWeights *weights, guint index)

@@ -1,0 +1,285 @@
+/* The variants of products. */
+#include "vulkan/tuning.h"
+
+/* Up to here a step is bound by its dispatches and loads, not by its arithmetic. */
+#define FEW_ROWS 16
+/* Up to here each row has workgroups of its own. */
+#define LONE_ROWS 2
+/* What linear-rows needs beside a row that it prepares. */
+#define ROWS_SHARED_BYTES 5120
+#define MOST_TURNS 4
+#define MOST_TILE_TURNS 6
+/* More do not fit in registers. */
+#define MOST_SUMS_A_THREAD 128
+#define MOST_CELLS_A_THREAD 48
+/* So many threads read a whole line of a small GPU's cache together. */
+#define DIRECT_LANES 4
+
+/* What one workgroup multiplies: rows x columns outputs, 16-byte cells of the depth at a time. With
+ * cooperative matrices, "members" of its subgroups form a team that splits the depth, and "across"
+ * teams lie side by side. */
+typedef struct {
+  guint rows, columns, cells;
+  guint subgroups, across, members;
+  guint turns; /* that are loaded at once */
+} Tile;
+
+/* A size of tile, and the relative time that it takes a compute unit, as measured on an H100. With
+ * no other workgroup on the unit to hide its memory latency, it uses the "alone" shape, which has
+ * more threads and depth. */
+typedef struct {
+  Tile shared, alone;
+  guint cost;
+} TileSize;
+
+static const TileSize matrix_tiles[] = {
+  { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 8, 1, 8, 1 }, 16 },
+  { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30 },
+  { { 64, 64, 8, 4, 2, 1, 1 }, { 64, 64, 16, 8, 2, 2, 1 }, 62 },
+  { { 128, 128, 4, 4, 2, 1, 1 }, { 128, 128, 8, 8, 2, 1, 1 }, 145 },
+};
+
+/* The tiles that can norm their own rows. A line's threads lie within one subgroup. */
+static const Tile norming_tiles[] = {
+  { 16, 16, 32, 8, 1, 8, 1 },
+  { 16, 32, 32, 8, 1, 8, 1 },
+  { 16, 64, 16, 8, 4, 2, 1 },
+  { 16, 128, 16, 8, 8, 1, 1 },
+};
+
+static const RlxVkMatrixShape *
+matrix_for (const RlxVkContext *context, const RlxFormat *format)
+{
+  return rlx_vk_kernels_matrix (&context->kernels, format);
+}
+
+static gboolean
+uses_dot (const RlxVkContext *context, const RlxFormat *format)
+{
+  return context->kernels.has_dot && format->input == RLX_INT8;
+}
+
+static gboolean
+uses_matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  return matrix_for (context, shape->weights) && (shape->rows >= FEW_ROWS || shape->is_convolution);
+}
+
+gboolean
+rlx_vk_multiplies_halves (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  return shape->weights->input == RLX_F16
+         && (context->kernels.is_direct || uses_matrices (context, shape));
+}
+
+static RlxVkVariant
+variant_of (RlxShader shader, const RlxVkProductShape *shape, Tile tile)
+{
+  return (RlxVkVariant){
+    shader,
+    {
+        [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
+        [RLX_VK_SPEC_WEIGHT_BITS] = rlx_format_bits (shape->weights),
+        [RLX_VK_SPEC_INPUT_BITS] = rlx_format_bits (shape->input),
+        [RLX_VK_SPEC_ROWS] = tile.rows,
+        [RLX_VK_SPEC_COLUMNS] = tile.columns,
+        [RLX_VK_SPEC_DEPTH] = tile.cells,
+        [RLX_VK_SPEC_ACROSS] = tile.across,
+        [RLX_VK_SPEC_MEMBERS] = tile.members,
+        [RLX_VK_SPEC_TURNS] = tile.turns,
+    },
+  };
+}
+
+/* Shaders unpack int4 to int8 as they load it, so a cell has as many weights as inputs. */
+static guint
+depth_cells (const RlxVkProductShape *shape)
+{
+  return rlx_divide_up ((gsize) shape->depth * rlx_format_bits (shape->weights->input), 128);
+}
+
+/* As many at once as make the rounds equal. */
+static guint
+even_turns (guint turns, guint most)
+{
+  return rlx_divide_up (turns, rlx_divide_up (turns, most));
+}
+
+static RlxVkVariant
+few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  guint cells = depth_cells (shape), rows = shape->rows <= LONE_ROWS ? 1 : 4, lanes = 16;
+  while (lanes < RLX_VK_THREADS && 2 * lanes < cells)
+    lanes *= 2;
+  /* A thread takes more columns once the device has work enough. */
+  guint owned = rows > 1 ? 4 : MAX (4 * lanes / RLX_VK_THREADS, 1);
+  while (owned < 4 && shape->columns / (owned * RLX_VK_THREADS / lanes) > 4 * context->gpu->units)
+    owned *= 2;
+  RlxVkVariant variant = variant_of (RLX_SHADER_LINEAR_ROWS, shape,
+                     (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
+                             .turns = even_turns (rlx_divide_up (cells, lanes), MOST_TURNS) });
+  variant.constants[RLX_VK_SPEC_WHOLE_TILES] = shape->rows % rows == 0;
+  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shape->has_one_depth ? shape->depth : 0;
+  return variant;
+}
+
+/* A thread keeps a quad of sums for each of its rows. Convolutions and int4 need more registers
+ * for the rest. With one row, more threads split the depth, as there is little else to split. A
+ * gate multiplies two sums, and so their errors, which leaves no room for arithmetic in f16. */
+static RlxVkVariant
+direct (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  const RlxVkKernels *kernels = &context->kernels;
+  guint own_rows = shape->is_convolution || shape->weights == RLX_INT4 ? 2 : 4;
+  guint lanes = DIRECT_LANES, down = 4;
+  if (shape->rows <= LONE_ROWS) {
+    own_rows = shape->rows;
+    down = 1;
+    while (2 * lanes <= MIN (kernels->lanes, depth_cells (shape) / 4))
+      lanes *= 2;
+  }
+  RlxShader shader = RLX_SHADER_LINEAR_DIRECT;
+  if (uses_dot (context, shape->weights))
+    shader = RLX_SHADER_LINEAR_DIRECT_DOT;
+  else if (shape->weights == RLX_F16 && kernels->has_half_arithmetic && !shape->is_gated)
+    shader = RLX_SHADER_LINEAR_DIRECT_F16;
+  RlxVkVariant variant = variant_of (
+      shader, shape, (Tile){ own_rows * down, 4 * RLX_VK_THREADS / lanes / down, .cells = lanes });
+  variant.constants[RLX_VK_SPEC_MIXED_SIGNS] =
+      shader == RLX_SHADER_LINEAR_DIRECT_DOT && kernels->mixes_signs;
+  return variant;
+}
+
+static gsize
+tile_count (const RlxVkProductShape *shape, Tile tile)
+{
+  return rlx_divide_up (shape->rows, tile.rows) * rlx_divide_up (shape->columns, tile.columns);
+}
+
+static RlxVkVariant
+portable_tiles (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  static const Tile large = { 32, 64, .cells = 8 }, small = { 16, 32, .cells = 16 };
+  return variant_of (uses_dot (context, shape->weights) ? RLX_SHADER_LINEAR_DOT
+                                                        : RLX_SHADER_LINEAR_TILES,
+                     shape, tile_count (shape, large) >= context->gpu->units ? large : small);
+}
+
+/* Tiles are written for matrices of 16 x 16 x 32 bytes. A smaller shape gets as many of its own. */
+static gboolean
+fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
+{
+  const RlxVkMatrixShape *matrix = matrix_for (context, format);
+  guint threads = tile->subgroups * matrix->subgroup_size;
+  tile->rows = tile->rows * matrix->m / 16;
+  tile->columns = tile->columns * matrix->n / 16;
+  tile->cells = tile->cells * matrix->k * rlx_format_bits (format->input) / 256;
+  while (MIN (tile->rows, tile->columns) * tile->cells < threads)
+    tile->cells *= 2;
+  return threads <= context->threads && tile->cells <= threads
+         && tile->rows * tile->columns * tile->members <= MOST_SUMS_A_THREAD * threads
+         && 16 * (tile->rows + tile->columns) * (tile->cells + 1) <= context->shared_bytes;
+}
+
+/* Chooses the size for which the busiest compute unit ends first. */
+static Tile
+choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  guint cells = depth_cells (shape);
+  double least = G_MAXDOUBLE;
+  Tile best = { 0 };
+  for (const TileSize *size = matrix_tiles; size < matrix_tiles + G_N_ELEMENTS (matrix_tiles);
+       size++) {
+    Tile tile = size->shared, alone = size->alone;
+    if (!fit_tile (context, shape->weights, &tile))
+      continue;
+    gsize rounds = rlx_divide_up (tile_count (shape, tile), context->gpu->units);
+    /* On a short product the largest tile spends much of its time in the epilogue, which more
+     * threads make faster. */
+    gboolean is_short = size->shared.cells == 4 && cells < 96;
+    if (fit_tile (context, shape->weights, &alone)
+        && (is_short || (rounds == 1 && cells >= 3 * alone.cells)))
+      tile = alone;
+    double cost = ((double) rounds + 0.4) * size->cost * MAX (tile.cells, cells);
+    if (cost < least) {
+      least = cost;
+      best = tile;
+    }
+  }
+  best.turns = even_turns (rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
+  return best;
+}
+
+/* The smallest that leaves no unit a second one. Its rows are 0 if there is none. */
+static Tile
+choose_norming_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  if (!shape->only_norms || !rlx_vk_multiplies_halves (context, shape) || context->kernels.is_direct)
+    return (Tile){ 0 };
+  for (gsize i = 0; i < G_N_ELEMENTS (norming_tiles); i++) {
+    Tile tile = norming_tiles[i];
+    if (!fit_tile (context, shape->weights, &tile))
+      continue;
+    tile.turns = rlx_divide_up (depth_cells (shape), tile.cells);
+    /* Rows are two cells of f32 for each cell of weights, and so are the norm's two vectors. */
+    guint threads = tile.subgroups * context->kernels.matrix.subgroup_size;
+    guint held = tile.turns * ((2 * tile.rows + tile.columns) * tile.cells / threads + 4);
+    if (held <= MOST_CELLS_A_THREAD && tile.cells <= context->kernels.lanes
+        && shape->rows % tile.rows == 0 && tile_count (shape, tile) <= context->gpu->units)
+      return tile;
+  }
+  return (Tile){ 0 };
+}
+
+gboolean
+rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *shape, guint width)
+{
+  if (shape->rows > LONE_ROWS)
+    return choose_norming_tile (context, shape).rows > 0;
+  return !context->kernels.is_direct
+         && sizeof (float) * rlx_round_up (width, (gsize) 4 * RLX_VK_THREADS) + ROWS_SHARED_BYTES
+                <= context->shared_bytes;
+}
+
+/* Its rows are 0 if the product is too small, or no tile divides it. */
+static Tile
+choose_large_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  Tile tile = (Tile){ 128, 192, 8, 8, 2, 1, 2 };
+  if (!context->kernels.matrix.has_half_sums || shape->input != RLX_F16 || !shape->is_plain
+      || shape->rows < 1024 || !fit_tile (context, shape->weights, &tile)
+      || shape->rows % tile.rows || shape->columns % tile.columns || shape->depth % (8 * tile.cells))
+    return (Tile){ 0 };
+  return tile;
+}
+
+static RlxVkVariant
+matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  RlxShader shader = RLX_SHADER_LINEAR_COOPMAT_LARGE;
+  Tile tile = choose_large_tile (context, shape);
+  if (!tile.rows) {
+    shader = shape->weights->input == RLX_INT8 ? RLX_SHADER_LINEAR_COOPMAT_INT8
+                                               : RLX_SHADER_LINEAR_COOPMAT;
+  tile = choose_norming_tile (context, shape);
+  }
+  if (!tile.rows)
+    tile = choose_matrix_tile (context, shape);
+  RlxVkVariant variant = variant_of (shader, shape, tile);
+  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shape->has_one_depth ? shape->depth : 0;
+  /* Where a unit has several tiles, it pays to skip those past the step's rows. */
+  variant.constants[RLX_VK_SPEC_WHOLE_TILES] =
+      shape->rows % tile.rows == 0 && tile_count (shape, tile) <= 2 * context->gpu->units;
+  return rlx_vk_with_matrices (variant, matrix_for (context, shape->weights), tile.subgroups);
+}
+
+RlxVkVariant
+rlx_vk_choose_linear (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  if (context->kernels.is_direct)
+    return direct (context, shape);
+  if (uses_matrices (context, shape))
+    return matrices (context, shape);
+  return shape->rows <= FEW_ROWS && !shape->is_convolution ? few_rows (context, shape)
+                                                           : portable_tiles (context, shape);
+}
