@@ -61,6 +61,7 @@ librlx = library(
   'base/host.c',
   'base/int4.c',
   'base/matrix.c',
+  'base/rotation.c',
   'base/threads.c',
   'check/cases.c',
   'check/check.c',

@@ -50,6 +50,8 @@ typedef struct {
   RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
   /* For weights of a format. It pads the row, at most to RLX_INT4_GROUP, and returns its scale. */
   float (*quantize[RLX_FORMAT_COUNT]) (const float *x, void *quantized, gsize count);
+  /* As rotation.h says. */
+  void (*rotate) (const float *x, float *y, gsize count);
   /* Overwrites the sums. */
   void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
   void (*activate) (RlxActivation activation, float *x, gsize count);

@@ -56,6 +56,7 @@ prepare_rows (gconstpointer data, guint task)
 {
   const RlxCpuCall *call = data;
   const RlxOp *op = call->op;
+  float *rotated = g_newa (float, op->linear.rotates ? op->input.width : 1);
   for (guint row = task * PREPARED_ROWS;
        row < MIN ((task + 1) * PREPARED_ROWS, rlx_cpu_row_count (call)); row++) {
     float *x = rlx_cpu_row (call, op->input, row);
@@ -63,6 +64,10 @@ prepare_rows (gconstpointer data, guint task)
       call->kernels->normalize (&op->linear.norm, x, rlx_cpu_row (call, op->linear.normed, row),
                                 op->input.width);
       x = rlx_cpu_row (call, op->linear.normed, row);
+    }
+    if (op->linear.rotates) {
+      call->kernels->rotate (x, rotated, op->input.width);
+      x = rotated;
     }
     if (!rlx_linear_shifts (&op->linear))
       quantize_row (call, 0, row, x);

@@ -98,16 +98,17 @@ product_size (const RlxProduct *product, const RlxFormat *format)
 }
 
 static void
-pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const RlxFormat *format,
+pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const RlxLinear *linear,
               const RlxKernels *kernels)
 {
+  const RlxFormat *format = linear->format;
   gsize depth = product->weights.columns;
   guint matrices = rlx_product_rows_an_output (product);
   g_autofree float *values = g_new (float, depth);
   g_autofree void *encoded = g_malloc (rlx_format_bytes (format, depth));
   for (guint output = 0; output < rlx_cpu_packed_rows (product); output++) {
     const RlxMatrix *matrix = output % matrices ? &product->factors : &product->weights;
-    float scale = rlx_format_read_row (format, matrix, output / matrices, values, encoded);
+    float scale = rlx_linear_read_row (linear, matrix, output / matrices, values, encoded);
     rlx_matrix_release_behind (matrix, output / matrices);
     if (packed->scales)
       packed->scales[output] = scale;
@@ -140,7 +141,7 @@ rlx_cpu_pack_linear (RlxPackedLinear *packed, const RlxLinear *linear, const Rlx
         (RlxPackedProduct){ .panels = memory, .panel_size = panel_size (product, linear->format) };
     if (linear->format->scales == RLX_SCALES_ROW)
       target->scales = (float *) (memory + panel_count (product) * target->panel_size);
-    pack_product (target, product, linear->format, kernels);
+    pack_product (target, product, linear, kernels);
     memory += product_size (product, linear->format);
   }
 }

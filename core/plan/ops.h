@@ -4,6 +4,7 @@
 #include "base/common.h"
 #include "base/format.h"
 #include "base/pooling.h"
+#include "base/rotation.h"
 
 /* Some columns of an f32 matrix that lives for one step. All zero means "none". */
 typedef struct {
@@ -105,7 +106,18 @@ typedef struct {
   /* Room for the input in the format's input type. With a mix, each product has its own. */
   RlxTensor prepared;
   guint shift_state; /* where in a slot two copies of the last token's normed row lie */
+  gboolean rotates;  /* the input and the weights, as rotation.h says; "normed" is not rotated */
 } RlxLinear;
+
+/* As rlx_format_read_row (), for one of the op's matrices. Weights are rotated after they are
+ * rounded, so that a file in int8 gives the same as the file that it was packed from. */
+static inline float
+rlx_linear_read_row (const RlxLinear *linear, const RlxMatrix *matrix, guint row, float *room,
+                     void *bytes)
+{
+  float scale = rlx_format_read_row (linear->format, matrix, row, room, bytes);
+  return linear->rotates ? scale * rlx_int8_rotate (bytes, matrix->columns, room) : scale;
+}
 
 static inline gboolean
 rlx_linear_shifts (const RlxLinear *linear)

@@ -186,6 +186,15 @@ choose_format (const RlxPlan *plan, const RlxOp *op)
   return plan->format == RLX_INT4 && op->input.width <= RLX_INT4_GROUP ? RLX_INT8 : plan->format;
 }
 
+/* Outliers gather in a few channels of the residual stream, which products read through a norm.
+ * int4 is left out, as its weights would lose too much by being rounded twice. */
+static gboolean
+should_rotate (const RlxPlan *plan, const RlxOp *op)
+{
+  return plan->format == RLX_INT8 && op->linear.format == RLX_INT8 && op->linear.normed.storage
+         && !rlx_linear_shifts (&op->linear) && op->input.width % RLX_ROTATION_BLOCK == 0;
+}
+
 static void
 reserve_prepared (RlxPlan *plan, RlxOp *op)
 {
@@ -210,6 +219,7 @@ rlx_plan_linear (RlxPlan *plan, RlxTensor x, const RlxLinear *linear)
 
   absorb_norm (plan, &op);
   op.linear.format = choose_format (plan, &op);
+  op.linear.rotates = should_rotate (plan, &op);
   reserve_prepared (plan, &op);
   if (rlx_linear_shifts (linear)) {
     g_assert (op.linear.normed.storage);

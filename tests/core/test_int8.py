@@ -1,6 +1,7 @@
 """int8 keeps the answers of f32. Run with -s for the figures in docs/precision.md."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -49,6 +50,36 @@ def test_embedders_keep_their_vectors_and_their_sts_score(name):
     cosine = cosines(exact, quick).mean()
     print(f"{name}: mean cosine {cosine:.4f}, Spearman {before:.2f} to {after:.2f}")
     assert cosine >= 0.995 and abs(before - after) <= 0.3
+
+
+def sts_sentences():
+    lines = set()
+    for path in data("sts").glob("*.csv"):
+        with path.open() as table:
+            lines.update(line for row in csv.reader(table) for line in row[:2])
+    return sorted(lines)
+
+
+def spoken_sentences():
+    """Short lines of common words suffer most, as their special tokens have the outliers."""
+    text = " ".join(min(data("punctuation").glob("podcast*.txt")).read_text().split())
+    return sorted({line for line in re.split(r"(?<=[.?!]) ", text) if len(line) < 60})
+
+
+def worst_cosine(lines, device):
+    hub_model(MINILM)
+    exact, quick = (
+        vectors(embed(lines, f"model={MINILM} {settings}"))
+        for settings in ("device=cpu precision=f32", f"device={device} precision=int8")
+    )
+    worst = cosines(exact, quick).min()
+    print(f"{device}: worst cosine {worst:.4f} in {len(lines)} sentences")
+    return worst
+
+
+@pytest.mark.parametrize("sentences", [sts_sentences, spoken_sentences])
+def test_no_sentence_strays_far_from_its_vector_in_f32(sentences):
+    assert worst_cosine(sentences(), "cpu") >= 0.985
 
 
 @pytest.mark.parametrize(

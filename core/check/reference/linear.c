@@ -86,6 +86,19 @@ round_to_format (const RlxFormat *format, double *values, gsize count)
   }
 }
 
+/* Multiplies each block of 16 by Hadamard's matrix, over 4. */
+static void
+rotate (double *values, gsize count)
+{
+  for (double *block = values; block < values + count; block += 16) {
+    double sums[16] = { 0 };
+    for (guint i = 0; i < 16; i++)
+      for (guint j = 0; j < 16; j++)
+        sums[i] += (__builtin_parity (i & j) ? -block[j] : block[j]) / 4;
+    memcpy (block, sums, sizeof sums);
+  }
+}
+
 /* Returns the tensor that the products read. */
 static RlxTensor
 normalize_input (const RlxRefCall *call)
@@ -138,6 +151,10 @@ read_weights (const RlxRefCall *call, const RlxMatrix *matrix, gsize row, double
 {
   rlx_ref_read_row (matrix, row, weights);
   round_to_format (call->op->linear.format, weights, matrix->columns);
+  if (!call->op->linear.rotates)
+    return;
+  rotate (weights, matrix->columns);
+  round_to_int8 (weights, matrix->columns);
 }
 
 static void
@@ -150,6 +167,8 @@ run_product (const RlxRefCall *call, const RlxProduct *product, RlxTensor x, gsi
   g_autofree double *factors = g_new (double, depth);
   for (gsize row = 0; row < rows; row++) {
     read_input (call, product, x, row, inputs + row * depth);
+    if (op->linear.rotates)
+      rotate (inputs + row * depth, depth);
     round_to_format (op->linear.format->input, inputs + row * depth, depth);
   }
 

@@ -44,6 +44,7 @@ const RlxKernels RLX_VARIANT = {
   .multiply[RLX_FORMAT_INT4] = multiply_int4,
   .quantize[RLX_FORMAT_INT8] = quantize,
   .quantize[RLX_FORMAT_INT4] = quantize_for_int4,
+  .rotate = rotate,
   .apply_epilogue = apply_epilogue,
   .activate = activate,
   .accumulate = accumulate,

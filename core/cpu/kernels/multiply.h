@@ -15,6 +15,20 @@ typedef struct {
   float *sums;
 } Tile;
 
+INLINE Floats
+load_floats (const float *x)
+{
+  Floats loaded;
+  memcpy (&loaded, x, sizeof loaded);
+  return loaded;
+}
+
+INLINE void
+store_floats (float *y, Floats x)
+{
+  memcpy (y, &x, sizeof x);
+}
+
 INLINE const guint8 *
 panel_of (const RlxBlock *block, Tile tile, gsize vector)
 {

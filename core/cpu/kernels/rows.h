@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "cpu/kernels/multiply.h"
+
 #define EACH(i, count) _Pragma ("omp simd") for (gsize i = 0; (i) < (count); (i)++)
 
 typedef union {
@@ -213,6 +215,40 @@ exponentiate (float *x, gsize count, float scale)
     total += x[i] + 0 * power; /* which keeps a NaN */
   }
   return total;
+}
+
+/* The sums and differences of lanes that are a power of two apart. */
+INLINE Floats
+butterfly (Floats x, gsize distance)
+{
+  Floats partners, signs;
+  UNROLLED (lane, LANES) {
+    partners[lane] = x[lane ^ distance];
+    signs[lane] = lane & distance ? -1 : 1;
+  }
+  return partners + x * signs;
+}
+
+static void
+rotate (const float *x, float *y, gsize count)
+{
+  enum {
+    VECTORS = RLX_ROTATION_BLOCK / LANES
+  };
+  for (gsize start = 0; start < count; start += RLX_ROTATION_BLOCK) {
+    Floats parts[VECTORS];
+    UNROLLED (v, VECTORS) {
+      parts[v] = load_floats (x + start + v * LANES) * 0.25F;
+      UNROLLED (stage, (gsize) __builtin_ctz (LANES))
+        parts[v] = butterfly (parts[v], 1U << stage);
+    }
+    UNROLLED (v, VECTORS) {
+      Floats sum = parts[0];
+      for (gsize other = 1; other < VECTORS; other++)
+        sum += __builtin_parity (v & other) ? -parts[other] : parts[other];
+      store_floats (y + start + v * LANES, sum);
+    }
+  }
 }
 
 static float
