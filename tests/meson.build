@@ -38,6 +38,7 @@ foreach source : [
   'core/base/host',
   'core/base/int4',
   'core/base/matrix',
+  'core/cpu/products',
   'core/jobs/embed/embedding-json',
   'core/jobs/job',
   'core/jobs/parse/formats',

@@ -4,8 +4,8 @@
 
 #include "cpu/ops.h"
 
-#define QUERIES 12
-#define PREFETCH_ROWS 6
+#define QUERIES 24
+#define CACHE_LINE 64
 
 G_STATIC_ASSERT (RLX_CACHE_BLOCK % RLX_PANEL == 0);
 
@@ -62,21 +62,39 @@ put_row (const Panels *panels, gsize position, const float *key, const float *va
            column + i < panels->size ? value[column + i] : 0);
 }
 
+/* The same for a whole panel of rows in f32, where a head's size is a multiple of that too. */
+static void
+put_panel (const RlxCpuCall *call, const Panels *panels, gsize position, const float *keys,
+           const float *values)
+{
+  gsize stride = rlx_plan_storage (call->plan, call->op->input)->stride;
+  call->kernels->transpose (keys, stride, panels->size,
+                            (float *) panels->keys + position * panels->size);
+  for (gsize column = 0; column < panels->size; column += RLX_PANEL) {
+    float *place = (float *) panels->values + column * panels->positions + position * RLX_PANEL;
+    for (gsize row = 0; row < RLX_PANEL; row++)
+      memcpy (place + row * RLX_PANEL, values + row * stride + column, RLX_PANEL * sizeof (float));
+  }
+}
+
 /* The last panel is filled with zeros, as even a weight of 0 would spread a stray NaN. */
 static void
 fill_panels (const RlxCpuCall *call, const RlxSequence *sequence, RlxHeads heads, gsize head,
              gsize position, const Panels *panels)
 {
   static const float zeros[RLX_MAX_ATTENTION_HEAD];
-  gsize stride = rlx_plan_storage (call->plan, call->op->input)->stride;
-  for (guint i = 0; i < sequence->length; i++) {
+  gboolean takes_panels = panels->element_size == sizeof (float) && heads.size % RLX_PANEL == 0;
+  for (guint i = 0, count = 0; i < sequence->length; i += count, position += count) {
     const float *key = rlx_cpu_row (call, call->op->input, sequence->start + i)
                        + (heads.queries + head) * heads.size;
-    for (gsize line = 0; i + PREFETCH_ROWS < sequence->length && line < heads.size; line += 16) {
-      __builtin_prefetch (key + PREFETCH_ROWS * stride + line);
-      __builtin_prefetch (key + PREFETCH_ROWS * stride + line + (gsize) heads.keys * heads.size);
+    const float *value = key + (gsize) heads.keys * heads.size;
+    if (takes_panels && position % RLX_PANEL == 0 && i + RLX_PANEL <= sequence->length) {
+      put_panel (call, panels, position, key, value);
+      count = RLX_PANEL;
+    } else {
+      put_row (panels, position, key, value);
+      count = 1;
     }
-    put_row (panels, position++, key, key + (gsize) heads.keys * heads.size);
   }
   while (position % RLX_PANEL)
     put_row (panels, position++, zeros, zeros);
@@ -153,9 +171,12 @@ weigh (const Head *head, guint row, guint place, guint first, guint end, float *
   for (guint key = from; biases && key < to; key++)
     scores[key] +=
         biases[reach + CLAMP ((int) key - (int) place, -reach, reach)] / attention->scale;
-  memset (scores + first, 0, (from - first) * sizeof (float));
-  memset (scores + to, 0, (end - to) * sizeof (float));
-  return head->call->kernels->exponentiate (scores + from, to - from, attention->scale);
+  float total = head->call->kernels->exponentiate (scores + from, to - from, attention->scale);
+  if (first < from)
+    memset (scores + first, 0, (from - first) * sizeof (float));
+  if (to < end)
+    memset (scores + to, 0, (end - to) * sizeof (float));
+  return total;
 }
 
 static void
@@ -166,7 +187,8 @@ attend (const Head *head, guint row, guint place, guint count)
   gsize size = panels->size, column = head->head * size;
   guint first = first_key (head, place) / RLX_PANEL * RLX_PANEL,
         end = rlx_round_up (end_key (head, place + count - 1), RLX_PANEL);
-  float sums[QUERIES][RLX_MAX_ATTENTION_HEAD], totals[QUERIES];
+  _Alignas(CACHE_LINE) float sums[QUERIES][RLX_MAX_ATTENTION_HEAD];
+  float totals[QUERIES];
 
   head->multiply (&(RlxBlock){
       .input = rlx_cpu_row (call, call->op->input, row) + column,
@@ -216,17 +238,20 @@ run_head (gconstpointer data, guint task)
                 .head = task % heads.queries,
                 .key_count = attention->is_cross ? attention->cache.positions
                                                  : position + sequence->length };
-  head.stride = rlx_round_up (head.key_count, RLX_PANEL);
-  g_autofree float *scores = g_new (float, QUERIES *head.stride);
-  head.scores = scores;
-  g_autofree guint8 *own_panels = NULL;
+  gsize positions = rlx_round_up (head.key_count, RLX_PANEL);
+  Panels own = { NULL, NULL, is_cached ? 0 : positions, heads.size, sizeof (float) };
+  head.stride = positions + RLX_PANEL;
+  gsize score_bytes = sizeof (float) * QUERIES * head.stride;
+  g_autofree guint8 *memory = g_malloc (CACHE_LINE + score_bytes + 2 * panel_bytes (&own));
+  guint8 *aligned = memory + -GPOINTER_TO_SIZE (memory) % CACHE_LINE;
+  head.scores = (float *) aligned;
 
   if (is_cached) {
     head.panels = cached_panels (call, sequence, heads.size, &attention->cache, key_head);
   } else {
-    head.panels = (Panels){ NULL, NULL, head.stride, heads.size, sizeof (float) };
-    head.panels.keys = own_panels = g_malloc (2 * panel_bytes (&head.panels));
-    head.panels.values = own_panels + panel_bytes (&head.panels);
+    own.keys = aligned + score_bytes;
+    own.values = own.keys + panel_bytes (&own);
+    head.panels = own;
     recall_panels (call, sequence, key_head, position, &head.panels);
     fill_panels (call, sequence, heads, key_head, position, &head.panels);
   }

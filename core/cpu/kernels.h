@@ -27,12 +27,21 @@ typedef struct {
 
 typedef void (*RlxMultiplyFunc) (const RlxBlock *block);
 
-/* y = activation (sums * scales * row_scale + bias) + residual. The pointers are optional. */
+#define RLX_EPILOGUE_COLUMNS 64
+
+/* y = activation (sums * scales * the row's scale + bias) + residual. Strides count floats. */
 typedef struct {
-  const float *scales, *bias, *residual;
-  float row_scale;
+  float *sums; /* are overwritten */
+  gsize sums_stride;
+  guint rows, columns;
+  const float *scales, *row_scales; /* optional; the first has whole panels, as the sums do */
+  gsize row_scales_stride;
+  const float *bias, *residual; /* optional */
+  gsize residual_stride;
   RlxActivation activation;
   gboolean is_gated; /* two sums make an output */
+  float *y;
+  gsize y_stride;
 } RlxEpilogue;
 
 /* One token of one head; see RlxRwkv7. The pointers are to its channels. */
@@ -45,6 +54,7 @@ typedef struct {
   const char *name;
   gboolean f16_is_faster, int8_is_faster;
   guint int8_group;
+  guint8 int8_offset;   /* 0 or 128, added to each weight of an int8 panel */
   guint quantized_size; /* the most bytes for each value that quantize writes */
 
   RlxMultiplyFunc multiply[RLX_FORMAT_COUNT];
@@ -52,14 +62,16 @@ typedef struct {
   float (*quantize[RLX_FORMAT_COUNT]) (const float *x, void *quantized, gsize count);
   /* As rotation.h says. */
   void (*rotate) (const float *x, float *y, gsize count);
-  /* Overwrites the sums. */
-  void (*apply_epilogue) (const RlxEpilogue *epilogue, float *sums, float *y, gsize sum_count);
+  void (*apply_epilogue) (const RlxEpilogue *epilogue);
   void (*activate) (RlxActivation activation, float *x, gsize count);
   /* y += x * weights */
   void (*accumulate) (const float *x, const float *weights, float *y, gsize count);
   /* Without the residual. */
   void (*normalize) (const RlxNorm *norm, const float *x, float *y, gsize width);
-  /* x = exp (scale (x - its greatest)). Returns the sum. */
+  /* Makes a panel of as many rows. The columns are a multiple of that too. */
+  void (*transpose) (const float *x, gsize stride, gsize columns, float *panel);
+  /* x = exp (scale (x - its greatest)), and returns the sum. It may read and clear what follows, up
+   * to a multiple of RLX_PANEL. */
   float (*exponentiate) (float *x, gsize count, float scale);
   void (*advance_rwkv7) (const RlxRwkv7 *rwkv, gsize column, const RlxRwkv7Token *token,
                          float *state);

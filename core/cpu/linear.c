@@ -3,8 +3,8 @@
 #include "cpu/ops.h"
 
 /* One task's share. Its rows and panels fit in a core's second-level cache. */
-#define TASK_ROWS 48
-#define TASK_COLUMNS 64
+#define TASK_ROWS 64
+#define TASK_COLUMNS RLX_EPILOGUE_COLUMNS
 #define PREPARED_ROWS 8
 
 static guint
@@ -200,20 +200,26 @@ run_columns (Share *share, guint column)
   block.sums_stride = TASK_COLUMNS;
   kernels->multiply[linear->format->id](&block);
 
-  RlxEpilogue epilogue = { .scales = packed->scales ? packed->scales + column : NULL,
+  RlxEpilogue epilogue = { .sums = sums[0],
+                           .sums_stride = TASK_COLUMNS,
+                           .rows = block.rows,
+                           .columns = count,
                            .bias = product->bias ? product->bias + column : NULL,
                            .activation = product->activation,
-                           .is_gated = product->factors.rows > 0 };
-  float *y = rlx_cpu_row (call, call->op->output, share->first_row) + output;
-  gsize stride = rlx_plan_storage (call->plan, call->op->output)->stride;
-  for (guint i = 0, row = share->first_row; i < block.rows; i++, row++, y += stride) {
-    if (linear->residual.storage)
-      epilogue.residual = rlx_cpu_row (call, linear->residual, row) + output;
-    if (packed->scales)
-      epilogue.row_scale =
-          *quantized_scale (call, rlx_linear_shifts (linear) ? share->index : 0, row);
-    kernels->apply_epilogue (&epilogue, sums[i], y, count);
+                           .is_gated = product->factors.rows > 0,
+                           .y = rlx_cpu_row (call, call->op->output, share->first_row) + output,
+                           .y_stride = rlx_plan_storage (call->plan, call->op->output)->stride };
+  if (packed->scales) {
+    epilogue.scales = packed->scales + column;
+    epilogue.row_scales =
+        quantized_scale (call, rlx_linear_shifts (linear) ? share->index : 0, share->first_row);
+    epilogue.row_scales_stride = block.input_stride / sizeof (float);
   }
+  if (linear->residual.storage) {
+    epilogue.residual = rlx_cpu_row (call, linear->residual, share->first_row) + output;
+    epilogue.residual_stride = rlx_plan_storage (call->plan, linear->residual)->stride;
+  }
+  kernels->apply_epilogue (&epilogue);
 }
 
 /* A convolution's task has all of a product's columns, so that it gathers its input only once. */

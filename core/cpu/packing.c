@@ -9,7 +9,7 @@ typedef struct {
   gsize depth;
   guint8 *panel;
   gsize lane;
-  gsize int8_group;
+  const RlxKernels *kernels;
 } Row;
 
 static void
@@ -34,18 +34,19 @@ static void
 place_int8 (const Row *row)
 {
   const gint8 *weights = row->weights;
-  gsize depth = row->depth, group = row->int8_group;
+  gsize depth = row->depth, group = row->kernels->int8_group;
   guint8 *place = row->panel + RLX_PANEL * sizeof (gint32) + row->lane * group;
   gint32 total = 0;
   for (gsize k = 0; k < depth; k++)
     total += weights[k];
   ((gint32 *) row->panel)[row->lane] = total;
-  /* Copies of a constant size are inlined. */
-  for (gsize k = 0; k < depth; k += group)
-    if (group == 2)
-      memcpy (place + k * RLX_PANEL, weights + k, 2);
-    else
-      memcpy (place + k * RLX_PANEL, weights + k, 4);
+  guint32 offsets = row->kernels->int8_offset * 0x01010101U;
+  for (gsize k = 0; k < depth; k += sizeof offsets) {
+    guint32 quad = 0;
+    memcpy (&quad, weights + k, sizeof quad);
+    quad ^= offsets;
+    memcpy (place + (k & -group) * RLX_PANEL + (k & (group - 1)), &quad, sizeof quad);
+  }
 }
 
 static void
@@ -117,7 +118,7 @@ pack_product (const RlxPackedProduct *packed, const RlxProduct *product, const R
                 .depth = depth,
                 .panel = packed->panels + output / RLX_PANEL * packed->panel_size,
                 .lane = output % RLX_PANEL,
-                .int8_group = kernels->int8_group });
+                .kernels = kernels });
   }
 }
 

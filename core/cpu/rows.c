@@ -5,6 +5,8 @@
 #include "base/common.h"
 #include "cpu/ops.h"
 
+#define TASK_ROWS 8
+
 static void
 add_row (float *sum, const float *row, guint width)
 {
@@ -32,30 +34,52 @@ embed_token (const RlxEmbed *embed, const guint32 *ids, gsize position, float *y
     add_row (y, embed->positions + position * width, width);
 }
 
-void
-rlx_cpu_embed (const RlxCpuCall *call)
+static guint
+task_end (const RlxCpuCall *call, guint task)
 {
+  return MIN ((task + 1) * TASK_ROWS, rlx_cpu_row_count (call));
+}
+
+static void
+embed_rows (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
   const RlxEmbed *embed = &call->op->embed;
   for (guint s = 0; s < call->step->sequence_count; s++) {
     const RlxSequence *sequence = &call->step->sequences[s];
-    for (gsize i = 0; i < sequence->length; i++) {
-      gsize row = sequence->start + i;
+    guint end = MIN (task_end (call, task), sequence->start + sequence->length);
+    for (gsize row = MAX (task * TASK_ROWS, sequence->start); row < end; row++)
       embed_token (embed, (const guint32 *) call->step->input + row * embed->ids_per_token,
-                   sequence->position + i, rlx_cpu_row (call, call->op->output, row));
-    }
+                   sequence->position + (row - sequence->start),
+                   rlx_cpu_row (call, call->op->output, row));
+  }
+}
+
+void
+rlx_cpu_embed (const RlxCpuCall *call)
+{
+  rlx_threads_run (call->threads, embed_rows, call,
+                   rlx_divide_up (rlx_cpu_row_count (call), TASK_ROWS));
+}
+
+static void
+normalize_rows (gconstpointer data, guint task)
+{
+  const RlxCpuCall *call = data;
+  const RlxOp *op = call->op;
+  for (guint row = task * TASK_ROWS; row < task_end (call, task); row++) {
+    float *y = rlx_cpu_row (call, op->output, row);
+    call->kernels->normalize (&op->norm, rlx_cpu_row (call, op->input, row), y, op->input.width);
+    if (op->norm.residual.storage)
+      add_row (y, rlx_cpu_row (call, op->norm.residual, row), op->input.width);
   }
 }
 
 void
 rlx_cpu_norm (const RlxCpuCall *call)
 {
-  const RlxOp *op = call->op;
-  for (guint row = 0; row < rlx_cpu_row_count (call); row++) {
-    float *y = rlx_cpu_row (call, op->output, row);
-    call->kernels->normalize (&op->norm, rlx_cpu_row (call, op->input, row), y, op->input.width);
-    if (op->norm.residual.storage)
-      add_row (y, rlx_cpu_row (call, op->norm.residual, row), op->input.width);
-  }
+  rlx_threads_run (call->threads, normalize_rows, call,
+                   rlx_divide_up (rlx_cpu_row_count (call), TASK_ROWS));
 }
 
 void

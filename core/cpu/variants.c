@@ -58,14 +58,22 @@ list_simd (RlxFeatures allowed, const RlxKernels **list)
 
 #include <sys/auxv.h>
 
-extern const RlxKernels rlx_kernels_neon, rlx_kernels_neon_dotprod;
+extern const RlxKernels rlx_kernels_neon, rlx_kernels_neon_dotprod, rlx_kernels_neon_f16,
+    rlx_kernels_neon_i8mm;
 
 /* NEON is always there, so only "all" turns it off. */
 static guint
 list_simd (RlxFeatures allowed, const RlxKernels **list)
 {
   guint count = 0;
-  if ((allowed & RLX_FEATURE_DOTPROD) && (getauxval (AT_HWCAP) & HWCAP_ASIMDDP))
+  gboolean has_dot = (allowed & RLX_FEATURE_DOTPROD) && (getauxval (AT_HWCAP) & HWCAP_ASIMDDP);
+  gboolean has_f16 =
+      has_dot && (allowed & RLX_FEATURE_F16) && (getauxval (AT_HWCAP) & HWCAP_ASIMDFHM);
+  if (has_f16 && (allowed & RLX_FEATURE_I8MM) && (getauxval (AT_HWCAP2) & HWCAP2_I8MM))
+    list[count++] = &rlx_kernels_neon_i8mm;
+  if (has_f16)
+    list[count++] = &rlx_kernels_neon_f16;
+  if (has_dot)
     list[count++] = &rlx_kernels_neon_dotprod;
   if (allowed)
     list[count++] = &rlx_kernels_neon;

@@ -10,7 +10,14 @@ if host_machine.cpu_family() == 'x86_64'
     'amx': avx512 + ['-mavx512vnni', '-mamx-tile', '-mamx-int8'],
   }
 elif host_machine.cpu_family() == 'aarch64'
-  variants += {'neon': [], 'neon-dotprod': ['-march=armv8.2-a+dotprod']}
+  # GCC would load all of a tile's weights first, and then run out of registers.
+  unscheduled = cc.get_supported_arguments('-fno-schedule-insns')
+  variants += {
+    'neon': [],
+    'neon-dotprod': ['-march=armv8.2-a+dotprod'],
+    'neon-f16': ['-march=armv8.2-a+dotprod+fp16fml'],
+    'neon-i8mm': ['-march=armv8.2-a+dotprod+fp16fml+i8mm'] + unscheduled,
+  }
 endif
 
 # The first lets loops say that they may be vectorised, and needs no OpenMP at run time.

@@ -1,7 +1,7 @@
 /* int8 products on Intel's matrix tiles, whose layout for weights is that of VNNI. */
 #pragma once
 
-#include "cpu/kernels/multiply.h"
+#include "cpu/kernels/multiply-dot.h"
 
 #define AMX_ROWS 16
 #define AMX_BYTES 64

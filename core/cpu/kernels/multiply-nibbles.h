@@ -1,11 +1,9 @@
 /* int4 products on x86 without VNNI. Its instruction for bytes saturates on int8 weights, but not
- * on nibbles, and a whole group's sums fit in 16 bits. That halves the work of int8. */
+ * on nibbles, and a whole group's sums fit in 16 bits. */
 #pragma once
 
 #include "cpu/kernels/multiply.h"
-#include "cpu/kernels/rows.h"
-
-typedef guint16 Pairs __attribute__ ((vector_size (4 * LANES)));
+#include "cpu/kernels/spills.h"
 
 /* A group of inputs. An output has two 16-bit sums, one for the first two of every four inputs and
  * one for the others. Each starts at its offset times the weights' zero point. */
@@ -14,21 +12,21 @@ typedef struct {
   gint16 offsets[2]; /* minus the sum of its inputs */
 } InputGroup;
 
-/* Rewrites int8's input in place, which is larger. */
+/* The groups are larger than their values, so they are spread out from the last one back. */
 static float
 quantize_for_int4 (const float *x, void *bytes, gsize count)
 {
   float scale = quantize (x, bytes, count);
-  Quantized *wide = bytes;
-  memset (wide + count, 0, (rlx_round_up (count, RLX_INT4_GROUP) - count) * sizeof *wide);
-  for (gsize index = 0; index < rlx_int4_groups (count); index++, wide += RLX_INT4_GROUP) {
-    InputGroup group = { 0 };
-    EACH (i, RLX_INT4_GROUP)
-      group.values[i] = (gint8) wide[i];
-    for (gsize i = 0; i < RLX_INT4_GROUP; i += 4) {
-      group.offsets[0] = (gint16) (group.offsets[0] - wide[i] - wide[i + 1]);
-      group.offsets[1] = (gint16) (group.offsets[1] - wide[i + 2] - wide[i + 3]);
-    }
+  Quantized *values = bytes;
+  memset (values + count, 0, rlx_round_up (count, RLX_INT4_GROUP) - count);
+  for (gsize index = rlx_int4_groups (count); index--;) {
+    InputGroup group;
+    memcpy (group.values, values + index * RLX_INT4_GROUP, RLX_INT4_GROUP);
+    __m128i sums = sum_runs (_mm_add_epi16 (sum_pairs (load_block (group.values)),
+                                            sum_pairs (load_block (group.values + LONG_RUN))),
+                             TRUE);
+    sums = _mm_sub_epi16 (_mm_setzero_si128 (), sums);
+    memcpy (group.offsets, &sums, sizeof group.offsets);
     memcpy ((InputGroup *) bytes + index, &group, sizeof group);
   }
   return scale;
@@ -40,17 +38,6 @@ load_code_pairs (const RlxBlock *block, Tile tile, gsize vector, gsize group)
 {
   Sums codes = load_codes (codes_of (block, tile, vector, group));
   return (Pairs) (codes | codes << 16);
-}
-
-/* In assembly for the same reason as add_products. */
-INLINE Pairs
-add_nibble_products (Pairs sums, Inputs inputs, Pairs nibbles)
-{
-  Integers products;
-  __asm__("vpmaddubsw %2, %3, %1\n\tvpaddw %1, %0, %0"
-          : "+v"(sums), "=&v"(products)
-          : "v"(inputs), "v"(nibbles));
-  return sums;
 }
 
 INLINE const InputGroup *
@@ -82,10 +69,10 @@ add_group (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize gr
     }
     UNROLLED (row, rows) {
       const gint8 *values = input_group (block, tile, row, group)->values;
-      Inputs inputs = spread_inputs ((const Quantized *) (values + rlx_int4_place (byte, is_high)));
+      Inputs inputs = spread_inputs (values + rlx_int4_place (byte, is_high));
       UNROLLED (v, vectors)
         partial[row * vectors + v] =
-            add_nibble_products (partial[row * vectors + v], inputs, operands[v]);
+            add_pair_products (partial[row * vectors + v], (Integers) operands[v], inputs);
     }
   }
 
@@ -111,5 +98,5 @@ multiply_nibbles (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
 static void
 multiply_int4 (const RlxBlock *block)
 {
-  multiply (block, multiply_nibbles);
+  multiply (block, TILE_ROWS, multiply_nibbles);
 }

@@ -6,15 +6,25 @@
 
 #define PIECE_DEPTH 256
 #define PIECE_PANELS 4
-#define PIECE_ROWS 48
+#define PIECE_ROWS 64
 #define PIECE_PANEL_BYTES (RLX_PANEL * (sizeof (gint32) + PIECE_DEPTH))
 
-G_STATIC_ASSERT (GROUP == RLX_INT4_PANEL_GROUP);
-
 typedef guint8 Bytes __attribute__ ((vector_size (4 * LANES)));
-typedef guint16 Pairs __attribute__ ((vector_size (4 * LANES)));
 
 #define quantize_for_int4 quantize
+
+/* A vector's weights for 8 inputs, as two groups of four or one of eight. */
+INLINE void
+store_unpacked (guint8 *weights, gsize vector, Bytes first, Bytes second)
+{
+  weights += vector * LANES * GROUP;
+#if GROUP == 8
+  vst2q_u32 ((guint32 *) weights, ((uint32x4x2_t){ { (Words) first, (Words) second } }));
+#else
+  memcpy (weights, &first, sizeof first);
+  memcpy (weights + (gsize) GROUP * RLX_PANEL, &second, sizeof second);
+#endif
+}
 
 /* One group of one panel. A nibble times a step fits in a byte, so two are multiplied at once. */
 INLINE void
@@ -24,17 +34,21 @@ unpack_group (const RlxBlock *block, Tile tile, gsize group, guint8 *restrict we
     Sums codes = load_codes (codes_of (block, tile, v, group));
     Pairs pairs = (Pairs) (codes | codes << 16), steps = (pairs & 15) + 1;
     Bytes zeros = (Bytes) ((pairs >> 4) * steps * 0x0101);
-    UNROLLED (part, RLX_INT4_GROUP_BYTES / GROUP) {
-      gsize offset = part * GROUP * RLX_PANEL;
-      const guint8 *place = nibbles_of (block, tile, v, group) + offset;
-      Pairs nibbles;
-      memcpy (&nibbles, place, sizeof nibbles);
-      if (v == 0)
-        __builtin_prefetch (place + (gsize) PIECE_DEPTH / 2 * RLX_PANEL, 0, 2);
+    UNROLLED (octet, RLX_INT4_GROUP_BYTES / 8) {
+      Pairs nibbles[2];
+      UNROLLED (part, 2) {
+        const guint8 *place = nibbles_of (block, tile, v, group)
+                              + (8 * octet + part * RLX_INT4_PANEL_GROUP) * RLX_PANEL;
+        memcpy (&nibbles[part], place, sizeof (Pairs));
+        if (v == 0)
+          __builtin_prefetch (place + (gsize) PIECE_DEPTH / 2 * RLX_PANEL, 0, 2);
+      }
       UNROLLED (half, 2) {
-        Bytes unpacked = (Bytes) ((nibbles >> (half ? 4 : 0) & 0x0f0f) * steps) - zeros;
-        memcpy (weights + rlx_int4_place (part * GROUP, half) * RLX_PANEL + v * sizeof unpacked,
-                &unpacked, sizeof unpacked);
+        Bytes unpacked[2];
+        UNROLLED (part, 2)
+          unpacked[part] = (Bytes) ((nibbles[part] >> (half ? 4 : 0) & 0x0f0f) * steps) - zeros;
+        store_unpacked (weights + rlx_int4_place (8 * octet, half) * RLX_PANEL, v, unpacked[0],
+                        unpacked[1]);
       }
     }
   }

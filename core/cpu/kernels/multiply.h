@@ -1,7 +1,8 @@
 /* Products of rows and panels, in tiles whose sums stay in registers. */
 #pragma once
 
-#define UNROLLED(i, count) _Pragma ("GCC unroll 24") for (gsize i = 0; (i) < (count); (i)++)
+#include "cpu/kernels/vectors.h"
+
 #define PANEL_VECTORS (RLX_PANEL / LANES)
 #define TILE_PANELS (TILE_VECTORS / PANEL_VECTORS)
 /* A lone row would wait on each addition, so it takes more panels at a time. */
@@ -15,24 +16,18 @@ typedef struct {
   float *sums;
 } Tile;
 
-INLINE Floats
-load_floats (const float *x)
-{
-  Floats loaded;
-  memcpy (&loaded, x, sizeof loaded);
-  return loaded;
-}
-
-INLINE void
-store_floats (float *y, Floats x)
-{
-  memcpy (y, &x, sizeof x);
-}
-
 INLINE const guint8 *
 panel_of (const RlxBlock *block, Tile tile, gsize vector)
 {
   return tile.panels + vector / PANEL_VECTORS * block->panel_stride;
+}
+
+/* Where a vector's part of the int8 group that starts at input k lies. */
+INLINE const gint8 *
+weights_of (const RlxBlock *block, Tile tile, gsize vector, gsize k)
+{
+  return (const gint8 *) panel_of (block, tile, vector) + (k + sizeof (gint32)) * RLX_PANEL
+         + vector % PANEL_VECTORS * LANES * GROUP;
 }
 
 /* Where a vector's part of an int4 group starts, and its codes. */
@@ -53,83 +48,12 @@ codes_of (const RlxBlock *block, Tile tile, gsize vector, gsize group)
 }
 
 INLINE void
-multiply_floats (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize size)
-{
-  Floats sums[MOST_SUMS];
-  UNROLLED (i, rows * vectors)
-    sums[i] = (Floats){ 0 };
-#pragma GCC unroll 2
-  for (gsize k = 0; k < block->depth; k++) {
-    Floats weights[MOST_SUMS];
-    UNROLLED (v, vectors) {
-      const guint8 *place =
-          panel_of (block, tile, v) + (k * RLX_PANEL + v % PANEL_VECTORS * LANES) * size;
-      if (v % PANEL_VECTORS == 0)
-        __builtin_prefetch (place + PREFETCH_BYTES);
-      if (size == sizeof (float))
-        memcpy (&weights[v], place, sizeof (Floats));
-      else
-        weights[v] = load_halves ((const guint16 *) place);
-    }
-    UNROLLED (i, rows * vectors)
-      sums[i] += ((const float *) (tile.input + i / vectors * block->input_stride))[k]
-                 * weights[i % vectors];
-  }
-  UNROLLED (i, rows * vectors) {
-    Floats sum = sums[i];
-    memcpy (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES, &sum, sizeof sum);
-  }
-}
-
-INLINE void
 store_sums (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, const Sums *sums)
 {
   UNROLLED (i, rows * vectors) {
     Floats sum = __builtin_convertvector(sums[i], Floats);
     memcpy (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES, &sum, sizeof sum);
   }
-}
-
-INLINE void
-multiply_integers (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
-{
-  Sums sums[MOST_SUMS];
-  UNROLLED (i, rows * vectors) {
-    Sums totals;
-    memcpy (&totals, panel_of (block, tile, i % vectors) + i % PANEL_VECTORS * sizeof totals,
-            sizeof totals);
-    sums[i] = totals * -INPUT_OFFSET;
-  }
-  /* Not unrolled, as GCC then spills the sums. */
-  for (gsize k = 0; k < block->depth; k += GROUP) {
-    Weights weights[MOST_SUMS];
-    UNROLLED (v, vectors) {
-      const guint8 *place = panel_of (block, tile, v) + (k + sizeof (gint32)) * RLX_PANEL
-                            + v % PANEL_VECTORS * LANES * GROUP;
-      if (v % PANEL_VECTORS == 0)
-        __builtin_prefetch (place + PREFETCH_BYTES);
-      weights[v] = load_weights ((const gint8 *) place);
-    }
-    UNROLLED (row, rows) {
-      Inputs inputs =
-          spread_inputs ((const Quantized *) (tile.input + row * block->input_stride) + k);
-      UNROLLED (v, vectors)
-        sums[row * vectors + v] = add_products (sums[row * vectors + v], inputs, weights[v]);
-    }
-  }
-  store_sums (block, tile, rows, vectors, sums);
-}
-
-INLINE void
-multiply_singles (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
-{
-  multiply_floats (block, tile, rows, vectors, sizeof (float));
-}
-
-INLINE void
-multiply_halves (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
-{
-  multiply_floats (block, tile, rows, vectors, sizeof (guint16));
 }
 
 /* It is inlined, with constants for the rows and vectors. */
@@ -144,18 +68,19 @@ tile_at (const RlxBlock *block, gsize row, gsize panel)
 }
 
 INLINE void
-multiply_panels (const RlxBlock *block, gsize first, gsize panels, TileFunc multiply_tile)
+multiply_panels (const RlxBlock *block, gsize first, gsize panels, gsize rows,
+                 TileFunc multiply_tile)
 {
   gsize row = 0;
-  for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-    multiply_tile (block, tile_at (block, row, first), TILE_ROWS, panels * PANEL_VECTORS);
-  UNROLLED (rest, TILE_ROWS)
+  for (; row + rows <= block->rows; row += rows)
+    multiply_tile (block, tile_at (block, row, first), rows, panels * PANEL_VECTORS);
+  UNROLLED (rest, rows)
     if (rest && block->rows - row == rest)
       multiply_tile (block, tile_at (block, row, first), rest, panels * PANEL_VECTORS);
 }
 
 INLINE void
-multiply (const RlxBlock *shared, TileFunc multiply_tile)
+multiply (const RlxBlock *shared, gsize tile_rows, TileFunc multiply_tile)
 {
   /* A copy, which the compiler knows that no store changes. */
   const RlxBlock block = *shared;
@@ -163,27 +88,9 @@ multiply (const RlxBlock *shared, TileFunc multiply_tile)
   for (; block.rows == 1 && panel + LONE_ROW_PANELS <= block.panel_count; panel += LONE_ROW_PANELS)
     multiply_tile (&block, tile_at (&block, 0, panel), 1, (gsize) LONE_ROW_PANELS * PANEL_VECTORS);
   for (; TILE_PANELS > 1 && panel + TILE_PANELS <= block.panel_count; panel += TILE_PANELS)
-    multiply_panels (&block, panel, TILE_PANELS, multiply_tile);
+    multiply_panels (&block, panel, TILE_PANELS, tile_rows, multiply_tile);
   for (; TILE_PANELS > 2 && panel + 2 <= block.panel_count; panel += 2)
-    multiply_panels (&block, panel, 2, multiply_tile);
+    multiply_panels (&block, panel, 2, tile_rows, multiply_tile);
   for (; panel < block.panel_count; panel++)
-    multiply_panels (&block, panel, 1, multiply_tile);
-}
-
-static void
-multiply_f32 (const RlxBlock *block)
-{
-  multiply (block, multiply_singles);
-}
-
-static void
-multiply_f16 (const RlxBlock *block)
-{
-  multiply (block, multiply_halves);
-}
-
-static void
-multiply_int8 (const RlxBlock *block)
-{
-  multiply (block, multiply_integers);
+    multiply_panels (&block, panel, 1, tile_rows, multiply_tile);
 }

@@ -1,7 +1,6 @@
 /* One token of RWKV-7's recurrence. */
 #pragma once
 
-#include "cpu/kernels/multiply.h"
 #include "cpu/kernels/rows.h"
 
 #define STRIP_VECTORS 4
@@ -12,14 +11,6 @@ typedef struct {
   const float *receptance;
   float inverse_square; /* 1 / |erase|^2, as the update uses that direction twice */
 } Channels;
-
-INLINE Floats
-load_some (const float *values, gsize lanes)
-{
-  Floats loaded = { 0 };
-  memcpy (&loaded, values, lanes * sizeof (float));
-  return loaded;
-}
 
 /* Values are independent, so a strip of them goes through all keys in registers. */
 INLINE void

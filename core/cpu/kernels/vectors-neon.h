@@ -1,4 +1,4 @@
-/* NEON, with or without the dot-product extension. */
+/* NEON, with or without the extensions for dot products, f16 products and i8mm. */
 #pragma once
 
 #include <arm_neon.h>
@@ -8,13 +8,35 @@
 #define LANES 4
 #define TILE_ROWS 5
 #define TILE_VECTORS 4
-#define GROUP 4
 #define INPUT_OFFSET 0
+
+#ifdef __ARM_FEATURE_FP16_FML
+#define MULTIPLIES_HALVES
+#endif
+#ifdef __ARM_FEATURE_MATMUL_INT8
+#define MULTIPLIES_SQUARES
+#define GROUP 8
+#else
+#define GROUP 4
+#endif
 
 typedef float32x4_t Floats;
 typedef int32x4_t Sums;
+typedef uint32x4_t Words;
+typedef uint16x8_t Pairs;
 typedef gint8 Quantized;
 typedef int8x16_t Weights, Inputs;
+
+#define max_floats vmaxq_f32
+#define min_floats vminq_f32
+#define max_sums vmaxq_s32
+
+INLINE void
+store_bytes (Quantized *bytes, Sums x)
+{
+  int8x8_t narrow = vmovn_s16 (vcombine_s16 (vmovn_s32 (x), vdup_n_s16 (0)));
+  memcpy (bytes, &narrow, LANES);
+}
 
 INLINE Floats
 load_halves (const guint16 *halves)

@@ -12,8 +12,37 @@
 
 typedef float Floats __attribute__ ((vector_size (16)));
 typedef gint32 Sums __attribute__ ((vector_size (16)));
+typedef guint32 Words __attribute__ ((vector_size (16)));
+typedef guint16 Pairs __attribute__ ((vector_size (16)));
 typedef gint8 Quantized;
 typedef const gint8 *Weights, *Inputs;
+
+INLINE Floats
+max_floats (Floats x, Floats y)
+{
+  UNROLLED (lane, LANES)
+    x[lane] = x[lane] < y[lane] ? y[lane] : x[lane];
+  return x;
+}
+
+INLINE Floats
+min_floats (Floats x, Floats y)
+{
+  return -max_floats (-x, -y);
+}
+
+INLINE Sums
+max_sums (Sums x, Sums y)
+{
+  return x ^ ((x ^ y) & (x < y));
+}
+
+INLINE void
+store_bytes (Quantized *bytes, Sums x)
+{
+  UNROLLED (lane, LANES)
+    bytes[lane] = (Quantized) x[lane];
+}
 
 INLINE Floats
 load_halves (const guint16 *halves)

@@ -7,7 +7,7 @@ import pytest
 from support import BUILD, ROOT, json_lines, punctuate, run
 
 FOLDER = BUILD / "aarch64"
-CORES = {"cortex-a53": "neon", "cortex-a76": "neon-dotprod"}
+CORES = {"cortex-a53": "neon", "cortex-a76": "neon-dotprod", "max": "neon-i8mm"}
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +24,24 @@ def emulate():
     return start
 
 
-def test_every_kernel_agrees_with_the_reference(emulate):
-    results = json_lines(emulate("cortex-a76", "tools/rlx", "check", "--device", "cpu", "--json"))
-    assert {result["kernels"] for result in results} == {"neon-dotprod", "neon", "plain"}
+@pytest.mark.parametrize(
+    ("core", "newer"),
+    [("cortex-a76", []), pytest.param("max", ["neon-i8mm", "neon-f16"], marks=pytest.mark.slow)],
+)
+def test_every_kernel_agrees_with_the_reference(emulate, core, newer):
+    results = json_lines(emulate(core, "tools/rlx", "check", "--device", "cpu", "--json"))
+    assert {result["kernels"] for result in results} == {*newer, "neon-dotprod", "neon", "plain"}
     assert all(result["passed"] for result in results)
+
+
+def test_products_are_right_for_extreme_values(emulate):
+    assert "not ok" not in emulate("max", "tests/test-core_cpu_products")
+
+
+@pytest.mark.parametrize(("disabled", "kernels"), [("i8mm", "neon-f16"), ("f16", "neon-dotprod")])
+def test_an_extension_can_be_turned_off(emulate, disabled, kernels):
+    devices = emulate("max", "tools/rlx", "devices", "--json", env={"RLX_DISABLE": disabled})
+    assert json_lines(devices)[0]["kernels"] == kernels
 
 
 @pytest.mark.parametrize("core", CORES)
