@@ -33,7 +33,7 @@ typedef struct {
   char *name;
   char *kind;       /* "cpu", "discrete", "integrated", "virtual", "software" or "other" */
   char *kernels;    /* the fastest kernels that rlx has for it */
-  gboolean is_auto; /* whether "auto" picks it */
+  gboolean is_auto; /* whether "auto" picks it, for a model that is not tuned */
 } RlxDeviceInfo;
 
 /* The usable devices, as an array that owns its RlxDeviceInfo. */
@@ -505,6 +505,48 @@ typedef void (*RlxCheckFunc) (const RlxCheckResult *result, gpointer data);
 /* Compares every kernel variant with the reference, on one device or (NULL) on all. A wrong result
  * is reported; only a device that cannot run is an error. */
 RLX_API gboolean rlx_check (const char *device, RlxCheckFunc report, gpointer data, GError **error);
+
+/* Tuning */
+
+#define RLX_TUNE_STEPS 2
+
+/* One way to run a model. */
+typedef struct {
+  const char *model;
+  guint layers, timed_layers; /* a large model is timed on its first layers alone */
+  const char *device;         /* "cpu" or "vulkan:N" */
+  const char *kernels;
+  const char *precision;
+  const char *steps[RLX_TUNE_STEPS]; /* such as "1 word"; the second may be NULL */
+  double ms[RLX_TUNE_STEPS];
+  gboolean is_timed;
+  const char *fault; /* why it is not timed; NULL if no time was left */
+  gboolean wins_on_device;
+  gboolean wins;
+} RlxTuneResult;
+
+typedef void (*RlxTuneFunc) (const RlxTuneResult *result, gpointer data);
+
+/* Times the models in each way that "auto" could run them, for about so many seconds at most.
+ * Models that are opened later, in any process, follow the winners. The list ends in NULL; without
+ * one, the built-in and cached models are tuned. The function is optional, and is called at the
+ * end. */
+RLX_API gboolean rlx_tune (const char *const *models, guint seconds, RlxTuneFunc report,
+                           gpointer data, GError **error);
+
+/* The file of the winners, whether or not it exists. NULL if RLX_TUNING is empty. */
+RLX_API char *rlx_tuning_path (void);
+
+typedef struct {
+  char *model; /* as it was named when it was tuned */
+  char *device;
+  char *kernels;
+  char *precision;
+} RlxTunedInfo;
+
+/* The winners in force, as an array that owns its RlxTunedInfo. If the record is absent, damaged or
+ * stale, the error is RLX_ERROR_NOT_FOUND, RLX_ERROR_DAMAGED or RLX_ERROR_UNSUPPORTED. */
+RLX_API GPtrArray *rlx_list_tuned (GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxModel, rlx_model_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RlxDecoder, rlx_decoder_free)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support import MINILM, json_lines, rlx
@@ -5,6 +7,9 @@ from support.skips import StrictSkips
 
 # Software Vulkan takes minutes to compile every shader, on one core.
 LONGEST_TEST = "test_every_shader_agrees_with_plain_c"
+
+# What "auto" takes must not depend on whether this machine is tuned.
+os.environ["RLX_TUNING"] = ""
 
 
 def pytest_addoption(parser):

@@ -86,6 +86,17 @@ executable(
 )
 
 executable(
+  'test-core_runtime_tune',
+  'core/runtime/tune.c',
+  dependencies: internals,
+  link_args: [
+    '-Wl,--wrap=rlx_bench_run,--wrap=g_get_monotonic_time,--wrap=rlx_free_memory',
+    '-Wl,--wrap=rlx_vk_instance_new,--wrap=rlx_vk_instance_unref,--wrap=rlx_vk_backend_new',
+    '-Wl,--wrap=rlx_vk_gpu_count,--wrap=rlx_vk_gpu_info,--wrap=rlx_vk_gpu_variants',
+  ],
+)
+
+executable(
   'test-tools_subtitle_words',
   'tools/subtitle-words.c',
   '../tools/command/subtitles/entities.c',

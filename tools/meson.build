@@ -25,6 +25,7 @@ rlx_command = executable(
   'command/subtitles/times.c',
   'command/subtitles/words.c',
   'command/subtitles/writer.c',
+  'command/tune.c',
   dependencies: [rlx, cjson, downloader, system_libraries],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),

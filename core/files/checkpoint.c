@@ -138,6 +138,28 @@ rlx_checkpoint_config (const RlxCheckpoint *checkpoint)
   return checkpoint->section ? checkpoint->section : checkpoint->config;
 }
 
+static guint
+cap_setting (cJSON *object, const char *key, guint most)
+{
+  cJSON *setting = cJSON_GetObjectItemCaseSensitive (object, key);
+  guint64 size = 0;
+  if (!rlx_json_to_size (setting, G_MAXUINT, &size))
+    return 0;
+  cJSON_SetNumberHelper (setting, (double) MIN (size, most));
+  return size;
+}
+
+guint
+rlx_checkpoint_cap (RlxCheckpoint *checkpoint, const char *key, guint most)
+{
+  guint largest = cap_setting (checkpoint->config, key, most);
+  for (cJSON *section = checkpoint->config->child; section; section = section->next) {
+    guint size = cJSON_IsObject (section) ? cap_setting (section, key, most) : 0;
+    largest = MAX (largest, size);
+  }
+  return largest;
+}
+
 void
 rlx_checkpoint_enter_section (RlxCheckpoint *checkpoint, const char *key)
 {

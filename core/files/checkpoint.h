@@ -49,6 +49,9 @@ const RlxSafetensors *rlx_checkpoint_weights (const RlxCheckpoint *checkpoint);
 const RlxFormat *rlx_checkpoint_packed_format (const RlxCheckpoint *checkpoint);
 
 const cJSON *rlx_checkpoint_config (const RlxCheckpoint *checkpoint);
+/* Lowers a whole number in config.json and in its sections, so that random weights make a smaller
+ * model. Returns the largest that it was, or 0 if there is none. */
+guint rlx_checkpoint_cap (RlxCheckpoint *checkpoint, const char *key, guint most);
 /* Makes an object within config.json the one that settings are read from; NULL goes back. */
 void rlx_checkpoint_enter_section (RlxCheckpoint *checkpoint, const char *key);
 /* A setting that must be there, from least to most. */

@@ -100,6 +100,29 @@ rlx_hub_find_snapshot (const char *name)
   return g_file_test (snapshot, G_FILE_TEST_IS_DIR) ? g_steal_pointer (&snapshot) : NULL;
 }
 
+static int
+compare_ids (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
+}
+
+GPtrArray *
+rlx_hub_list_cached (void)
+{
+  GPtrArray *ids = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *cache = hub_cache ();
+  g_autoptr (GDir) folder = g_dir_open (cache, 0, NULL);
+  for (const char *name = NULL; folder && (name = g_dir_read_name (folder));) {
+    if (!g_str_has_prefix (name, "models--"))
+      continue;
+    GString *id = g_string_new (name + strlen ("models--"));
+    g_string_replace (id, "--", "/", 0);
+    g_ptr_array_add (ids, g_string_free (id, FALSE));
+  }
+  g_ptr_array_sort (ids, compare_ids);
+  return ids;
+}
+
 enum {
   PART_REPOSITORY = 1,
   PART_ID,

@@ -1,10 +1,11 @@
 /* Times steps through the runner, as the jobs submit them. */
+#include "runtime/bench.h"
+
 #include <stdlib.h>
 
 #include "base/common.h"
 #include "plan/timings.h"
 #include "rlx.h"
-#include "runtime/model.h"
 
 /* A GPU takes a while to raise its clock. */
 #define WARM_UP_MICROSECONDS 200000
@@ -26,6 +27,7 @@ typedef struct {
   RlxTimings steps, front_end;
   guint position;
   GArray *profile; /* of all steps, end to end; NULL unless that is wanted */
+  GArray *kept;    /* receives the next step's results, unless it is NULL */
 } Bench;
 
 /* Spectrograms are timed in the first steps. Later steps change a value in each row of the last, as
@@ -70,6 +72,14 @@ make_input (Bench *bench)
   return g_get_monotonic_time ();
 }
 
+static void
+keep_results (Bench *bench, const float *results, gsize count)
+{
+  if (bench->kept)
+    g_array_append_vals (g_array_set_size (bench->kept, 0), results, count);
+  bench->kept = NULL;
+}
+
 /* Its stem and its encoder, with nothing in the rings. The streams take turns. */
 static gboolean
 time_parakeet (Bench *bench, GError **error)
@@ -87,6 +97,7 @@ time_parakeet (Bench *bench, GError **error)
         rlx_parakeet_encode (bench->model, bench->streams->pdata[i], &chunk, error);
     if (!rows)
       return FALSE;
+    keep_results (bench, rows, (gsize) bench->tokens * rlx_plan_result (bench->model->plan).width);
   }
   rlx_timings_add (&bench->steps, start);
   return TRUE;
@@ -122,6 +133,7 @@ time_step (Bench *bench, GError **error)
   for (guint i = 0; i < count; i++)
     done &= rlx_stream_wait (bench->streams->pdata[i], done ? error : NULL);
   rlx_timings_add (&bench->steps, start);
+  keep_results (bench, bench->results, bench->sequences * bench->results_a_sequence);
   return done;
 }
 
@@ -139,8 +151,21 @@ time_steps (Bench *bench, guint least_steps, gint64 microseconds, GError **error
   return TRUE;
 }
 
+/* The decoder's results depend on the caches that the encoder fills. */
 static gboolean
-measure (Bench *bench, RlxStats *stats, GError **error)
+hear_noise (Bench *bench, GError **error)
+{
+  g_autofree float *noise = g_new (float, RLX_SAMPLE_RATE);
+  for (guint i = 0; i < RLX_SAMPLE_RATE; i++)
+    noise[i] = (float) g_rand_int (bench->random) * 0x1p-32F - 0.5F;
+  for (guint i = 0; i < bench->streams->len; i++)
+    if (!rlx_whisper_encode (bench->model, bench->streams->pdata[i], noise, RLX_SAMPLE_RATE, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+measure (Bench *bench, const RlxBenchRun *run, RlxStats *stats, GError **error)
 {
   /* If the plan has state, each sequence needs its own stream. Otherwise one stream takes all. */
   for (guint i = 0; i < bench->sequences; i++) {
@@ -148,13 +173,17 @@ measure (Bench *bench, RlxStats *stats, GError **error)
     if (i == 0 || bench->model->plan->slot_size)
       g_ptr_array_add (bench->streams, rlx_stream_new (bench->model->loaded));
   }
+  if (run->results && bench->model->task == RLX_TASK_TRANSCRIBE_WHISPER
+      && run->part == RLX_WHISPER_DECODER) {
+    if (!hear_noise (bench, error))
+      return FALSE;
+  }
   /* The first step compiles and records. */
   if (!time_step (bench, error))
     return FALSE;
-  if (!time_steps (bench, 0, WARM_UP_MICROSECONDS, error))
+  if (!time_steps (bench, 0, run->warm_up_microseconds, error))
     return FALSE;
-  if (!time_steps (bench, LEAST_TIMED_STEPS,
-                   bench->profile ? PROFILED_MICROSECONDS : TIMED_MICROSECONDS, error))
+  if (!time_steps (bench, run->least_steps, run->timed_microseconds, error))
     return FALSE;
 
   RlxStats front_end = { 0 };
@@ -166,12 +195,11 @@ measure (Bench *bench, RlxStats *stats, GError **error)
   return TRUE;
 }
 
-static gboolean
-run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArray *profile,
-           GError **error)
+gboolean
+rlx_bench_run (const RlxModel *model, const RlxBenchRun *run, RlxStats *stats, GError **error)
 {
-  guint part = model->task == RLX_TASK_TRANSCRIBE_WHISPER ? RLX_WHISPER_DECODER : 0;
-  const RlxPlan *plan = rlx_plan_part (model->plan, part);
+  guint sequences = run->sequences, tokens = run->tokens;
+  const RlxPlan *plan = rlx_plan_part (model->plan, run->part);
   gsize sample_count =
       rlx_plan_reads_ids (plan) ? 0 : (gsize) MIN (tokens, RLX_MAX_STEP_TOKENS) * RLX_SAMPLE_RATE;
   if (model->task == RLX_TASK_TRANSCRIBE_PARAKEET)
@@ -191,12 +219,12 @@ run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArr
   g_autoptr (GArray) input = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autofree guint *lengths = g_new (guint, sequences);
   g_autofree guint *extents = g_new0 (guint, sequences);
-  g_autofree float *results = g_try_new (float, sequences *rows *rlx_plan_result (plan).width);
+  g_autofree float *results = g_try_new0 (float, sequences *rows *rlx_plan_result (plan).width);
   if (!results)
     return rlx_fail (error, RLX_ERROR_DEVICE, "out of memory for the results of %u sequences",
                      sequences);
   Bench bench = { .model = model,
-                  .part = part,
+                  .part = run->part,
                   .random = random,
                   .streams = streams,
                   .sequences = sequences,
@@ -207,8 +235,25 @@ run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArr
                   .extents = extents,
                   .results = results,
                   .results_a_sequence = rows * rlx_plan_result (plan).width,
-                  .profile = profile };
-  return measure (&bench, stats, error);
+                  .profile = run->profile,
+                  .kept = run->results };
+  return measure (&bench, run, stats, error);
+}
+
+static gboolean
+run_bench (RlxModel *model, guint sequences, guint tokens, RlxStats *stats, GArray *profile,
+           GError **error)
+{
+  RlxBenchRun run = {
+    .sequences = sequences,
+    .tokens = tokens,
+    .part = model->task == RLX_TASK_TRANSCRIBE_WHISPER ? RLX_WHISPER_DECODER : 0,
+    .warm_up_microseconds = WARM_UP_MICROSECONDS,
+    .timed_microseconds = profile ? PROFILED_MICROSECONDS : TIMED_MICROSECONDS,
+    .least_steps = LEAST_TIMED_STEPS,
+    .profile = profile,
+  };
+  return rlx_bench_run (model, &run, stats, error);
 }
 
 gboolean

@@ -5,6 +5,7 @@
 #include "base/common.h"
 #include "cpu/cpu.h"
 #include "rlx.h"
+#include "runtime/machine.h"
 
 /* Integrated GPUs with fewer exist only to drive a display. */
 #define LEAST_UNITS 6
@@ -39,6 +40,38 @@ find_best_gpu (const RlxVkInstance *instance, gboolean needs_merit, guint *index
   return least_rank > 0;
 }
 
+gboolean
+rlx_device_guess_gpu (const RlxVkInstance *instance, guint *index)
+{
+  return find_best_gpu (instance, TRUE, index);
+}
+
+static gboolean
+parse_gpu_index (const char *name, guint64 *index)
+{
+  return g_str_has_prefix (name, "vulkan:")
+         && g_ascii_string_to_unsigned (name + strlen ("vulkan:"), 10, 0, G_MAXUINT, index, NULL);
+}
+
+/* Takes the instance if the winner is a GPU. */
+static gboolean
+follow_tuning (RlxDevice *device, RlxVkInstance **instance, const RlxTunedModel *tuned)
+{
+  g_autofree char *gpus = rlx_describe_gpus (*instance);
+  if (!g_str_equal (gpus, tuned->gpus))
+    return FALSE;
+  const char *winner = g_array_index (tuned->choices, RlxChoice, 0).device;
+  guint64 index = 0;
+  if (parse_gpu_index (winner, &index) && *instance && index < rlx_vk_gpu_count (*instance)) {
+    device->instance = g_steal_pointer (instance);
+    device->index = index;
+  } else if (!g_str_equal (winner, "cpu")) {
+    return FALSE;
+  }
+  device->reason = g_strdup ("\"rlx tune\" found it fastest");
+  return TRUE;
+}
+
 static char *
 explain_cpu (const RlxVkInstance *instance)
 {
@@ -47,18 +80,20 @@ explain_cpu (const RlxVkInstance *instance)
     return g_strdup ("no GPU offers Vulkan 1.1");
   RlxGpuInfo gpu = rlx_vk_gpu_info (instance, index, 0);
   return g_strdup_printf ("vulkan:%u (%s) is %s", index, gpu.name,
-                          gpu.rank ? "a small GPU, likely slower; \"rlx bench\" compares the two"
+                          gpu.rank ? "a small GPU, likely slower; \"rlx tune\" compares the two"
                                    : "software, and slower");
 }
 
 static gboolean
-find_fastest (RlxDevice *device, GError **error)
+find_fastest (RlxDevice *device, const RlxTunedModel *tuned, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   g_autoptr (RlxVkInstance) instance = rlx_vk_instance_new (&cause);
   if (cause && cause->code != RLX_ERROR_NOT_FOUND)
     return rlx_fail (error, RLX_ERROR_DEVICE, "Vulkan does not start: %s", cause->message);
-  if (!find_best_gpu (instance, TRUE, &device->index)) {
+  if (tuned && follow_tuning (device, &instance, tuned))
+    return TRUE;
+  if (!rlx_device_guess_gpu (instance, &device->index)) {
     device->reason = cause ? g_strdup (cause->message) : explain_cpu (instance);
     return TRUE;
   }
@@ -72,10 +107,7 @@ find_named_gpu (RlxDevice *device, const char *name, GError **error)
 {
   guint64 index = 0;
   gboolean any = g_str_equal (name, "vulkan");
-  if (!any
-      && !(g_str_has_prefix (name, "vulkan:")
-           && g_ascii_string_to_unsigned (name + strlen ("vulkan:"), 10, 0, G_MAXUINT, &index,
-                                          NULL)))
+  if (!any && !parse_gpu_index (name, &index))
     return rlx_fail (error, RLX_ERROR_SETTING,
                      "device \"%s\" is unknown; choose auto, cpu, vulkan or vulkan:N", name);
 
@@ -99,15 +131,22 @@ find_named_gpu (RlxDevice *device, const char *name, GError **error)
 }
 
 gboolean
-rlx_device_find (RlxDevice *device, const char *name, GError **error)
+rlx_device_find_tuned (RlxDevice *device, const char *name, const RlxTunedModel *tuned,
+                       GError **error)
 {
   *device = (RlxDevice){ 0 };
   if (g_str_equal (name, "auto"))
-    return find_fastest (device, error);
+    return find_fastest (device, tuned, error);
   device->reason = g_strdup ("it was asked for");
   if (g_str_equal (name, "cpu"))
     return TRUE;
   return find_named_gpu (device, name, error);
+}
+
+gboolean
+rlx_device_find (RlxDevice *device, const char *name, GError **error)
+{
+  return rlx_device_find_tuned (device, name, NULL, error);
 }
 
 void
@@ -137,7 +176,7 @@ rlx_list_devices (GError **error)
     return NULL;
   g_autoptr (RlxVkInstance) instance = rlx_vk_instance_new (NULL);
   guint best = G_MAXUINT;
-  gboolean prefers_gpu = find_best_gpu (instance, TRUE, &best);
+  gboolean prefers_gpu = rlx_device_guess_gpu (instance, &best);
 
   GPtrArray *devices = g_ptr_array_new_with_free_func (free_device_info);
   RlxDeviceInfo info = { g_strdup ("cpu"), rlx_cpu_name (), g_strdup ("cpu"),

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
   SharedModel *unloaded; /* NULL once the registry has taken it */
+  const RlxTunedModel *tuned;
   const gint *cancelled;
 } Opening;
 
@@ -74,28 +75,47 @@ memory_needed (const RlxModel *model, const RlxFormat *format)
   return rlx_format_bytes (format, count) + count / 4;
 }
 
+static gboolean
+fits (const RlxModel *model, const RlxFormat *format, const RlxOptions *options, guint64 room)
+{
+  g_autofree char *key = sharing_key (model, format, options);
+  return options->random_weights || rlx_registry_has (key) || memory_needed (model, format) <= room;
+}
+
 /* The first format that the options allow and that fits in the room, or NULL. */
 static const RlxFormat *
 find_fitting_format (const RlxModel *model, const RlxOptions *options, guint64 room)
 {
   const RlxFormat *format = rlx_model_format (model, options);
-  while (format && !options->random_weights) {
-    g_autofree char *key = sharing_key (model, format, options);
-    if (rlx_registry_has (key) || memory_needed (model, format) <= room)
-      break;
+  while (format && !fits (model, format, options, room))
     format = options->precision == RLX_PRECISION_AUTO ? format->smaller : NULL;
-  }
   return format;
+}
+
+/* A model is tuned for one use, and may now have another, for which int8 is too coarse. */
+static gboolean
+is_accurate (const RlxModel *model, const RlxFormat *format, const RlxOptions *options)
+{
+  if (rlx_checkpoint_packed_format (model->checkpoint))
+    return format == rlx_checkpoint_packed_format (model->checkpoint);
+  if (format == RLX_INT8)
+    return rlx_suits_int8 (model->checkpoint, options);
+  return format != RLX_INT4;
 }
 
 /* A precision that was asked for is tried whatever the estimate says. */
 static gboolean
-choose_format (RlxModel *model, const RlxOptions *options, GError **error)
+choose_format (RlxModel *model, const RlxOptions *options, const RlxChoice *tuned, GError **error)
 {
   const RlxFormat *wanted = model->format = rlx_model_format (model, options);
   if (options->precision != RLX_PRECISION_AUTO)
     return TRUE;
   guint64 room = rlx_runner_free_memory (model->runner);
+  if (tuned && is_accurate (model, tuned->format, options)
+      && fits (model, tuned->format, options, room)) {
+    model->format = tuned->format;
+    return TRUE;
+  }
   model->format = find_fitting_format (model, options, room);
   if (model->format == wanted)
     return TRUE;
@@ -136,17 +156,37 @@ obtain_model (Opening *opening, const RlxOptions *options, GError **error)
   model->checkpoint = rlx_checkpoint_new (model->folder, error);
   if (!model->checkpoint)
     return NULL;
-  if (!choose_format (model, options, error))
+  const RlxSharedRunner *runner = opening->unloaded->runner;
+  const RlxChoice *tuned = rlx_tuned_model_choice (opening->tuned, runner->device, runner->gpus);
+  if (!choose_format (model, options, tuned, error))
     return NULL;
   g_autofree char *key = sharing_key (model, model->format, options);
   return (SharedModel *) rlx_registry_obtain (key, load_model, opening, opening->cancelled, error);
 }
 
+/* The record, if it is in force, and in it the folder's model. Either may be NULL. */
+static RlxTuning *
+read_tuning (const char *folder, const RlxOptions *options, const RlxTunedModel **tuned)
+{
+  RlxFeatures allowed = 0;
+  g_autoptr (GError) cause = NULL;
+  RlxTuning *tuning =
+      rlx_features_allowed (&allowed, NULL) ? rlx_tuning_read (NULL, allowed, &cause) : NULL;
+  g_autofree char *key = tuning ? rlx_tuning_key (folder, NULL) : NULL;
+  *tuned = rlx_tuning_find (tuning, key);
+  if (cause && cause->code != RLX_ERROR_NOT_FOUND && options->notice) {
+    g_autofree char *message = g_strdup_printf ("%s; it is ignored", cause->message);
+    options->notice (FALSE, message, options->notice_data);
+  }
+  return tuning;
+}
+
 static RlxModel *
 open_on_runner (const char *name, const char *folder, RlxSharedRunner *runner,
-                const RlxOptions *options, const gint *cancelled, GError **error)
+                const RlxTunedModel *tuned, const RlxOptions *options, const gint *cancelled,
+                GError **error)
 {
-  Opening opening = { new_model (name, folder, runner, options), cancelled };
+  Opening opening = { new_model (name, folder, runner, options), tuned, cancelled };
   SharedModel *found = obtain_model (&opening, options, error);
   if (opening.unloaded)
     free_model (&opening.unloaded->shared);
@@ -163,10 +203,12 @@ open_on_device (const char *name, const RlxOptions *options, const gint *cancell
   g_autofree char *folder = rlx_model_locate (name, error);
   if (!folder)
     return NULL;
-  RlxSharedRunner *runner = rlx_shared_runner_obtain (options, cancelled, error);
+  const RlxTunedModel *tuned = NULL;
+  G_GNUC_UNUSED g_autoptr (RlxTuning) tuning = read_tuning (folder, options, &tuned);
+  RlxSharedRunner *runner = rlx_shared_runner_obtain (options, tuned, cancelled, error);
   if (!runner)
     return NULL;
-  RlxModel *model = open_on_runner (name, folder, runner, options, cancelled, error);
+  RlxModel *model = open_on_runner (name, folder, runner, tuned, options, cancelled, error);
   rlx_shared_unref (&runner->shared);
   g_autofree char *warning = model ? rlx_describe_unfetched (model, name) : NULL;
   if (warning && options->notice)
@@ -214,7 +256,9 @@ rlx_model_open_beside (const RlxModel *model, const char *name, const gint *canc
   g_autofree char *folder = rlx_model_locate (name, error);
   if (!folder)
     return NULL;
-  return open_on_runner (name, folder, first->runner, &first->options, cancelled, error);
+  const RlxTunedModel *tuned = NULL;
+  G_GNUC_UNUSED g_autoptr (RlxTuning) tuning = read_tuning (folder, &first->options, &tuned);
+  return open_on_runner (name, folder, first->runner, tuned, &first->options, cancelled, error);
 }
 
 RlxModel *
@@ -253,7 +297,7 @@ rlx_model_check_support (const char *folder, GError **error)
   g_return_val_if_fail (folder != NULL, FALSE);
   const RlxOptions encoding = { .device = "cpu", .threads = 1 };
   const RlxOptions decoding = { .transcribe = TRUE, .generate = TRUE };
-  RlxSharedRunner *runner = rlx_shared_runner_obtain (&encoding, NULL, error);
+  RlxSharedRunner *runner = rlx_shared_runner_obtain (&encoding, NULL, NULL, error);
   if (!runner)
     return FALSE;
   g_autoptr (GError) as_encoder = find_refusal (folder, runner, &encoding);
@@ -271,14 +315,18 @@ rlx_model_fits (const char *name, const RlxOptions *options)
   quiet.notice = NULL;
   g_autofree char *folder = rlx_model_locate (name, NULL);
   g_autoptr (RlxCheckpoint) checkpoint = folder ? rlx_checkpoint_new (folder, NULL) : NULL;
-  RlxSharedRunner *runner = checkpoint ? rlx_shared_runner_obtain (&quiet, NULL, NULL) : NULL;
+  if (!checkpoint)
+    return TRUE;
+  const RlxTunedModel *tuned = NULL;
+  G_GNUC_UNUSED g_autoptr (RlxTuning) tuning = read_tuning (folder, &quiet, &tuned);
+  RlxSharedRunner *runner = rlx_shared_runner_obtain (&quiet, tuned, NULL, NULL);
   if (!runner)
     return TRUE;
   RlxModel model = { .folder = folder, .checkpoint = checkpoint, .runner = runner->runner };
-  gboolean fits =
+  gboolean has_room =
       find_fitting_format (&model, &quiet, rlx_runner_free_memory (model.runner)) != NULL;
   rlx_shared_unref (&runner->shared);
-  return fits;
+  return has_room;
 }
 
 gboolean

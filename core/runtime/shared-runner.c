@@ -3,22 +3,33 @@
 #include "runtime/shared-runner.h"
 
 #include "base/common.h"
-#include "cpu/cpu.h"
 #include "runtime/device.h"
+#include "runtime/machine.h"
+#include "runtime/variants.h"
 
 typedef struct {
   const char *name;
   RlxFeatures allowed;
   guint threads;
+  const RlxTunedModel *tuned;
   const gint *cancelled;
-  const RlxDevice *device; /* once it is found */
+  const char *key;
 } Request;
+
+/* What a request has come to. */
+typedef struct {
+  RlxVariant variant;
+  guint threads;
+  const char *device, *gpus;
+} Start;
 
 static void
 free_runner (RlxShared *shared)
 {
   RlxSharedRunner *self = (RlxSharedRunner *) shared;
   rlx_runner_free (self->runner);
+  g_free (self->device);
+  g_free (self->gpus);
   g_datalist_clear (&self->reasons);
   g_free (self);
 }
@@ -32,62 +43,80 @@ is_lost (const RlxShared *shared)
 static RlxShared *
 start_device (gpointer data, GError **error)
 {
-  const Request *request = data;
-  const RlxDevice *device = request->device;
-  RlxVkOptions options = { .index = device->index, .allowed = request->allowed };
-  RlxBackend *backend = device->instance
-                            ? rlx_vk_backend_new (device->instance, &options, error)
-                            : rlx_cpu_backend_new (request->allowed, 0, request->threads);
-  if (!backend) {
-    g_prefix_error (error, "vulkan:%u does not start: ", device->index);
+  const Start *start = data;
+  RlxBackend *backend = rlx_variant_start (&start->variant, start->threads, error);
+  if (!backend)
     return NULL;
-  }
   RlxSharedRunner *self = g_new (RlxSharedRunner, 1);
   *self = (RlxSharedRunner){ .shared = { .free = free_runner, .is_stale = is_lost, .users = 1 },
-                             .runner = rlx_runner_new (backend) };
+                             .runner = rlx_runner_new (backend),
+                             .device = g_strdup (start->device),
+                             .gpus = g_strdup (start->gpus) };
   return &self->shared;
 }
 
 static RlxShared *
 choose_device (gpointer data, GError **error)
 {
-  Request request = *(const Request *) data;
+  const Request *request = data;
   g_auto (RlxDevice) device = { 0 };
-  if (!rlx_device_find (&device, request.name, error))
+  if (!rlx_device_find_tuned (&device, request->name, request->tuned, error))
     return NULL;
 
-  request.device = &device;
-  g_autofree char *key = device.instance
-                             ? g_strdup_printf ("gpu %u %x", device.index, request.allowed)
-                             : g_strdup_printf ("cpu %u %x", request.threads, request.allowed);
-  RlxShared *shared = rlx_registry_obtain (key, start_device, &request, request.cancelled, error);
+  g_autofree char *id = rlx_device_id (device.instance, device.index);
+  g_autofree char *gpus = device.instance ? rlx_describe_gpus (device.instance) : NULL;
+  const RlxChoice *choice = rlx_tuned_model_choice (request->tuned, id, gpus);
+  Start start = { .variant = rlx_find_variant (device.instance, device.index, request->allowed,
+                                               choice ? choice->kernels : NULL),
+                  .threads = device.instance ? 0 : request->threads,
+                  .device = id,
+                  .gpus = gpus };
+  g_autofree char *key =
+      g_strdup_printf ("%s %u %x %s", id, start.threads, start.variant.allowed, start.variant.name);
+  RlxShared *shared = rlx_registry_obtain (key, start_device, &start, request->cancelled, error);
   if (!shared)
     return NULL;
   /* The first reason stays, as other threads may be reading it. */
   if (g_datalist_id_replace_data (&((RlxSharedRunner *) shared)->reasons,
-                                  g_quark_from_string (request.name), NULL, device.reason, g_free,
+                                  g_quark_from_string (request->key), NULL, device.reason, g_free,
                                   NULL))
     device.reason = NULL;
   return shared;
 }
 
+static char *
+key_of (const Request *request)
+{
+  const RlxTunedModel *tuned = request->tuned;
+  GString *key = g_string_new ("request");
+  for (guint i = 0; tuned && i < tuned->choices->len; i++) {
+    const RlxChoice *choice = &g_array_index (tuned->choices, RlxChoice, i);
+    g_string_append_printf (key, " %s %s", choice->device, choice->kernels);
+  }
+  g_string_append_printf (key, " (%s) %u %x %s", tuned ? tuned->gpus : "", request->threads,
+                          request->allowed, request->name);
+  return g_string_free (key, FALSE);
+}
+
 RlxSharedRunner *
-rlx_shared_runner_obtain (const RlxOptions *options, const gint *cancelled, GError **error)
+rlx_shared_runner_obtain (const RlxOptions *options, const RlxTunedModel *tuned,
+                          const gint *cancelled, GError **error)
 {
   Request request = { .name = options->device ? options->device : "auto",
                       .threads = MIN (options->threads, RLX_MAX_THREADS),
+                      .tuned = tuned,
                       .cancelled = cancelled };
   if (!rlx_features_allowed (&request.allowed, error))
     return NULL;
 
-  g_autofree char *key =
-      g_strdup_printf ("request %u %x %s", request.threads, request.allowed, request.name);
+  g_autofree char *key = key_of (&request);
+  request.key = key;
   RlxSharedRunner *self =
       (RlxSharedRunner *) rlx_registry_obtain (key, choose_device, &request, cancelled, error);
   if (self && options->notice) {
     g_autofree char *message =
         g_strdup_printf ("chose %s, as %s", rlx_runner_device (self->runner),
-                         (const char *) g_datalist_get_data (&self->reasons, request.name));
+                         (const char *) g_datalist_get_data (&self->reasons, key));
     options->notice (FALSE, message, options->notice_data);
   }
   return self;

@@ -9,7 +9,7 @@ from support.surface import command_flags
 MAN_PAGE = (ROOT / "tools/command/rlx.1").read_text().replace("\\-", "-")
 
 
-@pytest.mark.parametrize("command", ["fetch", "devices", "check", "bench", "search"])
+@pytest.mark.parametrize("command", ["fetch", "devices", "check", "bench", "tune", "search"])
 def test_each_command_has_help(command):
     assert command in rlx("--help").stdout.decode()
     assert "--json" in rlx(command, "--help").stdout.decode()
@@ -17,7 +17,15 @@ def test_each_command_has_help(command):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["", "frob", "fetch", "devices x", "bench punctuate-en 1x", "bench punctuate-en 0x1"],
+    [
+        "",
+        "frob",
+        "fetch",
+        "devices x",
+        "bench punctuate-en 1x",
+        "bench punctuate-en 0x1",
+        "tune --seconds 0",
+    ],
 )
 def test_a_wrong_command_line_points_to_help(arguments):
     done = rlx(*arguments.split(), check=False)

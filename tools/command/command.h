@@ -12,6 +12,7 @@ gboolean rlx_command_fetch (char ***arguments, GError **error);
 gboolean rlx_command_pack (char ***arguments, GError **error);
 gboolean rlx_command_search (char ***arguments, GError **error);
 gboolean rlx_command_subtitles (char ***arguments, GError **error);
+gboolean rlx_command_tune (char ***arguments, GError **error);
 
 typedef struct {
   const char *operands; /* as --help shows them */

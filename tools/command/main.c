@@ -16,6 +16,7 @@ static const struct {
   { "devices", rlx_command_devices, "List the devices that models can run on" },
   { "check", rlx_command_check, "Compare every kernel with its reference, on this machine" },
   { "bench", rlx_command_bench, "Time a model's steps" },
+  { "tune", rlx_command_tune, "Find what runs models fastest here, for \"auto\" to take" },
   { "subtitles", rlx_command_subtitles, "Restore the marks and capitals of an SRT or WebVTT file" },
   { "search", rlx_command_search,
     "Find the lines of rlxembed's output that mean what a query does" },
@@ -114,6 +115,8 @@ static const char manual[] =
     "  HF_HUB_OFFLINE   If it is 1, \"rlx fetch\" sends no request, and fails\n"
     "  RLX_DISABLE      Fast paths to turn off: all, or a list of coopmat, dot, f16, subgroups,\n"
     "                   amx, avx512, avx2 and dotprod\n"
+    "  RLX_TUNING       The record of \"rlx tune\" (default: ~/.cache/rlx/tuning.ini); empty for "
+    "none\n"
     "  GST_PLUGIN_PATH  The folder of libgstrlx.so, if GStreamer does not find the elements\n"
     "\n"
     "The exit status is 0 for success, 1 for a failure and 2 for a wrong command line.\n";

@@ -130,7 +130,7 @@ an_infinite_value_under_a_finite_key_spoils_only_its_own_sequence (gconstpointer
   if (skips (device))
     return;
   RlxSharedRunner *shared =
-      rlx_shared_runner_obtain (&(RlxOptions){ .device = device }, NULL, NULL);
+      rlx_shared_runner_obtain (&(RlxOptions){ .device = device }, NULL, NULL, NULL);
   const RlxFormat *const formats[] = { RLX_F32, RLX_F16 };
   for (gsize i = 0; i < G_N_ELEMENTS (formats); i++) {
     g_autoptr (RlxPlan) plan = rlx_plan_new (formats[i]);
