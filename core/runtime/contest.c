@@ -10,10 +10,17 @@
 /* Runs within this factor of the best are timed again, so many times. */
 #define CLOSE 1.5
 #define REMATCHES 2
+/* A GPU that takes so many times as long as the CPU, on a step that is too long for that to be its
+ * overhead, will win nothing. */
+#define HOPELESS 8
+#define HOPELESS_MS 50
+/* Another sample may need more shaders compiled, or more arithmetic. */
+#define GPU_MARGIN 2
 
 typedef struct {
   char *id;
-  gboolean is_usual; /* whether "auto" takes it without tuning */
+  gboolean is_usual;    /* whether "auto" takes it without tuning */
+  gboolean is_hopeless; /* its other runs then wait until all else is done */
   guint variant_count;
   RlxVariant variants[RLX_MOST_VARIANTS];
   RlxRunner *runners[RLX_MOST_VARIANTS]; /* NULL where it did not start */
@@ -156,7 +163,8 @@ size_of (const RlxSample *sample)
 static gboolean
 has_time (const Run *run, const Device *cpu, gint64 deadline)
 {
-  double expected = MAX (run->device->pace, cpu->pace) * size_of (run->entrant.sample);
+  double pace = run->device == cpu ? cpu->pace : GPU_MARGIN * MAX (run->device->pace, cpu->pace);
+  double expected = pace * size_of (run->entrant.sample);
   return expected < (double) (deadline - g_get_monotonic_time ());
 }
 
@@ -230,21 +238,44 @@ needs_rematch (const RlxContest *contest, const Run *run)
   return share > 1 / CLOSE && (share < CLOSE || is_usual);
 }
 
-void
-rlx_contest_run (RlxContest *contest, gint64 deadline)
+/* Compares it with the sample's first run, which is the CPU's usual one. */
+static gboolean
+is_hopeless (const RlxContest *contest, const Run *run)
+{
+  const RlxEntrant *gpu = &run->entrant, *cpu = NULL;
+  for (guint i = 0; !cpu; i++)
+    if (((const Run *) contest->runs->pdata[i])->entrant.sample == gpu->sample)
+      cpu = &((const Run *) contest->runs->pdata[i])->entrant;
+  guint longest = gpu->sample->shapes[1].name ? 1 : 0;
+  return gpu->is_timed && cpu->is_timed
+         && gpu->ms[longest] > MAX (HOPELESS * cpu->ms[longest], HOPELESS_MS);
+}
+
+/* Gives a turn to each run that has had none, on the hopeless devices or on the others. */
+static void
+hold_rounds (RlxContest *contest, gboolean of_hopeless, gint64 deadline)
 {
   for (guint round = 0; round < 2 * RLX_MOST_VARIANTS; round++)
     for (guint i = 0; i < contest->runs->len; i++) {
       Run *run = contest->runs->pdata[i];
-      if (run->round == round)
-        take_turn (contest, run, deadline);
+      if (run->round != round || run->entrant.is_timed || run->device->is_hopeless != of_hopeless)
+        continue;
+      take_turn (contest, run, deadline);
+      run->device->is_hopeless |= round == 0 && is_hopeless (contest, run);
     }
+}
+
+void
+rlx_contest_run (RlxContest *contest, gint64 deadline)
+{
+  hold_rounds (contest, FALSE, deadline);
   for (guint rematch = 0; rematch < REMATCHES; rematch++)
     for (guint i = 0; i < contest->runs->len; i++) {
       Run *run = contest->runs->pdata[i];
-      if (run->entrant.is_timed && needs_rematch (contest, run))
+      if (run->entrant.is_timed && !run->device->is_hopeless && needs_rematch (contest, run))
         take_turn (contest, run, deadline);
     }
+  hold_rounds (contest, TRUE, deadline);
 }
 
 GPtrArray *
@@ -259,7 +290,7 @@ rlx_contest_entrants (const RlxContest *contest, const RlxSample *sample)
   return entrants;
 }
 
-/* Returns whether the device's usual choice had its turn. */
+/* Returns whether the device's usual choice had its turn, or needs none. */
 static gboolean
 find_best (const RlxContest *contest, const RlxSample *sample, const Device *device,
            RlxEntrant **best)
@@ -271,7 +302,7 @@ find_best (const RlxContest *contest, const RlxSample *sample, const Device *dev
     if (entrant->sample != sample || run->device != device)
       continue;
     if (run->round == 0 && !entrant->is_timed && !entrant->fault)
-      return FALSE;
+      return device->is_hopeless;
     if (entrant->is_timed && score_of (entrant, run->round == 0) < least) {
       least = score_of (entrant, run->round == 0);
       *best = entrant;

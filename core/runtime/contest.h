@@ -29,5 +29,6 @@ void rlx_contest_run (RlxContest *contest, gint64 deadline);
 
 /* Both give an array that borrows its RlxEntrant. */
 GPtrArray *rlx_contest_entrants (const RlxContest *contest, const RlxSample *sample);
-/* The best of each device, and the best of all first. None unless every device had its turn. */
+/* The best of each device, and the best of all first. None unless every device that might win had
+ * its turn. */
 GPtrArray *rlx_contest_winners (const RlxContest *contest, const RlxSample *sample);

@@ -10,6 +10,7 @@ typedef struct {
   gboolean json;
   char *model; /* of the last result */
   guint models, winners, left_out;
+  guint unreported; /* of those left out */
 } Report;
 
 static void
@@ -50,8 +51,8 @@ static void
 print_row (const RlxTuneResult *result)
 {
   g_print ("  %-9s %-13s %-9s", result->device, result->kernels, result->precision);
-  if (!result->is_timed) {
-    g_print (" %s\n", result->fault ? result->fault : "no time was left");
+  if (result->fault) {
+    g_print (" %s\n", result->fault);
     return;
   }
   for (guint i = 0; i < RLX_TUNE_STEPS && result->steps[i]; i++)
@@ -60,6 +61,15 @@ print_row (const RlxTuneResult *result)
     g_print ("  <- auto");
   else if (result->wins_on_device)
     g_print ("  <- with device=%s", result->device);
+  g_print ("\n");
+}
+
+static void
+end_table (Report *report)
+{
+  if (report->unreported)
+    g_print ("  No time was left for %u of its runs.\n", report->unreported);
+  report->unreported = 0;
   g_print ("\n");
 }
 
@@ -78,29 +88,32 @@ print_result (const RlxTuneResult *result, gpointer data)
     return;
   }
   if (is_first) {
-    g_print ("\n");
+    end_table (report);
     print_heading (result);
   }
-  print_row (result);
+  if (result->is_timed || result->fault)
+    print_row (result);
+  else
+    report->unreported++;
 }
 
 static gboolean
-conclude (const Report *report, GError **error)
+conclude (Report *report, GError **error)
 {
+  if (!report->json)
+    end_table (report);
   if (!report->winners) {
     g_set_error (error, RLX_ERROR, RLX_ERROR_DEVICE, "no model was tuned, as %s",
                  report->left_out ? "time ran out; raise --seconds" : "every run failed");
     return FALSE;
   }
-  if (report->left_out)
-    rlx_command_warn ("time ran out before %u of the runs; to time them, name fewer models or "
-                      "raise --seconds",
-                      report->left_out);
+  if (report->left_out && report->winners < report->models)
+    rlx_command_warn ("time ran out before some models were tuned; name them, or raise --seconds");
   g_autofree char *path = rlx_tuning_path ();
   g_autofree char *printable = g_filename_display_name (path);
   if (!report->json)
-    g_print ("\nTuned %u of %u models. The record is %s; delete it to undo this.\n",
-             report->winners, report->models, printable);
+    g_print ("Tuned %u of %u models. The record is %s; delete it to undo this.\n", report->winners,
+             report->models, printable);
   return TRUE;
 }
 

@@ -409,6 +409,23 @@ test_a_slow_gpu_does_not_overrun_the_time (void)
 }
 
 static void
+test_a_hopeless_gpu_leaves_the_time_to_the_cpu (void)
+{
+  g_autofree char *first = new_model ("first", TAGGER);
+  g_autofree char *second = new_model ("second", BERT (48, 1));
+  world.gpu_microseconds = 15 * (gint64) G_USEC_PER_SEC;
+  world.rules[0] = (Rule){ "coopmat", .ms = 20 * USUAL_MS };
+  g_autofree char *lines = tune_for (50, first, second);
+  g_assert_nonnull (strstr (lines, "second 1/1 vulkan:0 coopmat f16: no time"));
+  g_autoptr (GPtrArray) tuned = rlx_list_tuned (NULL);
+  g_assert_cmpuint (tuned->len, ==, 2);
+
+  /* With time to spare it is timed too, for those who name it. */
+  tune (first);
+  assert_runs_as (first, (RlxOptions){ .device = "vulkan" }, "tiles f16");
+}
+
+static void
 test_a_large_model_loses_layers_and_must_fit (void)
 {
   g_autofree char *model = new_model ("large", BERT (1536, 100));
@@ -479,6 +496,7 @@ main (int argc, char **argv)
   ADD (a_winner_must_fit_in_memory);
   ADD (a_new_driver_ends_the_tuning);
   ADD (a_slow_gpu_does_not_overrun_the_time);
+  ADD (a_hopeless_gpu_leaves_the_time_to_the_cpu);
   ADD (a_large_model_loses_layers_and_must_fit);
   ADD (with_no_names_it_takes_the_models_at_hand);
   return g_test_run ();
