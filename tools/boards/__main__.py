@@ -56,7 +56,7 @@ def print_report(board: str, report: Report) -> None:
     # Only the Pi's driver allocates it for every workgroup of a recording.
     for recording in report.recordings if board == "pi5" else []:
         megabytes = recording.shared_bytes / 1e6
-        print(f"A recording of {recording.dispatches} dispatches: {megabytes:.1f} MB shared")
+        print(f"A recording of {len(recording.shaders)} dispatches: {megabytes:.1f} MB shared")
     print(flush=True)
 
 

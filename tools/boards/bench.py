@@ -72,7 +72,7 @@ class Shader:
 
 @dataclass(frozen=True)
 class Recording:
-    dispatches: int
+    shaders: tuple[str, ...]  # the name of each dispatch's
     shared_bytes: int  # of all of its workgroups
 
 
@@ -162,13 +162,15 @@ def read_report(board: Board, output: str, names: dict[int, str]) -> Report:
         for message, dump in messages
         if (found := re.fullmatch("compiling (.*)", message))
     }
-    recordings, shared = [], 0
+    recordings = []
+    passes: list[tuple[int, Shader]] = []
     for message, _ in messages:
         if found := re.fullmatch(r"dispatching (\d+) workgroups of (.*)", message):
-            shared += int(found[1]) * shaders[found[2]].shared_bytes
-        elif found := re.fullmatch(r"recorded (\d+) dispatches", message):
-            recordings.append(Recording(int(found[1]), shared))
-            shared = 0
+            passes.append((int(found[1]), shaders[found[2]]))
+        elif message.startswith("recorded "):
+            shared = sum(workgroups * shader.shared_bytes for workgroups, shader in passes)
+            recordings.append(Recording(tuple(shader.name for _, shader in passes), shared))
+            passes = []
     if not recordings:
         raise BoardError("rlx logged no recording; is this checkout older than the tool?")
     # A step is recorded again whenever the size of a submit changes.
