@@ -76,5 +76,6 @@ job_sources = files(
   'transcribe/wav2vec2.c',
   'transcribe/whisper-gaps.c',
   'transcribe/whisper-pass.c',
+  'transcribe/whisper-search.c',
   'transcribe/whisper.c',
 )

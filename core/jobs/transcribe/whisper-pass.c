@@ -3,21 +3,12 @@
 #include <string.h>
 
 #include "jobs/transcribe/alignment.h"
+#include "jobs/transcribe/whisper-search.h"
 #include "models/logits.h"
-
-/* A loop has at least so many rounds, and so many tokens in all. */
-#define LOOP_ROUNDS 3
-#define LOOP_TOKENS 16
 
 /* A short or noisy window often seems to be in another language. */
 #define SURE_OF_LANGUAGE 0.8F
 #define ENOUGH_FOR_LANGUAGE (3 * RLX_SECOND_OF_SOUND)
-
-/* How far before the prefix's end the next word may start, in frames. */
-#define OVERLAP 10
-/* Attention that leaps further to the window's end has nothing else to look at, and means nothing.
- */
-#define LONGEST_LEAP 150
 
 const RlxWhisperLanguage *
 rlx_whisper_language (const RlxWhisper *whisper, const char *code)
@@ -47,9 +38,10 @@ choose_language (const RlxRecognizer *recognizer, RlxWhisperPass *pass, const fl
     pass->language = &g_array_index (languages, RlxWhisperLanguage, best);
 }
 
-/* Leaves the decoder about to write the token after the prefix. */
+/* Leaves the decoder about to write the token after the prefix, and says how many it was given. */
 static gboolean
-prompt (const RlxRecognizer *recognizer, RlxWhisperPass *pass, RlxWhisperStep *step, GError **error)
+prompt (const RlxRecognizer *recognizer, RlxWhisperPass *pass, RlxWhisperStep *step, guint *given,
+        GError **error)
 {
   const RlxModel *model = recognizer->model;
   const RlxWhisper *whisper = &model->whisper;
@@ -67,64 +59,9 @@ prompt (const RlxRecognizer *recognizer, RlxWhisperPass *pass, RlxWhisperStep *s
   }
   g_array_append_val (tokens, whisper->no_timestamps);
   g_array_append_vals (tokens, pass->prefix, pass->prefix_length);
+  *given = 1 + tokens->len;
   return rlx_whisper_decode (model, recognizer->stream, &g_array_index (tokens, guint32, 0),
                              tokens->len, step, error);
-}
-
-/* How many of the last tokens only repeat what came just before them, if that makes a loop. */
-static guint
-count_looped (const GArray *tokens)
-{
-  const guint32 *end = &g_array_index (tokens, guint32, 0) + tokens->len;
-  for (gssize period = 1; period * LOOP_ROUNDS <= tokens->len; period++) {
-    gssize same = 0;
-    while (same + period < tokens->len && end[-1 - same] == end[-1 - same - period])
-      same++;
-    if (same + period >= MAX (period * LOOP_ROUNDS, LOOP_TOKENS))
-      return same;
-  }
-  return 0;
-}
-
-static GArray *
-decode (const RlxRecognizer *recognizer, RlxWhisperPass *pass, gboolean *is_cut, GError **error)
-{
-  const RlxModel *model = recognizer->model;
-  RlxSound sound = rlx_audio_queue_view (recognizer->queue, pass->start, pass->end);
-  g_auto (RlxWhisperStep) step = { 0 };
-  if (!rlx_whisper_encode (model, recognizer->stream, sound.samples, sound.count, error))
-    return NULL;
-  if (!prompt (recognizer, pass, &step, error))
-    return NULL;
-
-  g_autoptr (GArray) pieces = g_array_new (FALSE, FALSE, sizeof (RlxPiece));
-  g_autoptr (GArray) tokens = g_array_new (FALSE, FALSE, sizeof (guint32));
-  g_array_append_vals (tokens, pass->prefix, pass->prefix_length);
-  g_autoptr (GArray) attention = g_array_new (FALSE, FALSE, sizeof (float));
-  guint frames = CLAMP (rlx_divide_up (sound.count, RLX_FRAME), 1, model->plan->context);
-  guint room = rlx_plan_part (model->plan, RLX_WHISPER_DECODER)->context - 4;
-  guint first = MAX ((pass->prefix_end - pass->start) / RLX_FRAME - OVERLAP, 0), reached = first;
-  while (pass->doubt <= pass->most_doubt) {
-    guint peak = rlx_add_attention_row (attention, model, step.scores, frames);
-    RlxPiece piece = { 0 };
-    piece.token =
-        rlx_whisper_choose (&model->whisper, step.logits, !tokens->len, &piece.probability);
-    if (piece.token == model->whisper.end || tokens->len >= room || pieces->len + 1 >= frames)
-      break;
-    g_array_append_val (pieces, piece);
-    g_array_append_val (tokens, piece.token);
-    *is_cut = pass->start + peak * RLX_FRAME >= pass->horizon && peak <= reached + LONGEST_LEAP;
-    reached = pass->start + peak * RLX_FRAME < pass->horizon ? peak : reached;
-    guint looped = MIN (count_looped (tokens), pieces->len);
-    if (looped || *is_cut) {
-      g_array_set_size (pieces, pieces->len - looped);
-      break;
-    }
-    if (!rlx_whisper_decode (model, recognizer->stream, &piece.token, 1, &step, error))
-      return NULL;
-  }
-  rlx_align_pieces (pieces, attention, first, frames, pass->start);
-  return g_steal_pointer (&pieces);
 }
 
 static void
@@ -176,7 +113,18 @@ make_words (const RlxRecognizer *recognizer, RlxWhisperPass *pass, const GArray 
 GArray *
 rlx_whisper_pass (const RlxRecognizer *recognizer, RlxWhisperPass *pass, GError **error)
 {
+  RlxSound sound = rlx_audio_queue_view (recognizer->queue, pass->start, pass->end);
+  g_auto (RlxWhisperStep) step = { 0 };
+  guint given = 0;
+  if (!rlx_whisper_encode (recognizer->model, recognizer->stream, sound.samples, sound.count,
+                           error))
+    return NULL;
+  if (!prompt (recognizer, pass, &step, &given, error))
+    return NULL;
   gboolean is_cut = FALSE;
-  g_autoptr (GArray) pieces = decode (recognizer, pass, &is_cut, error);
+  g_autoptr (GArray) pieces =
+      pass->doubt <= pass->most_doubt
+          ? rlx_whisper_search (recognizer, pass, &step, given, &is_cut, error)
+          : g_array_new (FALSE, FALSE, sizeof (RlxPiece));
   return pieces ? make_words (recognizer, pass, pieces, is_cut) : NULL;
 }
