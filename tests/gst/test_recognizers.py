@@ -276,10 +276,16 @@ def test_words_are_timed_within_the_clips_that_hold_them(name):
         assert np.any((starts - 0.25 <= start) & (end <= ends + 0.25)), (heard, starts)
 
 
-@pytest.mark.parametrize("name", models())
-def test_noise_gives_next_to_no_words(name, tmp_path):
-    hub_model(name)
-    heard = hear_files(sorted(data("sounds").glob("*.ogg")), f"model={name}", tmp_path)
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [f"model={name}" for name in (WAV2VEC2, WHISPER, WHISPER_BASE, PARAKEET, PARAKEET_TDT)]
+    + [f"model={name} latency=2000" for name in (PARAKEET, PARAKEET_TDT)]
+    + [f"model={WHISPER_BASE} translate=true"],
+)
+def test_noise_gives_next_to_no_words(settings, tmp_path):
+    hub_model(model_of(settings))
+    heard = hear_files(sorted(data("sounds").glob("*.ogg")), settings, tmp_path)
     assert sum(map(len, heard)) <= 3
 
 

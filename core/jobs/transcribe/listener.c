@@ -26,8 +26,9 @@ rlx_listener_init (RlxListener *listener, const RlxRecognizerClass *klass)
   g_array_set_clear_func (listener->recent, clear_word);
   rlx_audio_queue_init (&listener->queue);
   /* New words go straight after the recent ones, which they are judged with. */
-  *listener->recognizer =
-      (RlxRecognizer){ .klass = klass, .queue = &listener->queue, .words = listener->recent };
+  *listener->recognizer = (RlxRecognizer){
+    .klass = klass, .queue = &listener->queue, .words = listener->recent, .lone_power = 2
+  };
 }
 
 void
@@ -86,8 +87,9 @@ weight_of (const RlxHeardWord *word, gboolean is_translated)
 /* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
  * words on their own. So a word is judged with its neighbours, and more strictly if it has few. */
 static float
-sureness (const GArray *recent, guint index, gboolean is_translated)
+sureness (const RlxRecognizer *recognizer, guint index)
 {
+  const GArray *recent = recognizer->words;
   const RlxHeardWord *words = &g_array_index (recent, RlxHeardWord, 0);
   guint first = index, last = index;
   while (first && index - first < RLX_NEIGHBOURS && share_phrase (&words[first - 1], &words[first]))
@@ -97,9 +99,9 @@ sureness (const GArray *recent, guint index, gboolean is_translated)
     last++;
   float sum = 0;
   for (guint i = first; i <= last; i++)
-    sum += weight_of (&words[i], is_translated);
+    sum += weight_of (&words[i], recognizer->translates);
   float count = (float) (last - first + 1);
-  return powf (sum / count, 1 + 1 / (count * count));
+  return powf (sum / count, first == last ? recognizer->lone_power : 1 + 1 / (count * count));
 }
 
 static void
@@ -126,15 +128,18 @@ step (RlxListener *listener, gint64 end, gboolean is_last, GError **error)
   guint old = words->len;
   gint64 earliest = recognizer->settled;
   listener->last_step = end;
+  recognizer->tentative = 0;
   /* A step that fails may leave the recogniser anywhere, so the next sound starts an utterance. */
   listener->is_in_utterance = FALSE;
   if (!recognizer->klass->step (recognizer, end, is_last, error))
     return FALSE;
   listener->is_in_utterance = !is_last;
-  for (guint i = old; i < words->len; i++) {
-    if (sureness (words, i, recognizer->translates) >= recognizer->least_confidence)
+  guint sure = words->len - recognizer->tentative;
+  for (guint i = old; i < sure; i++) {
+    if (sureness (recognizer, i) >= recognizer->least_confidence)
       give_word (listener, &g_array_index (words, RlxHeardWord, i), earliest);
   }
+  g_array_set_size (words, sure);
   g_array_remove_range (words, 0, words->len - MIN (words->len, RLX_NEIGHBOURS));
   return TRUE;
 }

@@ -77,6 +77,8 @@ begin (RlxRecognizer *parent, gint64 position)
   self->start = self->last_start = self->last_end = parent->settled = position;
   self->heard = self->kept = self->oldest = self->cursor = 0;
   rlx_stream_reset (parent->stream);
+  /* It hears a short word in a sneeze or a tick with up to three quarters of full confidence. */
+  parent->lone_power = 3;
   parent->pause = 3 * RLX_SECOND_OF_SOUND / 2;
   schedule (self);
 }
@@ -182,6 +184,18 @@ count_old_words (const Parakeet *self, const GArray *words)
   return count;
 }
 
+/* Or the first word of a phrase would be judged as if it stood alone. */
+static void
+add_tentative (RlxRecognizer *parent, GArray *words, guint first)
+{
+  for (guint i = first; i < words->len; i++) {
+    RlxHeardWord *word = &g_array_index (words, RlxJoinedWord, i).heard;
+    g_array_append_vals (parent->words, word, 1);
+    word->text = NULL;
+  }
+  parent->tentative = words->len - first;
+}
+
 static void
 give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint64 sure)
 {
@@ -195,6 +209,7 @@ give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint6
                       && word->heard.start > sure - KEPT_BACK * TOKEN;
     if (word->heard.start >= sure || is_cut) {
       settled = MIN (sure, word->heard.start);
+      add_tentative (parent, words, i);
       break;
     }
     g_free (self->last_text);

@@ -40,7 +40,9 @@ struct RlxRecognizer {
   const RlxModel *model;
   RlxStream *stream;
   const RlxAudioQueue *queue;
-  GArray *words; /* RlxHeardWord, for the transcriber to take */
+  GArray *words;    /* RlxHeardWord, for the transcriber to take */
+  guint tentative;  /* the last so many will come again, and are there only to vouch for others */
+  float lone_power; /* a word with no neighbours counts as this power of its confidence */
 
   const char *language; /* one of the model's, or NULL to find out */
   gboolean translates;
