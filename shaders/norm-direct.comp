@@ -64,6 +64,11 @@ prepared_quad (RlxVkProduct product, uint quad, vec4 y)
       before = state4[shift_copy (sequence, has_flag (sequence, RLX_VK_ODD)) + inside];
     y += (before - y) * constant4 (product.mix, inside);
   }
+  if (ROTATES) {
+    y = rotate_quad (y);
+    y = subgroupShuffleXor (y, 1) + ((lane & 1) == 0 ? y : -y);
+    y = subgroupShuffleXor (y, 2) + ((lane & 2) == 0 ? y : -y);
+  }
   return quad < quads ? y : vec4 (0);
 }
 

@@ -3,6 +3,7 @@
 // A slot has two copies of the last token's normed row. A step reads one and writes the other, so
 // no workgroup overwrites what another still reads.
 layout (constant_id = RLX_VK_SPEC_SHIFT) const bool SHIFT = false;
+layout (constant_id = RLX_VK_SPEC_ROTATES) const bool ROTATES = false;
 layout (binding = RLX_VK_BIND_STATE) buffer State4 { vec4 state4[]; };
 
 uint
@@ -37,6 +38,14 @@ uint
 prepared_quads ()
 {
   return op.block_width / 4 - (INPUT_BITS == 8 ? 4 : 0);
+}
+
+// The part of base/rotation.h's rotation that lies within a quad. The rest is among four quads.
+vec4
+rotate_quad (vec4 x)
+{
+  x = x.yxwz + x * vec4 (1, -1, 1, -1);
+  return (x.zwxy + x * vec4 (1, 1, -1, -1)) / 4;
 }
 
 // The top is the greatest size in the row.

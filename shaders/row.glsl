@@ -83,6 +83,17 @@ load_mix (RlxVkProduct product)
     prepared[i] = SHIFT ? early_constant4 (product.mix, held_quad (i)) : vec4 (0);
 }
 
+vec4
+rotate (vec4 x)
+{
+  barrier ();
+  terms[thread] = rotate_quad (x);
+  barrier ();
+  vec2 signs = 1 - vec2 (2 * thread & 2, thread & 2);
+  uint first = thread & ~3;
+  return terms[first] + signs.x * terms[first + 1] + signs.y * (terms[first + 2] + signs.x * terms[first + 3]);
+}
+
 // After load_mix. Zero past the width. Returns the scale of int8's whole numbers.
 float
 prepare (bool is_int8)
@@ -90,10 +101,14 @@ prepare (bool is_int8)
   vec4 tops = vec4 (0);
   [[unroll]] for (uint i = 0; i < HELD; i++) {
     prepared[i] = !holds (i) ? vec4 (0) : SHIFT ? held[i] + towards[i] * prepared[i] : held[i];
+    if (ROTATES)
+      prepared[i] = rotate (prepared[i]);
     tops = max (tops, abs (prepared[i]));
   }
   if (!is_int8)
     return 1;
+  if (ROTATES)
+    barrier ();
   float top = combine (vec4 (max (max (tops.x, tops.y), max (tops.z, tops.w))), false).x;
   [[unroll]] for (uint i = 0; i < HELD; i++)
     prepared[i] = to_whole (prepared[i], top);

@@ -510,7 +510,7 @@ const RlxCheckCase rlx_check_cases[] = {
     RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
   { "linear with a gate, many rows", build_gated, many, 44, 1100, RLX_CHECK_QUANTIZED },
   { "linear with a rotated input", build_gated, ragged, 528, 44,
-    RLX_CHECK_QUANTIZED | RLX_CHECK_POISON | RLX_CHECK_CPU_ONLY },
+    RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },
   { "linear with the table's weights", build_tied, ragged, 60, 0, 0 },
   { "linear with token shift, whole tiles", build_shifted, carried, 256, 128,
     RLX_CHECK_QUANTIZED | RLX_CHECK_POISON },

@@ -31,6 +31,7 @@ set_prologue (RlxVkVariant *variant, const RlxLinear *linear)
 {
   variant->constants[RLX_VK_SPEC_NORM] = linear->normed.storage != 0;
   variant->constants[RLX_VK_SPEC_SHIFT] = rlx_linear_shifts (linear);
+  variant->constants[RLX_VK_SPEC_ROTATES] = linear->rotates;
 }
 
 static RlxVkPass *

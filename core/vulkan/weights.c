@@ -177,6 +177,7 @@ add_products (Layout *layout, guint op, const RlxLinear *linear)
   for (guint i = first, index = 0; i < end; i++) {
     RlxVkPiece *piece = &g_array_index (layout->weights->pieces, RlxVkPiece, i);
     piece->scales = piece->format->scales == RLX_SCALES_ROW ? add_zeros (layout, piece->rows) : 0;
+    piece->linear = linear;
     index += piece->matrix != &linear->products[index].weights;
     const RlxProduct *product = &linear->products[index];
     piece->product = (RlxVkProduct){
@@ -262,7 +263,8 @@ write_piece (const RlxVkPiece *piece, guint8 *bytes, float *constants)
     const RlxMatrix *matrix = piece->odd_rows && line % 2 ? piece->odd_rows : piece->matrix;
     guint row = piece->odd_rows ? line / 2 : line;
     memset (bytes + size, 0, stride - size);
-    float scale = rlx_format_read_row (format, matrix, row, values, bytes);
+    float scale = piece->linear ? rlx_linear_read_row (piece->linear, matrix, row, values, bytes)
+                                : rlx_format_read_row (format, matrix, row, values, bytes);
     rlx_matrix_release_behind (matrix, row);
     if (piece->scales)
       constants[piece->scales + line - piece->first_row] = scale;

@@ -12,6 +12,7 @@ typedef struct {
   const RlxMatrix *matrix;
   const RlxMatrix *odd_rows; /* of a gated product; rows then count those of both */
   gboolean is_shared;        /* an earlier piece has the same weights, in the same place */
+  const RlxLinear *linear;   /* NULL for a table */
   guint first_row;
   guint rows;
   const RlxFormat *format;
