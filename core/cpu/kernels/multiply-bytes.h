@@ -4,8 +4,9 @@
 #include "cpu/kernels/multiply.h"
 #include "cpu/kernels/spills.h"
 
-/* Each sum has a 16-bit one beside it, so fewer fit in the registers. */
-#define BYTE_TILE_ROWS 3
+/* A sixth row would leave AVX2 no register for the ones that widen a sum. */
+#define BYTE_TILE_ROWS 5
+#define LONG_RUN_ROWS 3
 #define SPILL_PANELS 4
 
 INLINE Weights
@@ -20,57 +21,68 @@ spills_of (const RlxBlock *block, Tile tile, gsize row)
   return (const Spills *) (tile.input + row * block->input_stride + spills_offset (block->depth));
 }
 
-/* The starts are those of the first row. */
 INLINE void
-add_run (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize first, gsize length,
-         const gint16 *starts, Sums *sums)
+add_run (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize run, Sums *sums)
 {
   Pairs partial[MOST_SUMS];
-  UNROLLED (i, rows * vectors)
-    partial[i] =
-        (Pairs) spread_inputs ((const guint8 *) starts + i / vectors * block->input_stride);
-  UNROLLED (group, length / GROUP) {
-    gsize k = first + group * GROUP;
+  UNROLLED (group, run) {
     Weights weights[MOST_SUMS];
     UNROLLED (v, vectors) {
       if (v % PANEL_VECTORS == 0)
-        __builtin_prefetch (weights_of (block, tile, v, k) + PREFETCH_BYTES);
-      weights[v] = weights_at (block, tile, v, k);
+        __builtin_prefetch (weights_of (block, tile, v, group * GROUP) + PREFETCH_BYTES);
+      weights[v] = weights_at (block, tile, v, group * GROUP);
     }
     UNROLLED (row, rows) {
-      Inputs inputs = spread_inputs (tile.input + row * block->input_stride + k);
-      UNROLLED (v, vectors)
-        partial[row * vectors + v] =
-            add_pair_products (partial[row * vectors + v], weights[v], inputs);
+      Inputs inputs = spread_inputs (tile.input + row * block->input_stride + group * GROUP);
+      UNROLLED (v, vectors) {
+        gsize i = row * vectors + v;
+        partial[i] = group ? add_pair_products (partial[i], weights[v], inputs)
+                           : pair_products (weights[v], inputs);
+        if (group + 1 == run)
+          sums[i] = add_pairs (sums[i], partial[i]);
+      }
     }
   }
-  UNROLLED (i, rows * vectors)
-    sums[i] = add_pairs (sums[i], partial[i]);
 }
 
 /* Leaves the sums as integers. */
 INLINE void
-multiply_runs (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
+multiply_runs (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize run)
 {
   Sums sums[MOST_SUMS];
-  gboolean has_long_runs = TRUE;
-  UNROLLED (row, rows)
-    has_long_runs &= spills_of (block, tile, row)->has_long_runs;
   UNROLLED (i, rows * vectors)
     sums[i] = (Sums){ 0 };
-
-  const Starts *starts = (const Starts *) (tile.input + starts_offset (block->depth));
-  if (has_long_runs)
-    for (gsize k = 0; k < block->depth; k += LONG_RUN, starts++)
-      add_run (block, tile, rows, vectors, k, LONG_RUN, starts->long_run, sums);
-  else
-    for (gsize k = 0; k < block->depth; k += LONG_RUN, starts++)
-      UNROLLED (run, 2)
-        add_run (block, tile, rows, vectors, k + run * SHORT_RUN, SHORT_RUN,
-                 starts->short_runs[run], sums);
+  for (const guint8 *end = tile.input + block->depth; tile.input < end;
+       tile.input += run * GROUP, tile.panels += run * GROUP * RLX_PANEL)
+    add_run (block, tile, rows, vectors, run, sums);
   UNROLLED (i, rows * vectors)
     store_floats (tile.sums + i / vectors * block->sums_stride + i % vectors * LANES,
                   (Floats) sums[i]);
+}
+
+/* In a run of several groups each sum has a 16-bit one beside it, so fewer fit in the registers. */
+INLINE void
+multiply_long_runs (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize run)
+{
+  UNROLLED (part, (rows + LONG_RUN_ROWS - 1) / LONG_RUN_ROWS) {
+    multiply_runs (block, tile, MIN (LONG_RUN_ROWS, rows - part * LONG_RUN_ROWS), vectors, run);
+    tile.input += LONG_RUN_ROWS * block->input_stride;
+    tile.sums += LONG_RUN_ROWS * block->sums_stride;
+  }
+}
+
+INLINE void
+multiply_bytes (const RlxBlock *block, Tile tile, gsize rows, gsize vectors)
+{
+  guint runs = 0;
+  UNROLLED (row, rows)
+    runs |= spills_of (block, tile, row)->run;
+  if (runs & 1)
+    multiply_runs (block, tile, rows, vectors, 1);
+  else if (runs & 2)
+    multiply_long_runs (block, tile, rows, vectors, 2);
+  else
+    multiply_long_runs (block, tile, rows, vectors, 4);
 }
 
 /* For one row. Also turns the sums into floats. */
@@ -86,7 +98,7 @@ add_spills (const RlxBlock *block, Tile tile, gsize vectors)
     Words inputs = (Words){ 0 } + ((guint32) (guint8) spill.value << spill.place % GROUP * 8);
     UNROLLED (v, vectors) {
       Weights weights = weights_at (block, tile, v, (gsize) spill.place / GROUP * GROUP);
-      sums[v] = add_pairs (sums[v], (Pairs) WIDE (maddubs_epi16) (weights, (Inputs) inputs));
+      sums[v] = add_pairs (sums[v], pair_products (weights, (Inputs) inputs));
     }
   }
   store_sums (block, tile, 1, vectors, sums);
@@ -96,7 +108,7 @@ static void
 multiply_int8 (const RlxBlock *shared)
 {
   const RlxBlock block = *shared;
-  multiply (&block, BYTE_TILE_ROWS, multiply_runs);
+  multiply (&block, BYTE_TILE_ROWS, multiply_bytes);
   for (gsize row = 0; row < block.rows; row++) {
     gsize panel = 0;
     for (; panel + SPILL_PANELS <= block.panel_count; panel += SPILL_PANELS)

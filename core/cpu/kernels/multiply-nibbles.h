@@ -23,8 +23,8 @@ quantize_for_int4 (const float *x, void *bytes, gsize count)
     InputGroup group;
     memcpy (group.values, values + index * RLX_INT4_GROUP, RLX_INT4_GROUP);
     __m128i sums = sum_runs (_mm_add_epi16 (sum_pairs (load_block (group.values)),
-                                            sum_pairs (load_block (group.values + LONG_RUN))),
-                             TRUE);
+                                            sum_pairs (load_block (group.values + RLX_INT8_BLOCK))),
+                             4);
     sums = _mm_sub_epi16 (_mm_setzero_si128 (), sums);
     memcpy (group.offsets, &sums, sizeof group.offsets);
     memcpy ((InputGroup *) bytes + index, &group, sizeof group);

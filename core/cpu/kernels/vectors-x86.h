@@ -103,6 +103,13 @@ spread_inputs (const void *inputs)
 /* These are in assembly, as GCC otherwise copies or spills each sum around the instruction. */
 #ifdef SUMS_SATURATE
 
+/* Each 16 bits get the sum of two products, which saturates. */
+INLINE Pairs
+pair_products (Integers unsigned_bytes, Integers signed_bytes)
+{
+  return (Pairs) WIDE (maddubs_epi16) (unsigned_bytes, signed_bytes);
+}
+
 /* Adds to each 16-bit sum its two products. Their own sum saturates, and the addition wraps. */
 INLINE Pairs
 add_pair_products (Pairs sums, Integers unsigned_bytes, Integers signed_bytes)

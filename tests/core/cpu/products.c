@@ -18,6 +18,9 @@ typedef enum {
   SMALL_WITH_BURSTS,
   NEAR_A_QUARTER,
   NEAR_A_HALF,
+  SMALL,
+  MIDDLING,
+  MOST_SPILLS,
   PATTERN_COUNT,
 } Pattern;
 
@@ -33,6 +36,9 @@ draw (Pattern pattern, gsize place)
     [SMALL_WITH_BURSTS] = place % 160 < 16 ? g_test_rand_int_range (28, 68) : sign,
     [NEAR_A_QUARTER] = g_test_rand_int_range (30, 35),
     [NEAR_A_HALF] = -g_test_rand_int_range (62, 68),
+    [SMALL] = g_test_rand_int_range (0, 27),
+    [MIDDLING] = -g_test_rand_int_range (0, 46),
+    [MOST_SPILLS] = place % 32 < 16 ? 26 : 0,
   };
   return values[pattern];
 }
@@ -53,6 +59,7 @@ multiply (const RlxKernels *kernels, const RlxFormat *format, RlxMatrix weights,
   kernels->multiply[format->id](&block);
 }
 
+/* With PATTERN_COUNT, neighbouring rows have different patterns. */
 static void
 check_int8 (const RlxKernels *kernels, guint depth, Pattern pattern)
 {
@@ -66,8 +73,9 @@ check_int8 (const RlxKernels *kernels, guint depth, Pattern pattern)
         stride = size + RLX_INT8_BLOCK;
   g_autofree guint8 *input = memset (g_malloc (ROWS * stride), GUARD, ROWS * stride);
   for (gsize row = 0; row < ROWS; row++) {
+    Pattern own = pattern == PATTERN_COUNT ? row % PATTERN_COUNT : pattern;
     for (gsize k = 0; k < depth; k++)
-      x[row][k] = (float) (k == row % depth ? 127 : draw (pattern, k + 16 * row));
+      x[row][k] = (float) (k == row % depth ? 127 : draw (own, k + 16 * row));
     g_assert_cmpfloat (kernels->quantize[RLX_FORMAT_INT8](x[row], input + row * stride, depth), ==,
                        1);
     g_assert_cmpuint (input[row * stride + size], ==, GUARD);
@@ -101,7 +109,7 @@ int8_sums_are_exact_for_any_values (void)
   const RlxKernels *kernels = NULL;
   for (guint index = 0; (kernels = rlx_kernels_at (RLX_FEATURE_ALL, index)); index++)
     for (gsize i = 0; i < G_N_ELEMENTS (depths); i++)
-      for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+      for (Pattern pattern = 0; pattern <= PATTERN_COUNT; pattern++)
         check_int8 (kernels, depths[i], pattern);
 }
 
