@@ -39,6 +39,7 @@ if get_option('vulkan')
     'vulkan/program.c',
     'vulkan/queue.c',
     'vulkan/recording.c',
+    'vulkan/recurrence-passes.c',
     'vulkan/tuning.c',
     'vulkan/weights.c',
     shaders,

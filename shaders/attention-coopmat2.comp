@@ -15,16 +15,22 @@ layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint KEYS = 64;
 const uint QUERIES = SUBGROUPS * M, OCTETS = DEPTH / 8, LOADS = (KEYS * OCTETS + THREADS - 1) / THREADS;
 // The spare octet keeps neighbouring lines in different banks.
 const uint STRIDE = OCTETS + 1, TILE = 2 * KEYS * STRIDE;
+const uint OWN_LOADS = M * OCTETS / LANES;
 const float LOG2_E = 1.44269504;
 
-// Two tiles, of which one is filled while the other is read. Each has keys, and then values.
-shared uvec4 lines[2 * TILE];
+// Two tiles, of which one is filled while the other is read. Each has keys, and then values. A
+// matrix's rows are too short to be loaded or stored well, so queries and results pass through too.
+shared uvec4 lines[TILE + (TILE > QUERIES * STRIDE ? TILE : QUERIES * STRIDE)];
+
+#define own_lines (TILE + gl_SubgroupID * M * STRIDE)
+#define own_cell(i) ((i) * LANES + gl_SubgroupInvocationID)
+#define staged(cell) lines[own_lines + (cell) + (cell) / OCTETS]
 
 uvec4 next[2 * LOADS];
 Left queries[DEPTH / K];
 Sums scores[KEYS / N];
 // Each row of the tops repeats one value. A row of the totals is only added up at the end.
-Sums tops, totals, mixed[DEPTH / N];
+Sums tops, totals, mixed[DEPTH / N], results[DEPTH / N];
 
 float
 greater (const in float a, const in float b)
@@ -126,11 +132,10 @@ add_keys (uint tile, uint count)
   }
 }
 
-// The tile is the one to fill first.
+// The first keys have been fetched. The tile is the one to fill with them.
 void
 walk_keys (uint first_key, uint end, inout uint tile)
 {
-  fetch (first_key, end);
   tops = Sums (NO_SCORE);
   totals = Sums (0.0);
   [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
@@ -147,24 +152,48 @@ walk_keys (uint first_key, uint end, inout uint tile)
 }
 
 void
+store_results (uint own_row)
+{
+  if (!HALF_OUTPUT) {
+    [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
+      coopMatStore (results[n], target_cells, at (op.target, own_row, 4 * query_quad + n * N) / 4,
+                    op.target.stride / 4, BY_ROWS);
+    return;
+  }
+  barrier ();
+  [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
+    coopMatStore (Halves (results[n]), lines, own_lines + n * N / 8, STRIDE, BY_ROWS);
+  subgroupBarrier ();
+  [[unroll]] for (uint i = 0; i < OWN_LOADS; i++) {
+    uint cell = own_cell (i);
+    target_cells[at (op.target, own_row + cell / OCTETS, 4 * query_quad) / 8 + cell % OCTETS] = staged (cell);
+  }
+}
+
+void
 main ()
 {
   // The step's buffers have room for the whole grid, so these loads need not wait for the count.
   uint first_row = gl_WorkGroupID.x * QUERIES, own_row = first_row + gl_SubgroupID * M, tile = 0;
   RlxVkSequence sequence = tokens[first_row].sequence;
-  [[unroll]] for (uint k = 0; k < DEPTH / K; k++)
-    coopMatLoad (queries[k], source_cells, at_cell (op.source, own_row, 4 * query_quad + k * K),
-                 op.source.stride / 8, BY_ROWS);
+  uvec4 octets[OWN_LOADS];
+  [[unroll]] for (uint i = 0; i < OWN_LOADS; i++)
+    octets[i] = source_cells[at_cell (op.source, own_row + own_cell (i) / OCTETS, 4 * query_quad) + own_cell (i) % OCTETS];
   uint end_row = min (first_row + QUERIES, token_count);
   if (first_row >= end_row)
     return;
 
-  Sums results[DEPTH / N];
+  fetch (sequence.start, sequence.start + sequence.size);
+  [[unroll]] for (uint i = 0; i < OWN_LOADS; i++)
+    staged (own_cell (i)) = octets[i];
+  subgroupBarrier ();
+  [[unroll]] for (uint k = 0; k < DEPTH / K; k++)
+    coopMatLoad (queries[k], lines, own_lines + k * K / 8, STRIDE, BY_ROWS);
   [[unroll]] for (uint n = 0; n < DEPTH / N; n++)
     results[n] = Sums (0.0);
-  [[dont_unroll]] for (uint row = first_row;; sequence = tokens[row].sequence) {
+  [[dont_unroll]] for (;;) {
     walk_keys (sequence.start, sequence.start + sequence.size, tile);
-    row = sequence.start + sequence.size + op.margin;
+    uint row = sequence.start + sequence.size + op.margin;
     Sums fractions = Sums (1.0) / totals;
     [[unroll]] for (uint n = 0; n < DEPTH / N; n++) {
       Sums merged;
@@ -173,13 +202,8 @@ main ()
     }
     if (row >= end_row)
       break;
+    sequence = tokens[row].sequence;
+    fetch (sequence.start, sequence.start + sequence.size);
   }
-
-  [[unroll]] for (uint n = 0; n < DEPTH / N; n++) {
-    uint place = at (op.target, own_row, 4 * query_quad + n * N);
-    if (HALF_OUTPUT)
-      coopMatStore (Halves (results[n]), target_cells, place / 8, op.target.stride / 8, BY_ROWS);
-    else
-      coopMatStore (results[n], target_cells, place / 4, op.target.stride / 4, BY_ROWS);
-  }
+  store_results (own_row);
 }

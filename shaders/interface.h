@@ -232,6 +232,8 @@ RLX_STRUCT (RlxVkRwkv7Push)
   RlxVkNorm norm;
   guint32 erase_scale, rate_mix, bonus;
   guint32 state;
+  RlxVkView narrow;      /* the input of the products that make the gates, if it runs them too */
+  guint32 first_product; /* of those */
 };
 
 /* The sample shader takes these too. */

@@ -1,8 +1,8 @@
-// y = activation (x W' + bias) or x W' + bias + residual, for large products that tiles divide
+// y = activation (x W' + bias) + residual, for large products that tiles divide
 //
 // x is [row][depth] and W is [column][depth], both in f16. A workgroup owns ROWS x COLUMNS outputs,
 // and takes CELLS of both through shared memory at a time. Its subgroups split the outputs, SPLIT of
-// them across. With no edges to test, the sums stay in matrices from the bias to the store.
+// them across. With no edges to test, the sums stay in matrices from the bias to the activation.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "coopmat.glsl"
@@ -21,7 +21,10 @@ const uint DOWN = ROWS * SPLIT / SUBGROUPS / M, ACROSS = COLUMNS / SPLIT / N, ST
 const uint LINES_A_LOAD = THREADS / CELLS, LOADS = (ROWS + COLUMNS) / LINES_A_LOAD;
 // The spare cell keeps neighbouring lines in different banks.
 const uint STRIDE = CELLS + 1, OPERANDS = (ROWS + COLUMNS) * STRIDE;
-const uint STRIP_CELLS = ACROSS * N / 8, STRIP = M * (STRIP_CELLS + 1);
+// A row of a subgroup's matrices is a strip, of which each lane stores SHARE cells.
+const bool STAGES_HALVES = HALF_OUTPUT && !RESIDUAL;
+const uint STRIP_CELLS = ACROSS * N / (STAGES_HALVES ? 8 : 4), SHARE = M * STRIP_CELLS / LANES;
+const uint STRIP_STRIDE = STRIP_CELLS + (STAGES_HALVES ? 1 : 2), STRIP = M * STRIP_STRIDE;
 
 // The lines of inputs, and then those of weights. At the end, a strip of outputs for each subgroup.
 shared uvec4 tiles[OPERANDS > SUBGROUPS * STRIP ? OPERANDS : SUBGROUPS * STRIP];
@@ -73,46 +76,58 @@ multiply_tiles (bool has_next)
 }
 
 void
-start_sums (uvec2 origin)
+start_sums (uint column)
 {
-  [[unroll]] for (uint c = 0; c < ACROSS; c++) {
-    Sums bias = Sums (0.0);
-    if (op.product.bias != RLX_VK_NONE)
-      coopMatLoad (bias, constants4, (op.product.bias + origin.x + c * N) / 4, 0, BY_ROWS);
-    [[unroll]] for (uint r = 0; r < DOWN; r++) {
-      Sums residual = Sums (0.0);
-      if (RESIDUAL)
-        coopMatLoad (residual, source4, at (op.residual, origin.y + r * M, origin.x + c * N) / 4,
-                     op.residual.stride / 4, BY_ROWS);
-      sums[r * ACROSS + c] = RESIDUAL ? bias + residual : bias;
-    }
+  [[unroll]] for (uint c = 0; c < ACROSS; c++)
+    sums[c] = Sums (0.0);
+  if (op.product.bias != RLX_VK_NONE) {
+    [[unroll]] for (uint c = 0; c < ACROSS; c++)
+      coopMatLoad (sums[c], constants4, (op.product.bias + column + c * N) / 4, 0, BY_ROWS);
   }
+  [[unroll]] for (uint i = ACROSS; i < DOWN * ACROSS; i++)
+    sums[i] = sums[i % ACROSS];
 }
 
-// A matrix's rows of halves are too short to be stored well, so they are gathered first.
-void
-store_row_of_matrices (uint r, uvec2 origin)
+// Where one of a lane's cells lies in a strip, in cells and rows.
+uvec2
+strip_place (uint index)
 {
-  uint strip = gl_SubgroupID * STRIP;
-  [[unroll]] for (uint c = 0; c < ACROSS; c++) {
-    Sums y = sums[r * ACROSS + c];
-    [[unroll]] for (uint i = 0; ACTIVATION != 0 && i < y.length (); i++)
-      y[i] = activate (ACTIVATION, y[i]);
-    if (HALF_OUTPUT)
-      coopMatStore (Halves (y), tiles, strip + c * N / 8, STRIP_CELLS + 1, BY_ROWS);
-    else
-      coopMatStore (y, target_cells, at (op.target, origin.y, origin.x + c * N) / 4,
-                    op.target.stride / 4, BY_ROWS);
-  }
-  if (!HALF_OUTPUT)
-    return;
+  index = index * LANES + gl_SubgroupInvocationID;
+  return uvec2 (index % STRIP_CELLS, index / STRIP_CELLS);
+}
 
-  subgroupBarrier ();
-  [[unroll]] for (uint i = 0; i < M * STRIP_CELLS / LANES; i++) {
-    uint index = i * LANES + gl_SubgroupInvocationID, line = index / STRIP_CELLS;
-    target_cells[at (op.target, origin.y + line, origin.x) / 8 + index % STRIP_CELLS] = tiles[strip + index + line];
+// A matrix's rows are too short to be loaded or stored well, so they are gathered first.
+void
+store_strips (uvec2 origin)
+{
+  vec4 residuals[DOWN * SHARE];
+  [[unroll]] for (uint i = 0; i < DOWN * SHARE; i++) {
+    uvec2 place = strip_place (i % SHARE) + uvec2 (origin.x / 4, origin.y + i / SHARE * M);
+    residuals[i] = RESIDUAL ? scratch4[at4 (op.residual, place.y, place.x)] : vec4 (0);
   }
-  subgroupBarrier ();
+  uint strip = gl_SubgroupID * STRIP;
+  [[unroll]] for (uint r = 0; r < DOWN; r++) {
+    [[unroll]] for (uint c = 0; c < ACROSS; c++) {
+      Sums y = sums[r * ACROSS + c];
+      [[unroll]] for (uint i = 0; ACTIVATION != 0 && i < y.length (); i++)
+        y[i] = activate (ACTIVATION, y[i]);
+      if (STAGES_HALVES)
+        coopMatStore (Halves (y), tiles, strip + c * N / 8, STRIP_STRIDE, BY_ROWS);
+      else
+        coopMatStore (y, tiles, strip + c * N / 4, STRIP_STRIDE, BY_ROWS);
+    }
+    subgroupBarrier ();
+    [[unroll]] for (uint i = 0; i < SHARE; i++) {
+      uvec2 place = strip_place (i);
+      uint row = origin.y + r * M + place.y;
+      uvec4 cell = tiles[strip + place.y * STRIP_STRIDE + place.x];
+      if (STAGES_HALVES)
+        target_cells[at (op.target, row, origin.x) / 8 + place.x] = cell;
+      else
+        store4 (op.target, row, origin.x / 4 + place.x, uintBitsToFloat (cell) + residuals[r * SHARE + i]);
+    }
+    subgroupBarrier ();
+  }
 }
 
 void
@@ -126,7 +141,7 @@ main ()
   next_weight = (op.product.weights + (corner.x + thread / CELLS) * FIXED_DEPTH) / 8 + thread % CELLS;
 
   fetch (0, LOADS);
-  start_sums (corner + share);
+  start_sums (corner.x + share.x);
   fill_tiles ();
   [[dont_unroll]] for (uint left = FIXED_DEPTH / 8 / CELLS; left > 0; left--) {
     next_input += CELLS;
@@ -134,6 +149,5 @@ main ()
     barrier ();
     multiply_tiles (left > 1);
   }
-  [[unroll]] for (uint r = 0; r < DOWN; r++)
-    store_row_of_matrices (r, corner + share + uvec2 (0, r * M));
+  store_strips (corner + share);
 }

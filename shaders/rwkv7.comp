@@ -4,12 +4,18 @@
 // of one sequence. PARTS threads keep one value's row of S in registers over all of the tokens.
 // Tokens come CHUNK at a time: the work before and after the recurrence is spread over all of their
 // quads, and with one part the recurrence needs no barrier.
+//
+// With TURNS, a sequence has one token, and the workgroup also runs its head's share of the low-rank
+// products in f16 that make the decay, the rate and the gates. That saves a dispatch.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
+#include "weights.glsl"
 
 layout (push_constant) uniform Push { RlxVkRwkv7Push op; };
 layout (binding = RLX_VK_BIND_STATE) buffer State { float state[]; };
+layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct products[]; };
+layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 0; // a part's cells of each product
 layout (constant_id = RLX_VK_SPEC_DEPTH) const uint SIZE = 64;
 layout (constant_id = RLX_VK_SPEC_ROWS) const uint CHUNK = 1;
 layout (constant_id = RLX_VK_SPEC_RESIDUAL) const bool HAS_FIRST_VALUE = false;
@@ -24,6 +30,8 @@ shared float squares[CELLS], bonuses[CELLS];
 // [token][value], which the first part's reads replace.
 shared float reads[PARTS * CHUNK * SIZE];
 shared vec2 exchange[PARTS > 1 ? THREADS : 1];
+// [part][channel], and then [channel]. Each has the four products.
+shared vec4 widened[TURNS > 0 ? THREADS : 1];
 
 struct Quad {
   vec4 receptance, key, value, decay, rate, gate, first_value, value_gate;
@@ -40,9 +48,53 @@ fetch (uint first_row, uint last_row)
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint row = min (first_row + (thread + i * THREADS) / QUADS, last_row);
 #define load(view) scratch4[at4 (view, row, head_quad)]
-    next[i] = Quad (load (op.receptance), load (op.key), load (op.value), load (op.decay), load (op.rate),
-                    load (op.gate), HAS_FIRST_VALUE ? load (op.first_value) : vec4 (0),
-                    HAS_FIRST_VALUE ? load (op.value_gate) : vec4 (0));
+#define load_gate(view) (TURNS == 0 ? load (view) : vec4 (0))
+    next[i] = Quad (load (op.receptance), load (op.key), load (op.value), load_gate (op.decay),
+                    load_gate (op.rate), load_gate (op.gate),
+                    HAS_FIRST_VALUE ? load (op.first_value) : vec4 (0),
+                    HAS_FIRST_VALUE ? load_gate (op.value_gate) : vec4 (0));
+  }
+}
+
+// Each is decay, rate, gate or value gate. The first layer has no fourth, and repeats the third.
+RlxVkProduct
+low_rank_product (uint index)
+{
+  return products[op.first_product + min (index, HAS_FIRST_VALUE ? 3 : 2)];
+}
+
+void
+widen_gates (uint row)
+{
+  uint channel = gl_WorkGroupID.y * SIZE + thread / PARTS;
+  vec4 sums = vec4 (0);
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+    RlxVkProduct product = low_rank_product (i);
+    float bias = constants[product.bias + channel];
+    [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
+      uint cell = thread % PARTS + turn * PARTS;
+      uvec4 weights = load_weights (product, channel, cell);
+      uint quad = at4 (op.narrow, row, product.source_column / 4 + 2 * min (cell, product.depth / 8 - 1));
+      float sum = dot (source4[quad], from_halves (weights.xy)) + dot (source4[quad + 1], from_halves (weights.zw));
+      sums[i] += cell < product.depth / 8 ? sum : 0;
+    }
+    sums[i] += thread % PARTS == 0 ? bias : 0;
+  }
+  widened[thread % PARTS * SIZE + thread / PARTS] = sums;
+  barrier ();
+  if (thread < SIZE) {
+    sums = vec4 (0);
+    [[unroll]] for (uint part = 0; part < PARTS; part++)
+      sums += widened[part * SIZE + thread];
+    widened[thread] = vec4 (sigmoid (sums.x), sigmoid (sums.y), sums.z, sigmoid (sums.w));
+  }
+  barrier ();
+  [[unroll]] for (uint j = 0; j < 4; j++) {
+    vec4 own = widened[4 * (thread % QUADS) + j];
+    next[0].decay[j] = own.x;
+    next[0].rate[j] = own.y;
+    next[0].gate[j] = own.z;
+    next[0].value_gate[j] = HAS_FIRST_VALUE ? own.w : 0;
   }
 }
 
@@ -157,10 +209,12 @@ main ()
     float cell = state[first_cell + j * SIZE];
     cells[j / 4][j % 4] = has_flag (sequence, RLX_VK_RESET) ? 0 : cell;
   }
+  if (TURNS > 0)
+    widen_gates (sequence.start);
 
   for (uint row = sequence.start; row <= last_row; row += CHUNK) {
     uint count = min (last_row + 1 - row, CHUNK);
-    if (CHUNK == 1 && row > sequence.start)
+    if (CHUNK == 1 && TURNS == 0 && row > sequence.start)
       fetch (row, last_row);
     share_chunk (erase_scale, rate_mix, bonus);
     if (CHUNK > 1 && row + CHUNK <= last_row)

@@ -336,15 +336,20 @@ static void
 build_rwkv7 (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   guint width = check->width;
-  RlxTensor x = random_rows (plan, random, 5 * width);
-  RlxProduct sigmoids = rlx_read_biased_product (random, "", 3 * width, 16);
-  sigmoids.activation = RLX_ACTIVATION_SIGMOID;
-  RlxTensor gates = rlx_plan_linear (plan, x, &(RlxLinear){ .products = { sigmoids } });
+  const guint ranks[] = { 16, 8, check->size / 7 * 8, 8 };
+  RlxTensor x = random_rows (plan, random, 4 * width);
+  RlxLinear up = { 0 };
+  for (guint i = 0; i < (width > check->size ? 4 : 3); i++) {
+    up.products[i] = rlx_read_linear (random, "", width, ranks[i], i != 2);
+    up.products[i].input_column = 24 * i;
+    up.products[i].activation = i == 2 ? RLX_ACTIVATION_NONE : RLX_ACTIVATION_SIGMOID;
+  }
+  RlxTensor gates = rlx_plan_linear (plan, x, &up);
 
   RlxRwkv7 rwkv = {
     .key = rlx_tensor_columns (x, width, width),
     .value = rlx_tensor_columns (x, 2 * width, width),
-    .gate = rlx_tensor_columns (x, 3 * width, width),
+    .gate = rlx_tensor_columns (gates, 2 * width, width),
     .decay = rlx_tensor_columns (gates, 0, width),
     .rate = rlx_tensor_columns (gates, width, width),
     .erase_scale = rlx_checkpoint_vector (random, "", "", width),
@@ -354,8 +359,8 @@ build_rwkv7 (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
     .head_size = check->size,
   };
   if (width > check->size) {
-    rwkv.first_value = rlx_tensor_columns (x, 4 * width, width);
-    rwkv.value_gate = rlx_tensor_columns (gates, 2 * width, width);
+    rwkv.first_value = rlx_tensor_columns (x, 3 * width, width);
+    rwkv.value_gate = rlx_tensor_columns (gates, 3 * width, width);
   }
   rlx_plan_rwkv7 (plan, rlx_tensor_columns (x, 0, width), &rwkv);
 }

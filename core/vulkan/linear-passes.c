@@ -145,10 +145,7 @@ is_plain (const RlxVkLowering *lowering, const RlxVkLinearPush *push)
 {
   const RlxLinear *linear = &lowering->op->linear;
   guint starts = push->target.offset | push->target.stride | push->source.stride;
-  if (linear->residual.storage)
-    starts |= push->residual.offset | push->residual.stride;
-  return starts % 8 == 0 && !linear->window.channels && !linear->products[0].factors.rows
-         && !(linear->residual.storage && linear->products[0].activation);
+  return starts % 8 == 0 && !linear->window.channels && !linear->products[0].factors.rows;
 }
 
 /* A dispatch for the pieces in each arena, or for all of them as the push's one product. */

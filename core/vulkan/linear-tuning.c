@@ -111,10 +111,9 @@ few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
   guint cells = depth_cells (shape), rows = shape->rows <= LONE_ROWS ? 1 : 4, lanes = 16;
   while (lanes < RLX_VK_THREADS && 2 * lanes < cells)
     lanes *= 2;
-  /* A thread takes more columns once the device has work enough. */
-  guint owned = rows > 1 ? 4 : MAX (4 * lanes / RLX_VK_THREADS, 1);
-  while (owned < 4 && shape->columns / (owned * RLX_VK_THREADS / lanes) > 4 * context->gpu->units)
-    owned *= 2;
+  /* A workgroup takes more columns once the device has work enough. */
+  guint columns = lanes <= 32 || shape->columns > 16 * context->gpu->units ? 8 : 4;
+  guint owned = rows > 1 ? 4 : MIN (columns * lanes / RLX_VK_THREADS, 4);
   RlxVkVariant variant = variant_of (RLX_SHADER_LINEAR_ROWS, shape,
                      (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
                              .turns = even_turns (rlx_divide_up (cells, lanes), MOST_TURNS) });
@@ -245,7 +244,7 @@ rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *sh
 static Tile
 choose_large_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  Tile tile = (Tile){ 128, 192, 8, 8, 2, 1, 2 };
+  Tile tile = (Tile){ 128, 192, 8, 8, 4, 1, 2 };
   if (!context->kernels.matrix.has_half_sums || shape->input != RLX_F16 || !shape->is_plain
       || shape->rows < 1024 || !fit_tile (context, shape->weights, &tile)
       || shape->rows % tile.rows || shape->columns % tile.columns || shape->depth % (8 * tile.cells))

@@ -36,6 +36,9 @@ void rlx_vk_lower_attention (RlxVkLowering *lowering);
 void rlx_vk_lower_scores (RlxVkLowering *lowering);
 void rlx_vk_lower_rope (RlxVkLowering *lowering);
 
+void rlx_vk_lower_gla (RlxVkLowering *lowering);
+void rlx_vk_lower_rwkv7 (RlxVkLowering *lowering);
+
 static inline RlxVkVariant
 rlx_vk_variant (RlxShader shader)
 {

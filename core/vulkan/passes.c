@@ -21,8 +21,6 @@ G_STATIC_ASSERT (RLX_MAX_STEP_TOKENS <= 65535);
 #define POOLED_QUADS 4
 /* A value that is only read and written costs about as much as this many multiplications. */
 #define LIGHT_WORK 16
-/* And a cell of a recurrent state, for each token. */
-#define CELL_WORK 8
 
 RlxVkView
 rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, const RlxFormat *format, guint stride)
@@ -160,45 +158,6 @@ lower_depthwise (RlxVkLowering *lowering)
 }
 
 static void
-lower_gla (RlxVkLowering *lowering)
-{
-  const RlxOp *op = lowering->op;
-  const RlxGla *gla = &op->gla;
-  guint keys = op->input.width / gla->heads, columns = RLX_VK_THREADS;
-  while (RLX_VK_THREADS / columns * RLX_VK_GLA_KEYS_A_THREAD < keys)
-    columns /= 2;
-  RlxVkGlaPush push = {
-    .query = rlx_vk_view (lowering, op->input),
-    .key = rlx_vk_view (lowering, gla->key),
-    .value = rlx_vk_view (lowering, gla->value),
-    .decay = rlx_vk_view (lowering, gla->decay),
-    .gate = rlx_vk_view (lowering, gla->gate),
-    .target = rlx_vk_view (lowering, op->output),
-    .norm = rlx_vk_norm_constants (lowering, &gla->norm),
-    .values = op->output.width / gla->heads,
-    .heads_a_group = op->input.width / gla->key.width,
-    .scale = gla->scale,
-    .decay_scale = gla->decay_scale,
-    .least_log_decay = gla->least_log_decay,
-    .state = gla->state,
-  };
-
-  RlxVkPass *pass = add_pass (lowering, RLX_SHADER_GLA);
-  pass->work += (guint64) CELL_WORK * pass->groups[0] * op->output.width * keys;
-  pass->variant.constants[RLX_VK_SPEC_DEPTH] = keys;
-  pass->variant.constants[RLX_VK_SPEC_COLUMNS] = columns;
-  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
-  pass->groups[1] = gla->heads;
-  pass->groups[2] = rlx_divide_up (push.values, columns);
-  pass->push.gla = push;
-
-  pass = add_pass (lowering, RLX_SHADER_GLA_GATE);
-  pass->variant.constants[RLX_VK_SPEC_THREADS] = push.values / 4;
-  pass->groups[1] = gla->heads;
-  pass->push.gla = push;
-}
-
-static void
 lower_sample (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
@@ -207,51 +166,6 @@ lower_sample (RlxVkLowering *lowering)
       1U << (g_bit_storage (MIN (lowering->weights->context->threads, 1024)) - 1);
   pass->push.pool = (RlxVkPoolPush){ rlx_vk_view (lowering, op->input),
                                      rlx_vk_view (lowering, op->output), op->input.width, 0 };
-}
-
-static void
-lower_rwkv7 (RlxVkLowering *lowering)
-{
-  const RlxOp *op = lowering->op;
-  const RlxRwkv7 *rwkv = &op->rwkv7;
-  RlxVkPass *pass = rlx_vk_add_pass (
-      lowering,
-      rlx_vk_choose_rwkv7 (
-          lowering->weights->context, rwkv->head_size,
-          op->output.width / rwkv->head_size * lowering->size.rows[RLX_ROWS_SEQUENCES],
-          lowering->size.rows[RLX_ROWS_TOKENS] > lowering->size.rows[RLX_ROWS_SEQUENCES]),
-      op->output);
-  pass->work += (guint64) CELL_WORK * pass->groups[0] * op->output.width * rwkv->head_size;
-  pass->variant.constants[RLX_VK_SPEC_RESIDUAL] = rwkv->first_value.storage != 0;
-  pass->groups[0] = lowering->size.rows[RLX_ROWS_SEQUENCES];
-  pass->groups[1] = op->output.width / rwkv->head_size;
-  pass->push.rwkv7 = (RlxVkRwkv7Push){
-    .receptance = rlx_vk_view (lowering, op->input),
-    .key = rlx_vk_view (lowering, rwkv->key),
-    .value = rlx_vk_view (lowering, rwkv->value),
-    .decay = rlx_vk_view (lowering, rwkv->decay),
-    .rate = rlx_vk_view (lowering, rwkv->rate),
-    .gate = rlx_vk_view (lowering, rwkv->gate),
-    .first_value = rlx_vk_view (lowering, rwkv->first_value),
-    .value_gate = rlx_vk_view (lowering, rwkv->value_gate),
-    .target = rlx_vk_view (lowering, op->output),
-    .norm = rlx_vk_norm_constants (lowering, &rwkv->norm),
-    .erase_scale = constant (lowering, rwkv->erase_scale),
-    .rate_mix = constant (lowering, rwkv->rate_mix),
-    .bonus = constant (lowering, rwkv->bonus),
-    .state = rwkv->state,
-  };
-  if (pass->variant.shader != RLX_SHADER_RWKV7_DIRECT)
-    return;
-
-  RlxVkPass first = *pass;
-  guint teams = RLX_VK_THREADS / first.variant.constants[RLX_VK_SPEC_ACROSS];
-  pass->groups[2] = rlx_divide_up (rwkv->head_size / 4, teams);
-  first.variant.shader = RLX_SHADER_RWKV7_GATE;
-  pass = rlx_vk_add_pass (lowering, first.variant, op->output);
-  pass->groups[0] = rlx_divide_up (pass->groups[0], teams);
-  pass->groups[1] = first.groups[1];
-  pass->push = first.push;
 }
 
 static void
@@ -309,9 +223,9 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
   static void (*const lower[]) (RlxVkLowering * lowering) = {
     [RLX_OP_EMBED] = lower_embed,          [RLX_OP_NORM] = rlx_vk_lower_norm,
     [RLX_OP_LINEAR] = rlx_vk_lower_linear, [RLX_OP_ATTENTION] = rlx_vk_lower_attention,
-    [RLX_OP_RWKV7] = lower_rwkv7,          [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_RWKV7] = rlx_vk_lower_rwkv7,          [RLX_OP_POOL] = lower_pool,
     [RLX_OP_FEATURES] = lower_features,    [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
-    [RLX_OP_ROPE] = rlx_vk_lower_rope,     [RLX_OP_GLA] = lower_gla,
+    [RLX_OP_ROPE] = rlx_vk_lower_rope,     [RLX_OP_GLA] = rlx_vk_lower_gla,
     [RLX_OP_SAMPLE] = lower_sample,        [RLX_OP_DEPTHWISE] = lower_depthwise,
     [RLX_OP_SCORES] = rlx_vk_lower_scores, [RLX_OP_KEEP] = lower_keep,
   };

@@ -143,6 +143,7 @@ choose_reducing_attention (const RlxVkContext *context, const RlxVkAttentionShap
   guint queries = subgroups * matrix->m;
   if (!context->kernels.has_matrix_reductions || !shape->is_plain || !shape->has_half_source
       || shape->head_size % 16 || shape->head_size > MOST_MATRIX_HEAD || shape->tokens % queries
+      || matrix->m * shape->head_size / 8 % matrix->subgroup_size
       || shape->tokens / shape->sequences < queries)
     return FALSE;
   while (8 * keys * (shape->head_size + 8) > context->shared_bytes)
