@@ -86,6 +86,13 @@ executable(
 )
 
 executable(
+  'test-core_jobs_transcribe_whisper-search',
+  'core/jobs/transcribe/whisper-search.c',
+  dependencies: internals,
+  link_args: '-Wl,--wrap=rlx_whisper_decode,--wrap=rlx_stream_rewind',
+)
+
+executable(
   'test-core_runtime_tune',
   'core/runtime/tune.c',
   dependencies: internals,
