@@ -232,8 +232,11 @@ RLX_STRUCT (RlxVkRwkv7Push)
   RlxVkNorm norm;
   guint32 erase_scale, rate_mix, bonus;
   guint32 state;
-  RlxVkView narrow;      /* the input of the products that make the gates, if it runs them too */
-  guint32 first_product; /* of those */
+  /* If it also runs the products that make the gates. Their inputs lie end to end, as do their
+   * weights and their biases. */
+  RlxVkView narrow;
+  guint32 weights, biases;
+  guint32 ranks; /* a byte for each, which counts cells */
 };
 
 /* The sample shader takes these too. */

@@ -5,16 +5,16 @@
 // Tokens come CHUNK at a time: the work before and after the recurrence is spread over all of their
 // quads, and with one part the recurrence needs no barrier.
 //
-// With TURNS, a sequence has one token, and the workgroup also runs its head's share of the low-rank
-// products in f16 that make the decay, the rate and the gates. That saves a dispatch.
+// With TURNS, the workgroup also runs its head's share of the low-rank products in f16 that make the
+// decay, the rate, the gate and the value gate. That saves a dispatch where tokens are few.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
-#include "weights.glsl"
 
 layout (push_constant) uniform Push { RlxVkRwkv7Push op; };
 layout (binding = RLX_VK_BIND_STATE) buffer State { float state[]; };
-layout (binding = RLX_VK_BIND_CONSTANTS) readonly buffer Products { RlxVkProduct products[]; };
+// Not read-only, so that its loads stay early.
+layout (binding = RLX_VK_BIND_WEIGHTS) buffer WeightCells { uvec4 weight_cells[]; };
 layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 0; // a part's cells of each product
 layout (constant_id = RLX_VK_SPEC_DEPTH) const uint SIZE = 64;
 layout (constant_id = RLX_VK_SPEC_ROWS) const uint CHUNK = 1;
@@ -56,29 +56,40 @@ fetch (uint first_row, uint last_row)
   }
 }
 
-// Each is decay, rate, gate or value gate. The first layer has no fourth, and repeats the third.
-RlxVkProduct
-low_rank_product (uint index)
+const uint LOW_RANKS = HAS_FIRST_VALUE ? 4 : 3;
+uvec4 low_rank_weights[LOW_RANKS][TURNS > 0 ? TURNS : 1];
+vec4 low_rank_biases;
+
+#define rank_cells(i) (op.ranks >> 8 * (i) & 255)
+#define rank_cell(turn) (thread % PARTS + (turn) * PARTS)
+
+void
+fetch_low_rank ()
 {
-  return products[op.first_product + min (index, HAS_FIRST_VALUE ? 3 : 2)];
+  uint channel = gl_WorkGroupID.y * SIZE + thread / PARTS, width = op.target.stride;
+  uint first = op.weights / 8;
+  low_rank_biases = vec4 (0);
+  [[unroll]] for (uint i = 0; i < LOW_RANKS; i++) {
+    [[unroll]] for (uint turn = 0; turn < TURNS; turn++)
+      low_rank_weights[i][turn] = weight_cells[first + channel * rank_cells (i) + min (rank_cell (turn), rank_cells (i) - 1)];
+    low_rank_biases[i] = constants[op.biases + i * width + channel];
+    first += width * rank_cells (i);
+  }
 }
 
 void
 widen_gates (uint row)
 {
-  uint channel = gl_WorkGroupID.y * SIZE + thread / PARTS;
-  vec4 sums = vec4 (0);
-  [[unroll]] for (uint i = 0; i < 4; i++) {
-    RlxVkProduct product = low_rank_product (i);
-    float bias = constants[product.bias + channel];
+  vec4 sums = thread % PARTS == 0 ? low_rank_biases : vec4 (0);
+  uint first = at4 (op.narrow, row, 0);
+  [[unroll]] for (uint i = 0; i < LOW_RANKS; i++) {
     [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
-      uint cell = thread % PARTS + turn * PARTS;
-      uvec4 weights = load_weights (product, channel, cell);
-      uint quad = at4 (op.narrow, row, product.source_column / 4 + 2 * min (cell, product.depth / 8 - 1));
+      uvec4 weights = low_rank_weights[i][turn];
+      uint quad = first + 2 * min (rank_cell (turn), rank_cells (i) - 1);
       float sum = dot (source4[quad], from_halves (weights.xy)) + dot (source4[quad + 1], from_halves (weights.zw));
-      sums[i] += cell < product.depth / 8 ? sum : 0;
+      sums[i] += rank_cell (turn) < rank_cells (i) ? sum : 0;
     }
-    sums[i] += thread % PARTS == 0 ? bias : 0;
+    first += 2 * rank_cells (i);
   }
   widened[thread % PARTS * SIZE + thread / PARTS] = sums;
   barrier ();
@@ -198,6 +209,8 @@ main ()
   vec4 erase_scale = early_constant4 (op.erase_scale, head_quad), bonus = early_constant4 (op.bonus, head_quad);
   vec4 weight = early_constant4 (op.norm.weight, head_quad), bias = early_constant4 (op.norm.bias, head_quad);
   vec4 rate_mix = early_constant4 (op.rate_mix, head_quad);
+  if (TURNS > 0)
+    fetch_low_rank ();
   if (gl_WorkGroupID.x >= sequence_count)
     return;
   uint last_row = sequence.start + sequence.size - 1;
@@ -209,13 +222,13 @@ main ()
     float cell = state[first_cell + j * SIZE];
     cells[j / 4][j % 4] = has_flag (sequence, RLX_VK_RESET) ? 0 : cell;
   }
-  if (TURNS > 0)
-    widen_gates (sequence.start);
 
   for (uint row = sequence.start; row <= last_row; row += CHUNK) {
     uint count = min (last_row + 1 - row, CHUNK);
-    if (CHUNK == 1 && TURNS == 0 && row > sequence.start)
+    if (CHUNK == 1 && row > sequence.start)
       fetch (row, last_row);
+    if (TURNS > 0)
+      widen_gates (row);
     share_chunk (erase_scale, rate_mix, bonus);
     if (CHUNK > 1 && row + CHUNK <= last_row)
       fetch (row + CHUNK, last_row);

@@ -336,12 +336,12 @@ static void
 build_rwkv7 (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
 {
   guint width = check->width;
-  const guint ranks[] = { 16, 8, check->size / 7 * 8, 8 };
+  const guint ranks[] = { 32, 16, check->size / 12 * 16, 16 };
   RlxTensor x = random_rows (plan, random, 4 * width);
   RlxLinear up = { 0 };
-  for (guint i = 0; i < (width > check->size ? 4 : 3); i++) {
+  for (guint i = 0, column = 4; i < (width > check->size ? 4 : 3); column += ranks[i++]) {
     up.products[i] = rlx_read_linear (random, "", width, ranks[i], i != 2);
-    up.products[i].input_column = 24 * i;
+    up.products[i].input_column = column;
     up.products[i].activation = i == 2 ? RLX_ACTIVATION_NONE : RLX_ACTIVATION_SIGMOID;
   }
   RlxTensor gates = rlx_plan_linear (plan, x, &up);

@@ -9,6 +9,8 @@
 #define ROWS_SHARED_BYTES 5120
 #define MOST_TURNS 4
 #define MOST_TILE_TURNS 6
+/* Of linear-coopmat. */
+#define STRIP_COLUMNS 32
 /* More do not fit in registers. */
 #define MOST_SUMS_A_THREAD 128
 #define MOST_CELLS_A_THREAD 48
@@ -33,7 +35,8 @@ typedef struct {
 } TileSize;
 
 static const TileSize matrix_tiles[] = {
-  { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 8, 1, 8, 1 }, 16 },
+  { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 16, 1, 16, 1 }, 16 },
+  { { 16, 32, 32, 8, 1, 8, 1 }, { 16, 32, 32, 8, 1, 8, 1 }, 22 },
   { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30 },
   { { 64, 64, 8, 4, 2, 1, 1 }, { 64, 64, 16, 8, 2, 2, 1 }, 62 },
   { { 128, 128, 4, 4, 2, 1, 1 }, { 128, 128, 8, 8, 2, 1, 1 }, 145 },
@@ -42,9 +45,21 @@ static const TileSize matrix_tiles[] = {
 /* The tiles that can norm their own rows. A line's threads lie within one subgroup. */
 static const Tile norming_tiles[] = {
   { 16, 16, 32, 8, 1, 8, 1 },
+  { 16, 32, 32, 16, 1, 16, 1 },
   { 16, 32, 32, 8, 1, 8, 1 },
   { 16, 64, 16, 8, 4, 2, 1 },
   { 16, 128, 16, 8, 8, 1, 1 },
+};
+
+/* The tiles of linear-coopmat-large, with an H100's nanoseconds for a tile's start and end, and for
+ * each cell of its depth. Widths of 96 and 192 divide most models' layers. */
+static const struct {
+  Tile tile;
+  guint fixed_cost, cell_cost;
+} large_tiles[] = {
+  { { 48, 96, 16, 6, 2, 1, 1 }, 1400, 56 },  { { 64, 96, 16, 4, 2, 1, 2 }, 1500, 66 },
+  { { 128, 96, 8, 8, 2, 1, 1 }, 1500, 108 }, { { 128, 128, 8, 8, 2, 1, 1 }, 1800, 122 },
+  { { 96, 192, 8, 12, 4, 1, 2 }, 2100, 132 }, { { 128, 192, 8, 8, 4, 1, 1 }, 2500, 148 },
 };
 
 static const RlxVkMatrixShape *
@@ -109,7 +124,8 @@ static RlxVkVariant
 few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   guint cells = depth_cells (shape), rows = shape->rows <= LONE_ROWS ? 1 : 4, lanes = 16;
-  while (lanes < RLX_VK_THREADS && 2 * lanes < cells)
+  gboolean fills_device = shape->columns > 64 * context->gpu->units;
+  while (lanes < RLX_VK_THREADS && (fills_device ? 3 : 2) * lanes < cells)
     lanes *= 2;
   /* A workgroup takes more columns once the device has work enough. */
   guint columns = lanes <= 32 || shape->columns > 16 * context->gpu->units ? 8 : 4;
@@ -164,6 +180,13 @@ portable_tiles (const RlxVkContext *context, const RlxVkProductShape *shape)
                      shape, tile_count (shape, large) >= context->gpu->units ? large : small);
 }
 
+/* Sums leave through shared memory, a strip for each subgroup. */
+static gsize
+strip_bytes (const RlxVkMatrixShape *matrix, Tile tile, guint most_columns)
+{
+  return sizeof (float) * tile.subgroups * matrix->m * (MIN (tile.columns / tile.across, most_columns) + 8);
+}
+
 /* Tiles are written for matrices of 16 x 16 x 32 bytes. A smaller shape gets as many of its own. */
 static gboolean
 fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
@@ -175,7 +198,7 @@ fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
   tile->cells = tile->cells * matrix->k * rlx_format_bits (format->input) / 256;
   while (MIN (tile->rows, tile->columns) * tile->cells < threads)
     tile->cells *= 2;
-  return threads <= context->threads && tile->cells <= threads
+  return threads <= context->threads && strip_bytes (matrix, *tile, STRIP_COLUMNS) <= context->shared_bytes && tile->cells <= threads
          && tile->rows * tile->columns * tile->members <= MOST_SUMS_A_THREAD * threads
          && 16 * (tile->rows + tile->columns) * (tile->cells + 1) <= context->shared_bytes;
 }
@@ -240,16 +263,43 @@ rlx_vk_prepares_itself (const RlxVkContext *context, const RlxVkProductShape *sh
                 <= context->shared_bytes;
 }
 
-/* Its rows are 0 if the product is too small, or no tile divides it. */
+static gboolean
+fit_large_tile (const RlxVkContext *context, const RlxVkProductShape *shape, Tile *tile)
+{
+  const RlxVkMatrixShape *matrix = &context->kernels.matrix;
+  if (!fit_tile (context, RLX_F16, tile))
+    return FALSE;
+  guint threads = tile->subgroups * matrix->subgroup_size;
+  /* Every thread has the same number of cells to load, and to store. */
+  return threads % tile->cells == 0 && tile->rows * tile->cells % threads == 0
+         && tile->columns * tile->cells % threads == 0
+         && matrix->m * tile->columns / tile->across % (8 * matrix->subgroup_size) == 0
+         && strip_bytes (matrix, *tile, tile->columns) <= context->shared_bytes
+         && shape->rows % tile->rows == 0 && shape->columns % tile->columns == 0
+         && shape->depth % (8 * tile->cells) == 0;
+}
+
+/* Its rows are 0 unless some tile divides the product and keeps half of the device busy. */
 static Tile
 choose_large_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  Tile tile = (Tile){ 128, 192, 8, 8, 4, 1, 2 };
-  if (!context->kernels.matrix.has_half_sums || shape->input != RLX_F16 || !shape->is_plain
-      || shape->rows < 1024 || !fit_tile (context, shape->weights, &tile)
-      || shape->rows % tile.rows || shape->columns % tile.columns || shape->depth % (8 * tile.cells))
-    return (Tile){ 0 };
-  return tile;
+  Tile best = { 0 };
+  if (!context->kernels.matrix.has_half_sums || shape->input != RLX_F16 || !shape->is_plain)
+    return best;
+  gsize least = G_MAXSIZE;
+  for (gsize i = 0; i < G_N_ELEMENTS (large_tiles); i++) {
+    Tile tile = large_tiles[i].tile;
+    if (!fit_large_tile (context, shape, &tile)
+        || 2 * tile_count (shape, tile) < context->gpu->units)
+      continue;
+    gsize cost = rlx_divide_up (tile_count (shape, tile), context->gpu->units)
+                 * (large_tiles[i].fixed_cost + large_tiles[i].cell_cost * depth_cells (shape));
+    if (cost < least) {
+      least = cost;
+      best = tile;
+    }
+  }
+  return best;
 }
 
 static RlxVkVariant

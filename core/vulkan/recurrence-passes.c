@@ -4,7 +4,7 @@
 
 /* A cell of a state costs about as much as this many multiplications, for each token. */
 #define CELL_WORK 8
-#define MOST_LOW_RANK_TURNS 4
+#define MOST_LOW_RANK_TURNS 2
 
 void
 rlx_vk_lower_gla (RlxVkLowering *lowering)
@@ -75,11 +75,30 @@ makes_gates (const RlxVkLowering *lowering, const RlxVkPass *before)
   for (guint i = 0; i < count; i++) {
     const RlxProduct *product = &linear->products[i];
     if (gates[i].storage != before->op->output.storage || gates[i].column != i * gates[i].width
-        || product->weights.rows != gates[i].width || product->weights.columns % 8
+        || product->weights.rows != gates[i].width
         || product->activation != (i == 2 ? RLX_ACTIVATION_NONE : RLX_ACTIVATION_SIGMOID))
       return FALSE;
   }
   return TRUE;
+}
+
+/* Packs the ranks, or returns 0 if the products do not lie end to end. */
+static guint32
+pack_ranks (const RlxVkPiece *pieces, guint count, guint width)
+{
+  RlxVkProduct next = pieces[0].product;
+  guint32 ranks = 0;
+  for (guint i = 0; i < count; i++) {
+    const RlxVkProduct *product = &pieces[i].product;
+    if (product->columns != width || product->weights != next.weights
+        || product->source_column != next.source_column || product->depth % RLX_VK_WEIGHT_ALIGNMENT
+        || product->depth / 8 > G_MAXUINT8 || pieces[i].arena != pieces[0].arena)
+      return 0;
+    ranks |= product->depth / 8 << 8 * i;
+    next.weights += width * product->depth;
+    next.source_column += product->depth;
+  }
+  return ranks;
 }
 
 /* Lets the recurrence run the products of the pass before it, and drops that pass. */
@@ -87,23 +106,25 @@ static void
 absorb_low_rank (RlxVkLowering *lowering, RlxVkPass *pass)
 {
   const RlxVkPass *before = pass - 1;
-  guint first = 0, end = 0, cells = 0;
   if (!makes_gates (lowering, before))
     return;
-  rlx_vk_weights_find (lowering->weights, before->op - rlx_plan_op (lowering->plan, 0), &first, &end);
-  for (guint i = first; i < end; i++)
-    cells = MAX (cells, rlx_vk_piece (lowering->weights, i)->product.depth / 8);
-  guint *constants = pass->variant.constants;
-  guint turns = rlx_divide_up (cells, constants[RLX_VK_SPEC_THREADS] / constants[RLX_VK_SPEC_DEPTH]);
-  if (end - first != before->groups[2] || turns > MOST_LOW_RANK_TURNS)
+  RlxVkRwkv7Push *push = &pass->push.rwkv7;
+  guint *constants = pass->variant.constants, count = before->groups[2], turns = 0;
+  guint parts = constants[RLX_VK_SPEC_THREADS] / constants[RLX_VK_SPEC_DEPTH];
+  const RlxVkPiece *pieces = rlx_vk_piece (lowering->weights, before->push.linear.first_product);
+  for (guint i = 0; i < count; i++)
+    turns = MAX (turns, rlx_divide_up (pieces[i].product.depth / 8, parts));
+  push->ranks = pack_ranks (pieces, count, push->target.stride);
+  if (!push->ranks || turns > MOST_LOW_RANK_TURNS)
     return;
 
   constants[RLX_VK_SPEC_TURNS] = turns;
-  constants[RLX_VK_SPEC_WEIGHT_BITS] = rlx_format_bits (RLX_F16);
   pass->arena = before->arena;
   pass->work += before->work;
-  pass->push.rwkv7.narrow = before->push.linear.source;
-  pass->push.rwkv7.first_product = first;
+  push->narrow = before->push.linear.source;
+  push->narrow.offset += pieces[0].product.source_column;
+  push->weights = pieces[0].product.weights;
+  push->biases = pieces[0].product.bias;
   g_array_remove_index (lowering->passes, lowering->passes->len - 2);
 }
 

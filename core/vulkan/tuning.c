@@ -139,15 +139,25 @@ choose_reducing_attention (const RlxVkContext *context, const RlxVkAttentionShap
                            RlxVkVariant *variant)
 {
   const RlxVkMatrixShape *matrix = &context->kernels.matrix;
-  guint subgroups = 4, keys = 4 * matrix->n;
-  guint queries = subgroups * matrix->m;
+  guint queries = 8 * matrix->m, length = shape->tokens / shape->sequences;
   if (!context->kernels.has_matrix_reductions || !shape->is_plain || !shape->has_half_source
-      || shape->head_size % 16 || shape->head_size > MOST_MATRIX_HEAD || shape->tokens % queries
-      || matrix->m * shape->head_size / 8 % matrix->subgroup_size
-      || shape->tokens / shape->sequences < queries)
+      || shape->head_size % 16 || shape->head_size > MOST_MATRIX_HEAD
+      || matrix->m * shape->head_size / 8 % matrix->subgroup_size)
     return FALSE;
-  while (8 * keys * (shape->head_size + 8) > context->shared_bytes)
+  if (length < queries || shape->tokens % queries
+      || 2 * shape->tokens / queries * shape->heads < context->gpu->units)
+    queries /= 2;
+  if (length < queries || shape->tokens % queries)
+    return FALSE;
+  /* Fewer keys need fewer registers, so that a unit has room for more small workgroups. */
+  guint subgroups = queries / matrix->m, keys = 4 * matrix->n;
+  if (subgroups == 4 && shape->tokens / queries * shape->heads > context->gpu->units)
     keys /= 2;
+  while (keys >= matrix->n
+         && 2 * (2 * keys + MAX (2 * keys, queries)) * (shape->head_size + 8) > context->shared_bytes)
+    keys /= 2;
+  if (keys < matrix->n)
+    return FALSE;
   *variant = rlx_vk_with_matrices ((RlxVkVariant){ RLX_SHADER_ATTENTION_COOPMAT2,
                                                    { [RLX_VK_SPEC_ROWS] = queries,
                                                      [RLX_VK_SPEC_COLUMNS] = keys,
