@@ -7,6 +7,8 @@
 // query, and each takes TURNS at a time. Only a query of more than SUBGROUP threads needs shared
 // memory, and it has a workgroup to itself. With SPLITS it has so many, one at each z, whose results
 // attention-join.comp adds up.
+//
+// With STORES the step has one token, whose key and value are not in the cache until this puts them.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
@@ -18,6 +20,7 @@ layout (constant_id = RLX_VK_SPEC_ACROSS) const uint LANES = 8;
 layout (constant_id = RLX_VK_SPEC_MEMBERS) const uint TEAMS = 1;
 layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 2;
 layout (constant_id = RLX_VK_SPEC_COLUMNS) const uint SUBGROUP = 16;
+layout (constant_id = RLX_VK_SPEC_STORES) const bool STORES = false;
 
 // The quads in a cell of keys, the cells in a head, and those that a thread owns.
 const uint SPAN = (CACHE_BITS > 0 ? CACHE_BITS : INPUT_BITS) == 16 ? 2 : 1;
@@ -35,6 +38,7 @@ shared vec2 part_weights[PARTS];
 
 RlxVkSequence sequence;
 vec4 query[OWNED * SPAN], mixed[OWNED * SPAN];
+uvec4 new_keys[OWNED], new_values[OWNED];
 float top = NO_SCORE, total = 0;
 
 // V's heads are counted on from K's. Where there is a cache a key is a position, and else a row.
@@ -66,6 +70,21 @@ load_query (uint row)
   }
 }
 
+// A cell of the token's own, as the cache will have it.
+uvec4
+load_new (uint head, uint cell)
+{
+  uint quad = at4 (op.source, 0, (op.query_heads + head) * QUADS + cell * SPAN);
+  return SPAN == 2 ? to_octet (source4[quad], source4[quad + 1]) : floatBitsToUint (source4[quad]);
+}
+
+void
+store_new (uint head, uint cell, uvec4 x)
+{
+  [[unroll]] for (uint j = 0; j < SPAN; j++)
+    store_cached (cache_head (sequence, sequence.position, head) + cell * SPAN + j, quad_of (x, j));
+}
+
 void
 rescale_to (float new_top)
 {
@@ -88,6 +107,10 @@ add_keys (uint row, uint own_key, uint first, uint end)
     [[unroll]] for (uint i = 0; i < OWNED; i++) {
       uvec4 keys = load_cell (key, key_head, own_cell (i));
       values[turn * OWNED + i] = load_cell (key, op.key_heads + key_head, own_cell (i));
+      if (STORES) {
+        keys = key == own_key ? new_keys[i] : keys;
+        values[turn * OWNED + i] = key == own_key ? new_values[i] : values[turn * OWNED + i];
+      }
       [[unroll]] for (uint j = 0; j < SPAN; j++)
         products += query[i * SPAN + j] * quad_of (keys, j);
     }
@@ -163,6 +186,10 @@ main ()
   uint team = thread / LANES % TEAMS, inside = min (row, op.most_rows - 1);
   sequence = tokens[inside].sequence;
   load_query (inside);
+  [[unroll]] for (uint i = 0; STORES && i < OWNED; i++) {
+    new_keys[i] = load_new (key_head, own_cell (i));
+    new_values[i] = load_new (op.key_heads + key_head, own_cell (i));
+  }
   if (row >= token_count)
     return;
 
@@ -172,6 +199,12 @@ main ()
     keys.x += gl_WorkGroupID.z * TURNS * TEAMS;
   [[dont_unroll]] for (uint first = keys.x; first < keys.y; first += SPLITS * TURNS * TEAMS)
     add_keys (row, own_key, first + team, keys.y);
+  [[unroll]] for (uint i = 0; STORES && i < OWNED; i++) {
+    if (team == 0 && owns (i) && gl_WorkGroupID.y % (op.query_heads / op.key_heads) == 0) {
+      store_new (key_head, own_cell (i), new_keys[i]);
+      store_new (op.key_heads + key_head, own_cell (i), new_values[i]);
+    }
+  }
 
   if (TEAMS > 1)
     join_teams ();

@@ -60,7 +60,8 @@
 #define RLX_VK_SPEC_FIXED_DEPTH 29
 #define RLX_VK_SPEC_SPLITS 30
 #define RLX_VK_SPEC_ROTATES 31
-#define RLX_VK_SPECS 32
+#define RLX_VK_SPEC_STORES 32
+#define RLX_VK_SPECS 33
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1

@@ -38,11 +38,14 @@ combine (vec2 own, bool sums)
 {
   barrier ();
   exchange[thread] = own;
-  [[unroll]] for (uint apart = THREADS / 2; apart > 0; apart /= 2) {
+  [[unroll]] for (uint left = THREADS; left > 1; left = (left + 7) / 8) {
+    uint apart = (left + 7) / 8;
     barrier ();
-    if (thread < apart)
-      exchange[thread] = own =
-          sums ? own + exchange[thread + apart] : better (own, exchange[thread + apart]);
+    if (thread < apart) {
+      [[unroll]] for (uint other = apart; other < left; other += apart)
+        own = sums ? own + exchange[thread + other] : better (own, exchange[thread + other]);
+      exchange[thread] = own;
+    }
   }
   barrier ();
   return exchange[0];
@@ -56,8 +59,32 @@ gumbel (uint index)
   return -log (rest < 0.03 ? rest * (1 + rest * (0.5 + rest * (1.0 / 3 + rest / 4))) : -log (even));
 }
 
+// Each thread finds its best quad first, which takes few instructions for each logit.
 vec2
-find_best (bool draws, float top, float least)
+find_top ()
+{
+  uint last = (op.width - 1) / 4, best_quad = 0, largest = 0;
+  float top = LOWEST;
+  for (uint first = thread; first < last; first += IN_FLIGHT * THREADS) {
+    [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
+      uint quad = min (first + i * THREADS, last - 1);
+      vec4 x = source4[at4 (op.source, gl_WorkGroupID.x, quad)];
+      uvec4 sizes = floatBitsToUint (x) << 1;
+      largest = max (largest, max (max (sizes.x, sizes.y), max (sizes.z, sizes.w)));
+      float greatest = max (max (x.x, x.y), max (x.z, x.w));
+      best_quad = greatest > top ? quad : best_quad;
+      top = max (top, greatest);
+    }
+  }
+  vec2 best = vec2 (largest >> 24 == 255 ? NOT_FINITE : LOWEST, 0);
+  vec4 own = load_logits (best_quad), rest = load_logits (last);
+  [[unroll]] for (uint j = 0; j < 4; j++)
+    best = better (better (best, vec2 (own[j], 4 * best_quad + j)), vec2 (rest[j], 4 * last + j));
+  return combine (best, false);
+}
+
+vec2
+draw (float top, float least)
 {
   vec2 best = vec2 (LOWEST, 0);
   for (uint first = thread; 4 * first < op.width; first += IN_FLIGHT * THREADS) {
@@ -65,7 +92,7 @@ find_best (bool draws, float top, float least)
       uint quad = first + i * THREADS;
       vec4 x = load_logits (quad);
       [[unroll]] for (uint j = 0; j < 4; j++) {
-        float score = draws ? (x[j] - top) / sampling.temperature + gumbel (4 * quad + j) : x[j];
+        float score = (x[j] - top) / sampling.temperature + gumbel (4 * quad + j);
         if (x[j] >= least && score > best.x)
           best = vec2 (score, 4 * quad + j);
       }
@@ -95,7 +122,7 @@ main ()
   if (gl_WorkGroupID.x >= sequence_count)
     return;
   sampling = samplings[gl_WorkGroupID.x];
-  vec2 best = find_best (false, 0, LOWEST);
+  vec2 best = find_top ();
   float top = best.x, least = top - 32 * sampling.temperature;
   if (sampling.temperature > 0 && top < NOT_FINITE) {
     if (sampling.top_p < 1) {
@@ -108,7 +135,7 @@ main ()
           most = middle;
       }
     }
-    best = find_best (true, top, least);
+    best = draw (top, least);
   }
   if (thread == 0)
     target[at (op.target, gl_WorkGroupID.x, 0)] =

@@ -61,6 +61,9 @@ static const RlxCheckStep refilled[] = {
   { .lengths = { CROSS_KEYS } },
   { .lengths = { CROSS_KEYS, 0, CROSS_KEYS }, .reset = 1 },
   { .lengths = { CROSS_KEYS, CROSS_KEYS, CROSS_KEYS }, .reset = 5 },
+  /* These renew one key, and have so few queries that workgroups split the keys. */
+  { .lengths = { 1 }, .reset = 1 },
+  { .lengths = { 0, 1, 1 }, .reset = 6 },
   { .lengths = { 0 } },
 };
 
@@ -73,6 +76,7 @@ enum {
   INTERLEAVED = 1 << 15,
   CACHED = 1 << 16,
   WINDOWED = 1 << 17,
+  UNROTATED = 1 << 18,
 };
 
 /* Rewrites a random table in place, as a file of that many bits would hold it. */
@@ -231,6 +235,8 @@ build_rope (RlxPlan *plan, RlxCheckpoint *random, const RlxCheckCase *check)
     RlxRope rope = { heads, .rotary_dims = check->size & PARTIAL ? 16 : heads.size,
                      .is_interleaved = (check->size & INTERLEAVED) != 0 };
     rope.table = rlx_checkpoint_vector (random, "", "", POSITIONS * rope.rotary_dims);
+    if (check->size & UNROTATED)
+      rope = (RlxRope){ .heads = heads };
     if (check->size & NORMED) {
       rope.query_norm = random_rms_norm (random, heads.size, check->size & ONE_PLUS_WEIGHT ? 1 : 0);
       rope.key_norm = random_rms_norm (random, heads.size, rope.query_norm.weight_offset);
@@ -544,6 +550,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "qk-rope with w, partial, interleaved", build_rope, ragged, 2,
     40 | NORMED | PARTIAL | INTERLEAVED, 0 },
   { "qk-rope-store by halves", build_rope, long_carried, 10, 64 | CACHED, 0 },
+  { "a store alone, then attention", build_rope, carried, 4, 24 | CACHED | UNROTATED, 0 },
   { "qk-rope-store with w, interleaved", build_rope, carried, 4, 24 | CACHED | NORMED | INTERLEAVED,
     RLX_CHECK_POISON },
   { "qk-rope-store with 1 + w, partial, window", build_rope, long_carried, 2,

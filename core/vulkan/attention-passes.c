@@ -57,6 +57,19 @@ rlx_vk_attention_reads_half (const RlxVkLowering *lowering, const RlxOp *op)
   return variant.shader == RLX_SHADER_ATTENTION_COOPMAT;
 }
 
+/* Whether a pass only stores the key and value of one token, for the attention after it. */
+static gboolean
+only_stores_for (const RlxVkLowering *lowering, const RlxVkPass *pass, const RlxVkPass *attention)
+{
+  const RlxRope *rope = &pass->op->rope;
+  const RlxOp *op = attention->op;
+  return pass->op->kind == RLX_OP_ROPE && !rope->rotary_dims && !rope->query_norm.weight
+         && lowering->size.rows[RLX_ROWS_TOKENS] == 1
+         && attention->variant.shader == RLX_SHADER_ATTENTION_DIRECT && op->attention.cache.positions
+         && !op->attention.is_cross && pass->op->output.storage == op->input.storage
+         && pass->op->output.column == op->input.column;
+}
+
 void
 rlx_vk_lower_attention (RlxVkLowering *lowering)
 {
@@ -87,6 +100,12 @@ rlx_vk_lower_attention (RlxVkLowering *lowering)
                                      lowering->size.rows[RLX_ROWS_SEQUENCES]),
     .margin = lowering->plan->margin,
   };
+  /* A small GPU has no registers to spare for that. */
+  if (!lowering->weights->context->kernels.is_direct && only_stores_for (lowering, pass - 1, pass)) {
+    pass->variant.constants[RLX_VK_SPEC_STORES] = TRUE;
+    g_array_remove_index (lowering->passes, lowering->passes->len - 2);
+    return;
+  }
   if (pass->variant.constants[RLX_VK_SPEC_SPLITS] <= 1)
     return;
 

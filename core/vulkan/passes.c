@@ -35,6 +35,9 @@ rlx_vk_view_as (const RlxVkLowering *lowering, RlxTensor x, const RlxFormat *for
 RlxVkView
 rlx_vk_view (const RlxVkLowering *lowering, RlxTensor x)
 {
+  const RlxOp *pool = lowering->skipped_pool;
+  if (pool && x.storage == pool->output.storage)
+    x = rlx_tensor_columns (pool->input, x.column, x.width);
   return rlx_vk_view_as (lowering, x, lowering->is_half[x.storage] ? RLX_F16 : RLX_F32,
                          rlx_plan_storage (lowering->plan, x)->stride);
 }
@@ -168,10 +171,27 @@ lower_sample (RlxVkLowering *lowering)
                                      rlx_vk_view (lowering, op->output), op->input.width, 0 };
 }
 
+/* A lone token is its own pool, if no later op on tokens can overwrite it. */
+static gboolean
+can_skip_pool (const RlxVkLowering *lowering)
+{
+  const RlxPlan *plan = lowering->plan;
+  const RlxOp *pool = lowering->op, *last = rlx_plan_op (plan, plan->ops->len - 1);
+  for (const RlxOp *op = pool; op <= last; op++)
+    if (rlx_plan_storage (plan, op->output)->rows != RLX_ROWS_SEQUENCES)
+      return FALSE;
+  return lowering->size.rows[RLX_ROWS_TOKENS] == 1 && !lowering->skipped_pool
+         && !rlx_plan_storage (plan, pool->output)->is_result;
+}
+
 static void
 lower_pool (RlxVkLowering *lowering)
 {
   const RlxOp *op = lowering->op;
+  if (can_skip_pool (lowering)) {
+    lowering->skipped_pool = op;
+    return;
+  }
   RlxVkPass *pass = add_pass (lowering, RLX_SHADER_POOL);
   guint quads = op->pooling == RLX_POOL_MEAN ? POOLED_QUADS : RLX_VK_THREADS;
   pass->variant.constants[RLX_VK_SPEC_COLUMNS] = quads;

@@ -78,7 +78,8 @@ rlx_reference_new (const RlxPlan *plan)
   RlxReference *reference = g_new0 (RlxReference, 1);
   reference->plan = plan;
   reference->states = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
-  rlx_reference_reset (reference);
+  for (guint i = 0; i < plan->ops->len; i++)
+    g_ptr_array_add (reference->states, g_array_new (FALSE, TRUE, sizeof (double)));
   return reference;
 }
 
@@ -92,9 +93,10 @@ rlx_reference_free (RlxReference *reference)
 void
 rlx_reference_reset (RlxReference *reference)
 {
-  g_ptr_array_set_size (reference->states, 0);
+  /* A KV cache keeps its rows until they are overwritten. */
   for (guint i = 0; i < reference->plan->ops->len; i++)
-    g_ptr_array_add (reference->states, g_array_new (FALSE, TRUE, sizeof (double)));
+    if (rlx_plan_op (reference->plan, i)->kind != RLX_OP_ROPE)
+      g_array_set_size (reference->states->pdata[i], 0);
   reference->position = 0;
 }
 
