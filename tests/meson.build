@@ -34,6 +34,7 @@ harness = declare_dependency(
 # test_c.py runs these.
 foreach source : [
   'core/audio/mender',
+  'core/audio/room',
   'core/audio/voice',
   'core/base/host',
   'core/base/int4',

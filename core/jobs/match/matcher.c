@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "audio/room.h"
 #include "audio/slicer.h"
 #include "base/common.h"
 #include "jobs/embed/embedder.h"
@@ -101,8 +102,10 @@ find_takes (const RlxMatcher *matcher, const RlxSound *sound, GError **error)
     return NULL;
   const RlxSegmentOptions *segments = &matcher->embedder.segments;
   g_autoptr (RlxSound) clean = rlx_sound_clean (sound);
+  /* In the middle of a sentence, the room's noise is not there to be matched. */
+  RlxSound kept = matcher->spotter ? rlx_trim_room (clean) : *clean;
   g_autoptr (GPtrArray) events = rlx_find_events (
-      &(RlxSliceOptions){ .window = segments->window, .hop = segments->hop }, clean);
+      &(RlxSliceOptions){ .window = segments->window, .hop = segments->hop }, &kept);
   if (!events->len) {
     rlx_fail (error, RLX_ERROR_INPUT, "it is silent, or shorter than 80 ms");
     return NULL;

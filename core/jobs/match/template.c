@@ -10,7 +10,7 @@
 
 /* The cosine that scores 0.5 for an example of the usual length. docs/keywords.md has the method.
  */
-#define LIMIT 0.34
+#define LIMIT 0.36
 #define USUAL_FRAMES 35.0
 #define LEAST_FRAMES 8
 #define MOST_FRAMES 50
