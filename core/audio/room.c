@@ -43,7 +43,7 @@ rlx_trim_room (const RlxSound *sound)
 {
   gssize count = (gssize) sound->count / FRAME;
   RlxSound trimmed = { sound->samples, sound->count, RLX_NO_TIME, RLX_NO_TIME, FALSE };
-  if (!count)
+  if (count < 1)
     return trimmed;
   g_autofree float *levels = g_new (float, count);
   float peak = -G_MAXFLOAT;
