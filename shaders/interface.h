@@ -61,7 +61,8 @@
 #define RLX_VK_SPEC_SPLITS 30
 #define RLX_VK_SPEC_ROTATES 31
 #define RLX_VK_SPEC_STORES 32
-#define RLX_VK_SPECS 33
+#define RLX_VK_SPEC_RANKS 33
+#define RLX_VK_SPECS 34
 
 /* These repeat the plan's enumerations; the host asserts that they agree. */
 #define RLX_VK_RESET 1
@@ -82,6 +83,7 @@
 #define RLX_VK_WEIGHT_ALIGNMENT 16
 #define RLX_VK_ATTENTION_QUERIES 16
 #define RLX_VK_GLA_KEYS_A_THREAD 32
+#define RLX_VK_LOW_RANK_TURNS 2
 #define RLX_VK_TIME_NORM_QUADS 2
 
 RLX_STRUCT (RlxVkSequence)
@@ -235,9 +237,7 @@ RLX_STRUCT (RlxVkRwkv7Push)
   guint32 state;
   /* If it also runs the products that make the gates. Their inputs lie end to end, as do their
    * weights and their biases. */
-  RlxVkView narrow;
-  guint32 weights, biases;
-  guint32 ranks; /* a byte for each, which counts cells */
+  guint32 narrow, weights, biases;
 };
 
 /* The sample shader takes these too. */

@@ -5,17 +5,18 @@
 // Tokens come CHUNK at a time: the work before and after the recurrence is spread over all of their
 // quads, and with one part the recurrence needs no barrier.
 //
-// With TURNS, the workgroup also runs its head's share of the low-rank products in f16 that make the
-// decay, the rate, the gate and the value gate. That saves a dispatch where tokens are few.
+// With RANKS the step has one token, and the workgroup also runs its head's share of the low-rank
+// products in f16 that make the decay, the rate, the gate and the value gate. That saves a dispatch.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
 layout (push_constant) uniform Push { RlxVkRwkv7Push op; };
 layout (binding = RLX_VK_BIND_STATE) buffer State { float state[]; };
-// Not read-only, so that its loads stay early.
+// These are not read-only, so that their loads stay early.
 layout (binding = RLX_VK_BIND_WEIGHTS) buffer WeightCells { uvec4 weight_cells[]; };
-layout (constant_id = RLX_VK_SPEC_TURNS) const uint TURNS = 0; // a part's cells of each product
+layout (binding = RLX_VK_BIND_CONSTANTS) buffer EarlyConstants { float early_constants[]; };
+layout (constant_id = RLX_VK_SPEC_RANKS) const uint RANKS = 0; // a byte for each, which counts cells
 layout (constant_id = RLX_VK_SPEC_DEPTH) const uint SIZE = 64;
 layout (constant_id = RLX_VK_SPEC_ROWS) const uint CHUNK = 1;
 layout (constant_id = RLX_VK_SPEC_RESIDUAL) const bool HAS_FIRST_VALUE = false;
@@ -31,7 +32,7 @@ shared float squares[CELLS], bonuses[CELLS];
 shared float reads[PARTS * CHUNK * SIZE];
 shared vec2 exchange[PARTS > 1 ? THREADS : 1];
 // [part][channel], and then [channel]. Each has the four products.
-shared vec4 widened[TURNS > 0 ? THREADS : 1];
+shared vec4 widened[RANKS > 0 ? THREADS : 1];
 
 struct Quad {
   vec4 receptance, key, value, decay, rate, gate, first_value, value_gate;
@@ -45,10 +46,12 @@ vec4 values[LOADS], gates[LOADS];
 void
 fetch (uint first_row, uint last_row)
 {
+  if (CELLS < THREADS && thread >= CELLS)
+    return;
   [[unroll]] for (uint i = 0; i < LOADS; i++) {
     uint row = min (first_row + (thread + i * THREADS) / QUADS, last_row);
 #define load(view) scratch4[at4 (view, row, head_quad)]
-#define load_gate(view) (TURNS == 0 ? load (view) : vec4 (0))
+#define load_gate(view) (RANKS == 0 ? load (view) : vec4 (0))
     next[i] = Quad (load (op.receptance), load (op.key), load (op.value), load_gate (op.decay),
                     load_gate (op.rate), load_gate (op.gate),
                     HAS_FIRST_VALUE ? load (op.first_value) : vec4 (0),
@@ -56,40 +59,50 @@ fetch (uint first_row, uint last_row)
   }
 }
 
-const uint LOW_RANKS = HAS_FIRST_VALUE ? 4 : 3;
-uvec4 low_rank_weights[LOW_RANKS][TURNS > 0 ? TURNS : 1];
-vec4 low_rank_biases;
+const uint TURNS = RLX_VK_LOW_RANK_TURNS;
+uvec4 low_rank_weights[4 * TURNS];
+vec4 low_rank_biases, narrow_quad;
 
-#define rank_cells(i) (op.ranks >> 8 * (i) & 255)
+#define rank_cells(i) (RANKS >> 8 * (i) & 255)
 #define rank_cell(turn) (thread % PARTS + (turn) * PARTS)
+#define width op.target.stride
+
+const uint NARROW_CELLS = rank_cells (0) + rank_cells (1) + rank_cells (2) + rank_cells (3);
+
+// [the first quad of a cell, or its second][cell]
+shared vec4 narrow[2 * NARROW_CELLS + 1];
 
 void
 fetch_low_rank ()
 {
-  uint channel = gl_WorkGroupID.y * SIZE + thread / PARTS, width = op.target.stride;
-  uint first = op.weights / 8;
-  low_rank_biases = vec4 (0);
-  [[unroll]] for (uint i = 0; i < LOW_RANKS; i++) {
-    [[unroll]] for (uint turn = 0; turn < TURNS; turn++)
-      low_rank_weights[i][turn] = weight_cells[first + channel * rank_cells (i) + min (rank_cell (turn), rank_cells (i) - 1)];
-    low_rank_biases[i] = constants[op.biases + i * width + channel];
+  uint channel = gl_WorkGroupID.y * SIZE + thread / PARTS, first = op.weights / 8;
+  [[unroll]] for (uint i = 0; i < 4; i++) {
+    [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
+      if (turn * PARTS < rank_cells (i))
+        low_rank_weights[i * TURNS + turn] = weight_cells[first + channel * rank_cells (i) + min (rank_cell (turn), rank_cells (i) - 1)];
+    }
+    low_rank_biases[i] = rank_cells (i) > 0 ? early_constants[op.biases + i * width + channel] : 0;
     first += width * rank_cells (i);
   }
+  narrow_quad = scratch4[op.narrow / 4 + min (thread, 2 * NARROW_CELLS - 1)];
 }
 
 void
-widen_gates (uint row)
+widen_gates ()
 {
+  if (thread < 2 * NARROW_CELLS)
+    narrow[thread % 2 * NARROW_CELLS + thread / 2] = narrow_quad;
+  barrier ();
   vec4 sums = thread % PARTS == 0 ? low_rank_biases : vec4 (0);
-  uint first = at4 (op.narrow, row, 0);
-  [[unroll]] for (uint i = 0; i < LOW_RANKS; i++) {
+  uint first = 0;
+  [[unroll]] for (uint i = 0; i < 4; i++) {
     [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
-      uvec4 weights = low_rank_weights[i][turn];
-      uint quad = first + 2 * min (rank_cell (turn), rank_cells (i) - 1);
-      float sum = dot (source4[quad], from_halves (weights.xy)) + dot (source4[quad + 1], from_halves (weights.zw));
-      sums[i] += rank_cell (turn) < rank_cells (i) ? sum : 0;
+      uvec4 weights = low_rank_weights[i * TURNS + turn];
+      uint cell = first + rank_cell (turn);
+      if (turn * PARTS < rank_cells (i) && rank_cell (turn) < rank_cells (i))
+        sums[i] += dot (narrow[cell], from_halves (weights.xy)) + dot (narrow[NARROW_CELLS + cell], from_halves (weights.zw));
     }
-    first += 2 * rank_cells (i);
+    first += rank_cells (i);
   }
   widened[thread % PARTS * SIZE + thread / PARTS] = sums;
   barrier ();
@@ -100,6 +113,8 @@ widen_gates (uint row)
     widened[thread] = vec4 (sigmoid (sums.x), sigmoid (sums.y), sums.z, sigmoid (sums.w));
   }
   barrier ();
+  if (thread >= CELLS)
+    return;
   [[unroll]] for (uint j = 0; j < 4; j++) {
     vec4 own = widened[4 * (thread % QUADS) + j];
     next[0].decay[j] = own.x;
@@ -209,26 +224,26 @@ main ()
   vec4 erase_scale = early_constant4 (op.erase_scale, head_quad), bonus = early_constant4 (op.bonus, head_quad);
   vec4 weight = early_constant4 (op.norm.weight, head_quad), bias = early_constant4 (op.norm.bias, head_quad);
   vec4 rate_mix = early_constant4 (op.rate_mix, head_quad);
-  if (TURNS > 0)
+  if (RANKS > 0)
     fetch_low_rank ();
-  if (gl_WorkGroupID.x >= sequence_count)
+  else if (gl_WorkGroupID.x >= sequence_count)
     return;
-  uint last_row = sequence.start + sequence.size - 1;
+  uint first_row = RANKS > 0 ? 0 : sequence.start, last_row = RANKS > 0 ? 0 : first_row + sequence.size - 1;
   uint first_cell = sequence.slot_offset + op.state
                     + (gl_WorkGroupID.y * SIZE + thread / SIZE * 4 * OWNED) * SIZE + thread % SIZE;
 
-  fetch (sequence.start, last_row);
+  fetch (first_row, last_row);
   [[unroll]] for (uint j = 0; j < 4 * OWNED; j++) {
     float cell = state[first_cell + j * SIZE];
     cells[j / 4][j % 4] = has_flag (sequence, RLX_VK_RESET) ? 0 : cell;
   }
+  if (RANKS > 0)
+    widen_gates ();
 
-  for (uint row = sequence.start; row <= last_row; row += CHUNK) {
+  for (uint row = first_row; row <= last_row; row += CHUNK) {
     uint count = min (last_row + 1 - row, CHUNK);
-    if (CHUNK == 1 && row > sequence.start)
+    if (CHUNK == 1 && row > first_row)
       fetch (row, last_row);
-    if (TURNS > 0)
-      widen_gates (row);
     share_chunk (erase_scale, rate_mix, bonus);
     if (CHUNK > 1 && row + CHUNK <= last_row)
       fetch (row + CHUNK, last_row);

@@ -61,7 +61,12 @@ static const RlxCheckStep refilled[] = {
   { .lengths = { CROSS_KEYS } },
   { .lengths = { CROSS_KEYS, 0, CROSS_KEYS }, .reset = 1 },
   { .lengths = { CROSS_KEYS, CROSS_KEYS, CROSS_KEYS }, .reset = 5 },
-  /* These renew one key, and have so few queries that workgroups split the keys. */
+  { .lengths = { 0 } },
+};
+
+/* Later steps renew one key, and have so few queries that workgroups split the keys. */
+static const RlxCheckStep renewed[] = {
+  { .lengths = { CROSS_KEYS, CROSS_KEYS, CROSS_KEYS } },
   { .lengths = { 1 }, .reset = 1 },
   { .lengths = { 0, 1, 1 }, .reset = 6 },
   { .lengths = { 0 } },
@@ -536,6 +541,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "conformer with short rings", build_conformer, carried, 20, 7, RLX_CHECK_POISON },
   { "conformer with long rings", build_conformer, long_carried, 128, 130, 0 },
   { "cross attention and its scores", build_cross, refilled, 3, 24, RLX_CHECK_POISON },
+  { "cross attention, few queries", build_cross, renewed, 3, 24, RLX_CHECK_GPU_ONLY },
   { "attention, heads of 20", build_attention, ragged, 60, 20, RLX_CHECK_POISON },
   { "attention, heads of 32", build_attention, many, 64, 32, 0 },
   { "attention, heads of 64", build_attention, ragged, 128, 64, 0 },

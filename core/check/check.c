@@ -133,6 +133,8 @@ check_case (const Checker *checker, const RlxCheckCase *check, const RlxFormat *
 static gboolean
 is_worth_checking (const RlxCheckCase *check, const RlxFormat *format, const Variant *variant)
 {
+  if ((check->flags & RLX_CHECK_GPU_ONLY) && variant->is_cpu)
+    return FALSE;
   if (variant->only_products && format == RLX_F32)
     return FALSE;
   if (rlx_format_quantizes_input (format) || variant->only_products)

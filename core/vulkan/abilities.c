@@ -132,6 +132,17 @@ fits_tiles (guint side)
   return side == 8 || side == 16;
 }
 
+static gboolean
+is_usable_shape (const VkCooperativeMatrixPropertiesKHR *shape, gboolean int8)
+{
+  return shape->AType == (int8 ? VK_COMPONENT_TYPE_SINT8_KHR : VK_COMPONENT_TYPE_FLOAT16_KHR)
+        && !shape->saturatingAccumulation && shape->BType == shape->AType
+        && shape->CType == (int8 ? VK_COMPONENT_TYPE_SINT32_KHR : VK_COMPONENT_TYPE_FLOAT32_KHR)
+        && shape->ResultType == shape->CType && shape->scope == VK_SCOPE_SUBGROUP_KHR
+        && fits_tiles (shape->MSize) && fits_tiles (shape->NSize)
+        && (fits_tiles (shape->KSize) || (int8 && shape->KSize == 32));
+}
+
 static RlxVkMatrixShape
 find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
 {
@@ -152,19 +163,16 @@ find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
   list (gpu->handle, &count, shapes);
   for (guint i = 0; i < count; i++) {
     const VkCooperativeMatrixPropertiesKHR *shape = &shapes[i];
-    if (shape->AType == (int8 ? VK_COMPONENT_TYPE_SINT8_KHR : VK_COMPONENT_TYPE_FLOAT16_KHR)
-        && !shape->saturatingAccumulation && shape->BType == shape->AType
-        && shape->CType == (int8 ? VK_COMPONENT_TYPE_SINT32_KHR : VK_COMPONENT_TYPE_FLOAT32_KHR)
-        && shape->ResultType == shape->CType && shape->scope == VK_SCOPE_SUBGROUP_KHR
-        && fits_tiles (shape->MSize) && fits_tiles (shape->NSize)
-        && (fits_tiles (shape->KSize) || (int8 && shape->KSize == 32))
+    if (is_usable_shape (shape, int8)
         && shape->MSize * shape->NSize * shape->KSize > best.m * best.n * best.k)
-      best = (RlxVkMatrixShape){ shape->MSize, shape->NSize, shape->KSize, subgroup_size, FALSE };
+      best = (RlxVkMatrixShape){ .m = shape->MSize, .n = shape->NSize, .k = shape->KSize, .subgroup_size = subgroup_size };
   }
-  for (guint i = 0; i < count; i++)
+  for (guint i = 0; i < count; i++) {
+    best.has_half_width |= is_usable_shape (&shapes[i], int8) && shapes[i].MSize == best.m && 2 * shapes[i].NSize == best.n && shapes[i].KSize == best.k;
     best.has_half_sums |= shapes[i].CType == VK_COMPONENT_TYPE_FLOAT16_KHR
                           && shapes[i].MSize == best.m && shapes[i].NSize == best.n
                           && shapes[i].scope == VK_SCOPE_SUBGROUP_KHR && can_vote (vk, gpu);
+  }
   return best;
 }
 

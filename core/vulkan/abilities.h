@@ -10,6 +10,7 @@ typedef struct {
   guint m, n, k;
   guint subgroup_size;
   gboolean has_half_sums; /* of the same shape, and subgroups can vote */
+  gboolean has_half_width; /* the device also has this shape with half of the n */
 } RlxVkMatrixShape;
 
 typedef struct {

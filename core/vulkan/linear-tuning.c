@@ -35,6 +35,7 @@ typedef struct {
 } TileSize;
 
 static const TileSize matrix_tiles[] = {
+  { { 16, 8, 32, 8, 1, 8, 1 }, { 16, 8, 64, 16, 1, 16, 1 }, 13 },
   { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 16, 1, 16, 1 }, 16 },
   { { 16, 32, 32, 8, 1, 8, 1 }, { 16, 32, 32, 8, 1, 8, 1 }, 22 },
   { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30 },
@@ -196,6 +197,8 @@ fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
   tile->rows = tile->rows * matrix->m / 16;
   tile->columns = tile->columns * matrix->n / 16;
   tile->cells = tile->cells * matrix->k * rlx_format_bits (format->input) / 256;
+  if (tile->columns % matrix->n && !matrix->has_half_width)
+    return FALSE;
   while (MIN (tile->rows, tile->columns) * tile->cells < threads)
     tile->cells *= 2;
   return threads <= context->threads && strip_bytes (matrix, *tile, STRIP_COLUMNS) <= context->shared_bytes && tile->cells <= threads
@@ -319,7 +322,10 @@ matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
   /* Where a unit has several tiles, it pays to skip those past the step's rows. */
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] =
       shape->rows % tile.rows == 0 && tile_count (shape, tile) <= 2 * context->gpu->units;
-  return rlx_vk_with_matrices (variant, matrix_for (context, shape->weights), tile.subgroups);
+  RlxVkMatrixShape matrix = *matrix_for (context, shape->weights);
+  if (tile.columns % matrix.n)
+    matrix.n /= 2;
+  return rlx_vk_with_matrices (variant, &matrix, tile.subgroups);
 }
 
 RlxVkVariant

@@ -4,7 +4,6 @@
 
 /* A cell of a state costs about as much as this many multiplications, for each token. */
 #define CELL_WORK 8
-#define MOST_LOW_RANK_TURNS 2
 
 void
 rlx_vk_lower_gla (RlxVkLowering *lowering)
@@ -114,15 +113,14 @@ absorb_low_rank (RlxVkLowering *lowering, RlxVkPass *pass)
   const RlxVkPiece *pieces = rlx_vk_piece (lowering->weights, before->push.linear.first_product);
   for (guint i = 0; i < count; i++)
     turns = MAX (turns, rlx_divide_up (pieces[i].product.depth / 8, parts));
-  push->ranks = pack_ranks (pieces, count, push->target.stride);
-  if (!push->ranks || turns > MOST_LOW_RANK_TURNS)
+  guint32 ranks = pack_ranks (pieces, count, push->target.stride);
+  if (!ranks || 8 * turns * parts > constants[RLX_VK_SPEC_THREADS] || turns > RLX_VK_LOW_RANK_TURNS)
     return;
 
-  constants[RLX_VK_SPEC_TURNS] = turns;
+  constants[RLX_VK_SPEC_RANKS] = ranks;
   pass->arena = before->arena;
   pass->work += before->work;
-  push->narrow = before->push.linear.source;
-  push->narrow.offset += pieces[0].product.source_column;
+  push->narrow = before->push.linear.source.offset + pieces[0].product.source_column;
   push->weights = pieces[0].product.weights;
   push->biases = pieces[0].product.bias;
   g_array_remove_index (lowering->passes, lowering->passes->len - 2);
@@ -160,6 +158,6 @@ rlx_vk_lower_rwkv7 (RlxVkLowering *lowering)
   };
   if (pass->variant.shader == RLX_SHADER_RWKV7_DIRECT)
     add_gate_pass (lowering, pass);
-  else if (!is_long && heads <= lowering->weights->context->gpu->units)
+  else if (lowering->size.rows[RLX_ROWS_TOKENS] == 1)
     absorb_low_rank (lowering, pass);
 }
