@@ -165,7 +165,7 @@ RLX_STRUCT (RlxVkLinearPush)
   guint32 shift_state;
   guint32 first_product;
   guint32 rows_a_token; /* of the target */
-  guint32 margin; /* tokens after a sequence that count as its own */
+  guint32 margin;       /* tokens after a sequence that count as its own */
   RlxVkProduct product; /* if there is only one */
 };
 

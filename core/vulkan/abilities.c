@@ -136,11 +136,11 @@ static gboolean
 is_usable_shape (const VkCooperativeMatrixPropertiesKHR *shape, gboolean int8)
 {
   return shape->AType == (int8 ? VK_COMPONENT_TYPE_SINT8_KHR : VK_COMPONENT_TYPE_FLOAT16_KHR)
-        && !shape->saturatingAccumulation && shape->BType == shape->AType
-        && shape->CType == (int8 ? VK_COMPONENT_TYPE_SINT32_KHR : VK_COMPONENT_TYPE_FLOAT32_KHR)
-        && shape->ResultType == shape->CType && shape->scope == VK_SCOPE_SUBGROUP_KHR
-        && fits_tiles (shape->MSize) && fits_tiles (shape->NSize)
-        && (fits_tiles (shape->KSize) || (int8 && shape->KSize == 32));
+         && !shape->saturatingAccumulation && shape->BType == shape->AType
+         && shape->CType == (int8 ? VK_COMPONENT_TYPE_SINT32_KHR : VK_COMPONENT_TYPE_FLOAT32_KHR)
+         && shape->ResultType == shape->CType && shape->scope == VK_SCOPE_SUBGROUP_KHR
+         && fits_tiles (shape->MSize) && fits_tiles (shape->NSize)
+         && (fits_tiles (shape->KSize) || (int8 && shape->KSize == 32));
 }
 
 static RlxVkMatrixShape
@@ -165,10 +165,13 @@ find_matrix_shape (const RlxVkApi *vk, const RlxVkGpu *gpu, gboolean int8)
     const VkCooperativeMatrixPropertiesKHR *shape = &shapes[i];
     if (is_usable_shape (shape, int8)
         && shape->MSize * shape->NSize * shape->KSize > best.m * best.n * best.k)
-      best = (RlxVkMatrixShape){ .m = shape->MSize, .n = shape->NSize, .k = shape->KSize, .subgroup_size = subgroup_size };
+      best = (RlxVkMatrixShape){
+        .m = shape->MSize, .n = shape->NSize, .k = shape->KSize, .subgroup_size = subgroup_size
+      };
   }
   for (guint i = 0; i < count; i++) {
-    best.has_half_width |= is_usable_shape (&shapes[i], int8) && shapes[i].MSize == best.m && 2 * shapes[i].NSize == best.n && shapes[i].KSize == best.k;
+    best.has_half_width |= is_usable_shape (&shapes[i], int8) && shapes[i].MSize == best.m
+                           && 2 * shapes[i].NSize == best.n && shapes[i].KSize == best.k;
     best.has_half_sums |= shapes[i].CType == VK_COMPONENT_TYPE_FLOAT16_KHR
                           && shapes[i].MSize == best.m && shapes[i].NSize == best.n
                           && shapes[i].scope == VK_SCOPE_SUBGROUP_KHR && can_vote (vk, gpu);
@@ -217,7 +220,8 @@ count_lanes (const RlxVkApi *vk, const RlxVkGpu *gpu)
   VkPhysicalDeviceSubgroupProperties subgroups = { RLX_VK_TYPE (
       PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) };
   VkPhysicalDeviceSubgroupSizeControlPropertiesEXT sizes = {
-    RLX_VK_TYPE (PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT), .minSubgroupSize = MOST_LANES
+    RLX_VK_TYPE (PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT),
+    .minSubgroupSize = MOST_LANES
   };
   get_properties (vk, gpu, &subgroups);
   if (has_extension (vk, gpu, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
@@ -255,8 +259,8 @@ rlx_vk_gpu_find_abilities (const RlxVkApi *vk, RlxVkGpu *gpu)
 #endif
 }
 
-/* Mali, Adreno and VideoCore report so little shared memory, and on two of them it is no faster than
- * any other. The integrated GPUs of Intel, AMD and NVIDIA report more. */
+/* Mali, Adreno and VideoCore report so little shared memory, and on two of them it is no faster
+ * than any other. The integrated GPUs of Intel, AMD and NVIDIA report more. */
 static gboolean
 is_small (const RlxVkGpu *gpu)
 {
@@ -272,8 +276,7 @@ rlx_vk_gpu_kernels (const RlxVkGpu *gpu, RlxFeatures allowed)
   if (gpu->matrix.m && kernels.lanes && allows_half && (allowed & RLX_FEATURE_COOPMAT)) {
     kernels.matrix = gpu->matrix;
     kernels.int8_matrix = gpu->int8_matrix;
-    kernels.has_matrix_reductions =
-        gpu->has_matrix_reductions && (allowed & RLX_FEATURE_COOPMAT2);
+    kernels.has_matrix_reductions = gpu->has_matrix_reductions && (allowed & RLX_FEATURE_COOPMAT2);
   } else if (kernels.lanes && (allowed & RLX_FEATURE_DIRECT)) {
     kernels.is_direct = is_small (gpu) || !(allowed & RLX_FEATURE_TILES);
   }

@@ -9,7 +9,7 @@
 typedef struct {
   guint m, n, k;
   guint subgroup_size;
-  gboolean has_half_sums; /* of the same shape, and subgroups can vote */
+  gboolean has_half_sums;  /* of the same shape, and subgroups can vote */
   gboolean has_half_width; /* the device also has this shape with half of the n */
 } RlxVkMatrixShape;
 
@@ -25,8 +25,8 @@ typedef struct {
   RlxVkMatrixShape matrix;      /* f16 into f32 */
   RlxVkMatrixShape int8_matrix; /* into i32; only beside the first kind */
   gboolean has_matrix_reductions; /* and the rest that we use of VK_NV_cooperative_matrix2 */
-  gboolean has_signed_dot;      /* of packed bytes, and faster than by hand */
-  gboolean has_mixed_dot;       /* the same, of signed with unsigned ones */
+  gboolean has_signed_dot;        /* of packed bytes, and faster than by hand */
+  gboolean has_mixed_dot;         /* the same, of signed with unsigned ones */
   gboolean has_half_arithmetic;
   guint lanes; /* of its smallest subgroup, up to 32; 0 if they cannot shuffle */
 } RlxVkGpu;
@@ -47,7 +47,8 @@ void rlx_vk_gpu_find_abilities (const RlxVkApi *vk, RlxVkGpu *gpu);
 
 RlxVkKernels rlx_vk_gpu_kernels (const RlxVkGpu *gpu, RlxFeatures allowed);
 /* NULL if no cooperative matrices multiply that format. */
-const RlxVkMatrixShape *rlx_vk_kernels_matrix (const RlxVkKernels *kernels, const RlxFormat *format);
+const RlxVkMatrixShape *rlx_vk_kernels_matrix (const RlxVkKernels *kernels,
+                                               const RlxFormat *format);
 /* Of those for a format, or with NULL of the best for any. */
 const char *rlx_vk_kernels_name (const RlxVkKernels *kernels, const RlxFormat *format);
 

@@ -65,8 +65,9 @@ only_stores_for (const RlxVkLowering *lowering, const RlxVkPass *pass, const Rlx
   const RlxOp *op = attention->op;
   return pass->op->kind == RLX_OP_ROPE && !rope->rotary_dims && !rope->query_norm.weight
          && lowering->size.rows[RLX_ROWS_TOKENS] == 1
-         && attention->variant.shader == RLX_SHADER_ATTENTION_DIRECT && op->attention.cache.positions
-         && !op->attention.is_cross && pass->op->output.storage == op->input.storage
+         && attention->variant.shader == RLX_SHADER_ATTENTION_DIRECT
+         && op->attention.cache.positions && !op->attention.is_cross
+         && pass->op->output.storage == op->input.storage
          && pass->op->output.column == op->input.column;
 }
 
@@ -101,7 +102,8 @@ rlx_vk_lower_attention (RlxVkLowering *lowering)
     .margin = lowering->plan->margin,
   };
   /* A small GPU has no registers to spare for that. */
-  if (!lowering->weights->context->kernels.is_direct && only_stores_for (lowering, pass - 1, pass)) {
+  if (!lowering->weights->context->kernels.is_direct
+      && only_stores_for (lowering, pass - 1, pass)) {
     pass->variant.constants[RLX_VK_SPEC_STORES] = TRUE;
     g_array_remove_index (lowering->passes, lowering->passes->len - 2);
     return;

@@ -77,7 +77,7 @@ measure (const RlxVkLowering *lowering, const RlxOp *op)
   const RlxLinear *linear = &op->linear;
   RlxVkProductShape shape = { .rows = rlx_vk_row_count (lowering, op),
                               .is_convolution = linear->window.channels != 0,
-.is_gated = linear->products[0].factors.rows > 0,
+                              .is_gated = linear->products[0].factors.rows > 0,
                               .columns =
                                   op->output.width * rlx_product_rows_an_output (linear->products),
                               .weights = linear->format };

@@ -35,7 +35,7 @@ typedef struct {
 } TileSize;
 
 static const TileSize matrix_tiles[] = {
-  { { 16, 8, 32, 8, 1, 8, 1 }, { 16, 8, 64, 16, 1, 16, 1 }, 13 },
+  { { 16, 8, 64, 8, 1, 8, 1 }, { 16, 8, 96, 24, 1, 24, 1 }, 11 },
   { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 16, 1, 16, 1 }, 16 },
   { { 16, 32, 32, 8, 1, 8, 1 }, { 16, 32, 32, 8, 1, 8, 1 }, 22 },
   { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30 },
@@ -45,11 +45,8 @@ static const TileSize matrix_tiles[] = {
 
 /* The tiles that can norm their own rows. A line's threads lie within one subgroup. */
 static const Tile norming_tiles[] = {
-  { 16, 16, 32, 8, 1, 8, 1 },
-  { 16, 32, 32, 16, 1, 16, 1 },
-  { 16, 32, 32, 8, 1, 8, 1 },
-  { 16, 64, 16, 8, 4, 2, 1 },
-  { 16, 128, 16, 8, 8, 1, 1 },
+  { 16, 16, 32, 8, 1, 8, 1 }, { 16, 32, 32, 16, 1, 16, 1 }, { 16, 32, 32, 8, 1, 8, 1 },
+  { 16, 64, 16, 8, 4, 2, 1 }, { 16, 128, 16, 8, 8, 1, 1 },
 };
 
 /* The tiles of linear-coopmat-large, with an H100's nanoseconds for a tile's start and end, and for
@@ -58,8 +55,8 @@ static const struct {
   Tile tile;
   guint fixed_cost, cell_cost;
 } large_tiles[] = {
-  { { 48, 96, 16, 6, 2, 1, 1 }, 1400, 56 },  { { 64, 96, 16, 4, 2, 1, 2 }, 1500, 66 },
-  { { 128, 96, 8, 8, 2, 1, 1 }, 1500, 108 }, { { 128, 128, 8, 8, 2, 1, 1 }, 1800, 122 },
+  { { 48, 96, 16, 6, 2, 1, 1 }, 1400, 56 },   { { 64, 96, 16, 4, 2, 1, 2 }, 1500, 66 },
+  { { 128, 96, 8, 8, 2, 1, 1 }, 1500, 108 },  { { 128, 128, 8, 8, 2, 1, 1 }, 1800, 122 },
   { { 96, 192, 8, 12, 4, 1, 2 }, 2100, 132 }, { { 128, 192, 8, 8, 4, 1, 1 }, 2500, 148 },
 };
 
@@ -125,15 +122,19 @@ static RlxVkVariant
 few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   guint cells = depth_cells (shape), rows = shape->rows <= LONE_ROWS ? 1 : 4, lanes = 16;
-  gboolean fills_device = shape->columns > 64 * context->gpu->units;
-  while (lanes < RLX_VK_THREADS && (fills_device ? 3 : 2) * lanes < cells)
+  guint columns_a_unit = shape->columns / context->gpu->units;
+  while (lanes < RLX_VK_THREADS && (columns_a_unit >= 16 ? 3 : 2) * lanes < cells)
     lanes *= 2;
-  /* A workgroup takes more columns once the device has work enough. */
-  guint columns = lanes <= 32 || shape->columns > 16 * context->gpu->units ? 8 : 4;
+  /* A workgroup takes more columns once the device has work enough. But in a product of many
+   * rounds, smaller ones keep more loads in flight. */
+  guint columns = lanes <= 32 ? 8 : 4;
+  if (columns_a_unit >= 16)
+    columns = columns_a_unit < 64 ? 16 : 8;
   guint owned = rows > 1 ? 4 : MIN (columns * lanes / RLX_VK_THREADS, 4);
-  RlxVkVariant variant = variant_of (RLX_SHADER_LINEAR_ROWS, shape,
-                     (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
-                             .turns = even_turns (rlx_divide_up (cells, lanes), MOST_TURNS) });
+  RlxVkVariant variant =
+      variant_of (RLX_SHADER_LINEAR_ROWS, shape,
+                  (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
+                          .turns = even_turns (rlx_divide_up (cells, lanes), MOST_TURNS) });
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] = shape->rows % rows == 0;
   variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shape->has_one_depth ? shape->depth : 0;
   return variant;
@@ -185,7 +186,8 @@ portable_tiles (const RlxVkContext *context, const RlxVkProductShape *shape)
 static gsize
 strip_bytes (const RlxVkMatrixShape *matrix, Tile tile, guint most_columns)
 {
-  return sizeof (float) * tile.subgroups * matrix->m * (MIN (tile.columns / tile.across, most_columns) + 8);
+  return sizeof (float) * tile.subgroups * matrix->m
+         * (MIN (tile.columns / tile.across, most_columns) + 8);
 }
 
 /* Tiles are written for matrices of 16 x 16 x 32 bytes. A smaller shape gets as many of its own. */
@@ -201,7 +203,8 @@ fit_tile (const RlxVkContext *context, const RlxFormat *format, Tile *tile)
     return FALSE;
   while (MIN (tile->rows, tile->columns) * tile->cells < threads)
     tile->cells *= 2;
-  return threads <= context->threads && strip_bytes (matrix, *tile, STRIP_COLUMNS) <= context->shared_bytes && tile->cells <= threads
+  return threads <= context->threads && threads % tile->cells == 0
+         && strip_bytes (matrix, *tile, STRIP_COLUMNS) <= context->shared_bytes
          && tile->rows * tile->columns * tile->members <= MOST_SUMS_A_THREAD * threads
          && 16 * (tile->rows + tile->columns) * (tile->cells + 1) <= context->shared_bytes;
 }
@@ -231,7 +234,8 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
       best = tile;
     }
   }
-  best.turns = even_turns (rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
+  best.turns =
+      even_turns (rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
   return best;
 }
 
@@ -239,7 +243,8 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
 static Tile
 choose_norming_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  if (!shape->only_norms || !rlx_vk_multiplies_halves (context, shape) || context->kernels.is_direct)
+  if (!shape->only_norms || !rlx_vk_multiplies_halves (context, shape)
+      || context->kernels.is_direct)
     return (Tile){ 0 };
   for (gsize i = 0; i < G_N_ELEMENTS (norming_tiles); i++) {
     Tile tile = norming_tiles[i];
@@ -274,8 +279,7 @@ fit_large_tile (const RlxVkContext *context, const RlxVkProductShape *shape, Til
     return FALSE;
   guint threads = tile->subgroups * matrix->subgroup_size;
   /* Every thread has the same number of cells to load, and to store. */
-  return threads % tile->cells == 0 && tile->rows * tile->cells % threads == 0
-         && tile->columns * tile->cells % threads == 0
+  return tile->rows * tile->cells % threads == 0 && tile->columns * tile->cells % threads == 0
          && matrix->m * tile->columns / tile->across % (8 * matrix->subgroup_size) == 0
          && strip_bytes (matrix, *tile, tile->columns) <= context->shared_bytes
          && shape->rows % tile->rows == 0 && shape->columns % tile->columns == 0
@@ -313,7 +317,7 @@ matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
   if (!tile.rows) {
     shader = shape->weights->input == RLX_INT8 ? RLX_SHADER_LINEAR_COOPMAT_INT8
                                                : RLX_SHADER_LINEAR_COOPMAT;
-  tile = choose_norming_tile (context, shape);
+    tile = choose_norming_tile (context, shape);
   }
   if (!tile.rows)
     tile = choose_matrix_tile (context, shape);

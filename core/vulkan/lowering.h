@@ -8,7 +8,7 @@ typedef struct {
   const RlxVkWeights *weights;
   RlxVkSizeClass size;
   GArray *passes;
-  gboolean *is_half; /* for each storage: whether it passes between its ops as f16 */
+  gboolean *is_half;         /* for each storage: whether it passes between its ops as f16 */
   const RlxOp *skipped_pool; /* later ops read its input in place of its output */
 
   /* The op in hand. */

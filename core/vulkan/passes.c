@@ -243,7 +243,7 @@ rlx_vk_passes_new (const RlxPlan *plan, const RlxVkWeights *weights, RlxVkSizeCl
   static void (*const lower[]) (RlxVkLowering * lowering) = {
     [RLX_OP_EMBED] = lower_embed,          [RLX_OP_NORM] = rlx_vk_lower_norm,
     [RLX_OP_LINEAR] = rlx_vk_lower_linear, [RLX_OP_ATTENTION] = rlx_vk_lower_attention,
-    [RLX_OP_RWKV7] = rlx_vk_lower_rwkv7,          [RLX_OP_POOL] = lower_pool,
+    [RLX_OP_RWKV7] = rlx_vk_lower_rwkv7,   [RLX_OP_POOL] = lower_pool,
     [RLX_OP_FEATURES] = lower_features,    [RLX_OP_TIME_NORM] = rlx_vk_lower_time_norm,
     [RLX_OP_ROPE] = rlx_vk_lower_rope,     [RLX_OP_GLA] = rlx_vk_lower_gla,
     [RLX_OP_SAMPLE] = lower_sample,        [RLX_OP_DEPTHWISE] = lower_depthwise,

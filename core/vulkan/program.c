@@ -248,7 +248,9 @@ reserve (Program *program, RlxVkSizeClass size, guint slots, GError **error)
              error))
     return FALSE;
   if (!grow (program, SCRATCH, RLX_VK_MEMORY_DEVICE,
-             (rlx_plan_scratch_size (plan, tokens, sequences) + RLX_VK_SPARE_SCRATCH) * sizeof (float), error))
+             (rlx_plan_scratch_size (plan, tokens, sequences) + RLX_VK_SPARE_SCRATCH)
+                 * sizeof (float),
+             error))
     return FALSE;
   if (!grow (program, RESULT, RLX_VK_MEMORY_HOST,
              sizeof (float) * size.rows[result->rows] * result->stride, error))

@@ -64,17 +64,17 @@ static gboolean
 choose_matrix_attention (const RlxVkContext *context, gsize head_size, RlxVkVariant *variant)
 {
   const RlxVkMatrixShape *matrix = &context->kernels.matrix;
-  if (!matrix->has_half_sums || head_size % 16
-      || head_size > MOST_MATRIX_HEAD || matrix->subgroup_size < matrix->m)
+  if (!matrix->has_half_sums || head_size % 16 || head_size > MOST_MATRIX_HEAD
+      || matrix->subgroup_size < matrix->m)
     return FALSE;
   /* Each of a query's lanes needs a whole octet of keys. */
   gsize subgroups = 4, queries = subgroups * matrix->m,
         keys = MAX (2 * matrix->m, 8 * matrix->subgroup_size / matrix->m);
   *variant = rlx_vk_with_matrices ((RlxVkVariant){ RLX_SHADER_ATTENTION_COOPMAT,
-                                            { [RLX_VK_SPEC_ROWS] = queries,
-                                              [RLX_VK_SPEC_COLUMNS] = keys,
-                                              [RLX_VK_SPEC_DEPTH] = head_size } },
-                            matrix, subgroups);
+                                                   { [RLX_VK_SPEC_ROWS] = queries,
+                                                     [RLX_VK_SPEC_COLUMNS] = keys,
+                                                     [RLX_VK_SPEC_DEPTH] = head_size } },
+                                   matrix, subgroups);
   return MAX (2 * keys, queries) * (2 * head_size + 16) + (6 * keys + 32) * queries
              + 4 * subgroups * matrix->subgroup_size
          <= context->shared_bytes;
@@ -129,7 +129,7 @@ direct_attention (const RlxVkContext *context, const RlxVkAttentionShape *shape)
                            [RLX_VK_SPEC_DEPTH] = shape->head_size,
                            [RLX_VK_SPEC_ACROSS] = lanes,
                            [RLX_VK_SPEC_MEMBERS] = teams,
-[RLX_VK_SPEC_SPLITS] = splits,
+                           [RLX_VK_SPEC_SPLITS] = splits,
                            [RLX_VK_SPEC_TURNS] = turns } };
 }
 
@@ -154,7 +154,8 @@ choose_reducing_attention (const RlxVkContext *context, const RlxVkAttentionShap
   if (subgroups == 4 && shape->tokens / queries * shape->heads > context->gpu->units)
     keys /= 2;
   while (keys >= matrix->n
-         && 2 * (2 * keys + MAX (2 * keys, queries)) * (shape->head_size + 8) > context->shared_bytes)
+         && 2 * (2 * keys + MAX (2 * keys, queries)) * (shape->head_size + 8)
+                > context->shared_bytes)
     keys /= 2;
   if (keys < matrix->n)
     return FALSE;

@@ -47,7 +47,8 @@ typedef struct {
 } RlxVkAttentionShape;
 
 /* RLX_VK_SPEC_ROWS is a workgroup's queries. */
-RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context, const RlxVkAttentionShape *shape);
+RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context,
+                                      const RlxVkAttentionShape *shape);
 
 RlxVkVariant rlx_vk_with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix,
                                    guint subgroups);

@@ -17,8 +17,8 @@ typedef struct {
   guint rows;
   const RlxFormat *format;
   guint arena;
-  guint offset; /* counts weights */
-  guint scales; /* where in the constants those of its rows lie, or 0 */
+  guint offset;         /* counts weights */
+  guint scales;         /* where in the constants those of its rows lie, or 0 */
   RlxVkProduct product; /* of a linear op */
 } RlxVkPiece;
 
