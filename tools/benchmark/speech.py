@@ -10,6 +10,7 @@ import threading
 import time
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 BYTES_A_SECOND = 32000
@@ -24,20 +25,30 @@ def decode(path: Path) -> bytes:
     return subprocess.run(command, input=path.read_bytes(), capture_output=True, check=True).stdout
 
 
-def transcribe(sound: bytes, settings: str) -> tuple[str, float, float]:
-    """The words as subtitles, the seconds that they took, and the peak memory in MB."""
+class Run(NamedTuple):
+    subtitles: str
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def transcribe(sound: bytes, settings: str) -> Run:
     pipeline = f"fdsrc ! {RAW} ! rlxtranscribe {settings} ! srtenc ! fdsink sync=false"
-    command = ["time", "-f", "%e %M", "gst-launch-1.0", "-q", *pipeline.split()]
+    command = ["time", "-f", "%e %U %S %M", "gst-launch-1.0", "-q", *pipeline.split()]
     done = subprocess.run(command, input=sound, capture_output=True, check=True)
-    seconds, kilobytes = done.stderr.split()[-2:]
-    return done.stdout.decode(), float(seconds), int(kilobytes) * 1024 / 1e6
+    seconds, user, system, kilobytes = map(float, done.stderr.split()[-4:])
+    return Run(done.stdout.decode(), seconds, user + system, kilobytes * 1024 / 1e6)
 
 
 def measure_cost(sound: bytes, settings: str) -> None:
-    _, loading, _ = transcribe(b"", settings)
-    _, seconds, megabytes = transcribe(sound, settings)
-    share = (seconds - loading) / (len(sound) / BYTES_A_SECOND)
-    print(f"{settings}: {share:.3f} of real time, {megabytes:.0f} MB, loads in {loading:.1f} s")
+    """Other work on the machine changes the CPU time far less than the time on the clock."""
+    loading, whole = transcribe(b"", settings), transcribe(sound, settings)
+    length = len(sound) / BYTES_A_SECOND
+    print(
+        f"{settings}: {(whole.seconds - loading.seconds) / length:.3f} of real time,"
+        f" {(whole.cpu_seconds - loading.cpu_seconds) / length:.3f} of a core,"
+        f" {whole.megabytes:.0f} MB, loads in {loading.seconds:.1f} s"
+    )
 
 
 def play(sound: bytes, fifo: Path, start: float) -> None:
@@ -58,7 +69,8 @@ def bare_words(timed: list[tuple[str, float]]) -> list[str]:
 def measure_delay(sound: bytes) -> None:
     """A file gives the same words as live sound, and so tells when each of them was said."""
     sound = bytes(LEAD_SECONDS * BYTES_A_SECOND) + sound + bytes(5 * BYTES_A_SECOND)
-    cues = re.findall(r"(\d+):(\d+),(\d+) -->.*\n(.*)", transcribe(sound, "latency=2000")[0])
+    subtitles = transcribe(sound, "latency=2000").subtitles
+    cues = re.findall(r"(\d+):(\d+),(\d+) -->.*\n(.*)", subtitles)
     said = [
         (word, 60 * int(minutes) + float(f"{whole}.{part}")) for minutes, whole, part, word in cues
     ]
