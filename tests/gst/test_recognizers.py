@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from difflib import SequenceMatcher
 
 import numpy as np
 import pytest
@@ -80,6 +81,13 @@ def listen(samples, settings, is_live=False, speed=0):
 
 def model_of(settings):
     return re.match(r"model=(\S+)", settings)[1]
+
+
+def run_job(script, settings, samples):
+    """What a script that uses the library prints. It gets the model's name and the sound."""
+    paths = {"GI_TYPELIB_PATH": BUILD / "core", "LD_LIBRARY_PATH": BUILD / "core"}
+    command = ["/usr/bin/python3", "-c", script, model_of(settings)]
+    return run(*command, input=as_bytes(samples), env=paths).stdout
 
 
 def text_of(words):
@@ -179,10 +187,35 @@ for backlog, part in (10**9, samples[:-320]), (0, samples[-320:]):
     job.push_sound(part, -1)
     print(job.get_held()[0] / 1e9)
 """
-    paths = {"GI_TYPELIB_PATH": BUILD / "core", "LD_LIBRARY_PATH": BUILD / "core"}
-    command = ["/usr/bin/python3", "-c", script, model_of(parakeet)]
-    behind, caught_up = map(float, run(*command, input=as_bytes(WARBLE), env=paths).stdout.split())
+    behind, caught_up = map(float, run_job(script, parakeet, WARBLE).split())
     assert behind == 0 and caught_up > 11
+
+
+@pytest.mark.slow
+def test_whisper_gives_each_word_within_the_latency(tiny):
+    """A late word's start is moved up to keep the promise, so a file's run tells the true ones."""
+    script = """
+import array, gi, json, sys
+gi.require_version("Rlx", "0")
+from gi.repository import Rlx
+job = Rlx.Transcriber(model=sys.argv[1], latency=4000, language_code="en")
+job.start()
+samples, words = array.array("f", sys.stdin.buffer.read()), []
+for end in range(1600, len(samples), 1600):
+    job.push_sound(samples[end - 1600 : end], -1)
+    words += [[result.text, end / 16000] for result in iter(job.pop, None) if result.text]
+print(json.dumps(words))
+"""
+    speech = np.concatenate([read(data("speech/ljspeech/LJ001-0001.flac")), np.zeros(3 * RATE)])
+    given, said = json.loads(run_job(script, tiny, speech)), transcribe(speech, tiny)
+    spellings = ([word[0].lower().strip(".,") for word in words] for words in (given, said))
+    delays = [
+        given[block.a + i][1] - said[block.b + i][1]
+        for block in SequenceMatcher(None, *spellings).get_matching_blocks()
+        for i in range(block.size)
+    ]
+    assert len(delays) >= 0.8 * len(said) > 15
+    assert max(delays) <= 4, delays
 
 
 def test_sound_is_skipped_aloud_if_longer_chunks_cannot_catch_up(parakeet):
