@@ -11,17 +11,23 @@ spirv_instruction (extensions = ["SPV_KHR_integer_dot_product"], capabilities = 
 int mixed_dot (int a, uint b, spirv_literal int format);
 #endif
 
+// Of two words.
+int
+add_dot (int sum, uint a, uint b)
+{
+#ifdef PACKED_DOT
+  return sum + (MIXED_SIGNS ? mixed_dot (int (a), b, 0) : signed_dot (int (a), int (b), 0));
+#else
+  ivec4 terms = from_bytes (int (a)) * from_bytes (int (b));
+  return sum + terms.x + terms.y + terms.z + terms.w;
+#endif
+}
+
 // Of two cells.
 int
 add_dot (int sum, uvec4 a, uvec4 b)
 {
-  [[unroll]] for (uint i = 0; i < 4; i++) {
-#ifdef PACKED_DOT
-    sum += MIXED_SIGNS ? mixed_dot (int (a[i]), b[i], 0) : signed_dot (int (a[i]), int (b[i]), 0);
-#else
-    ivec4 terms = from_bytes (int (a[i])) * from_bytes (int (b[i]));
-    sum += terms.x + terms.y + terms.z + terms.w;
-#endif
-  }
+  [[unroll]] for (uint i = 0; i < 4; i++)
+    sum = add_dot (sum, a[i], b[i]);
   return sum;
 }

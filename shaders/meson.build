@@ -19,7 +19,7 @@ endif
 shader_includes = files(
   'activation.glsl', 'attention.glsl', 'cache.glsl', 'common.glsl', 'coopmat.glsl',
   'dot.glsl', 'interface.h', 'lanes.glsl', 'linear.glsl', 'noise.h', 'prepare.glsl', 'ring.glsl',
-  'row.glsl', 'rwkv7.glsl', 'weights.glsl',
+  'row.glsl', 'rwkv7.glsl', 'unroll.glsl', 'weights.glsl',
 )
 
 # Each has its source, its Vulkan version and any macros.

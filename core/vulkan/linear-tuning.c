@@ -16,6 +16,7 @@
 #define MOST_CELLS_A_THREAD 48
 /* So many threads read a whole line of a small GPU's cache together. */
 #define DIRECT_LANES 4
+#define BROADCOM 0x14e4
 
 /* What one workgroup multiplies: rows x columns outputs, 16-byte cells of the depth at a time. With
  * cooperative matrices, "members" of its subgroups form a team that splits the depth, and "across"
@@ -140,28 +141,37 @@ few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
   return variant;
 }
 
-/* A thread keeps a quad of sums for each of its rows. Convolutions and int4 need more registers
- * for the rest. With one row, more threads split the depth, as there is little else to split. A
- * gate multiplies two sums, and so their errors, which leaves no room for arithmetic in f16. */
+/* A gate multiplies two sums, and so their errors, which leaves no room for arithmetic in f16. */
+static RlxShader
+direct_shader (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  if (uses_dot (context, shape->weights))
+    return RLX_SHADER_LINEAR_DIRECT_DOT;
+  if (shape->weights == RLX_F16 && context->kernels.has_half_arithmetic && !shape->is_gated)
+    return RLX_SHADER_LINEAR_DIRECT_F16;
+  return RLX_SHADER_LINEAR_DIRECT;
+}
+
+/* A thread keeps a quad of sums for each of its rows, and has registers for fewer if it must unpack
+ * its operands. With one row, more threads split the depth, as there is little else to split. */
 static RlxVkVariant
 direct (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   const RlxVkKernels *kernels = &context->kernels;
-  guint own_rows = shape->is_convolution || shape->weights == RLX_INT4 ? 2 : 4;
-  guint lanes = DIRECT_LANES, down = 4;
+  RlxShader shader = direct_shader (context, shape);
+  gboolean is_videocore = context->gpu->properties.vendorID == BROADCOM;
+  guint own_rows = 4, lanes = DIRECT_LANES, down = 4;
+  if (shader == RLX_SHADER_LINEAR_DIRECT)
+    own_rows = is_videocore && shape->weights == RLX_INT4 ? 2 : 3;
   if (shape->rows <= LONE_ROWS) {
     own_rows = shape->rows;
     down = 1;
     while (2 * lanes <= MIN (kernels->lanes, depth_cells (shape) / 4))
       lanes *= 2;
   }
-  RlxShader shader = RLX_SHADER_LINEAR_DIRECT;
-  if (uses_dot (context, shape->weights))
-    shader = RLX_SHADER_LINEAR_DIRECT_DOT;
-  else if (shape->weights == RLX_F16 && kernels->has_half_arithmetic && !shape->is_gated)
-    shader = RLX_SHADER_LINEAR_DIRECT_F16;
   RlxVkVariant variant = variant_of (
       shader, shape, (Tile){ own_rows * down, 4 * RLX_VK_THREADS / lanes / down, .cells = lanes });
+  variant.constants[RLX_VK_SPEC_TURNS] = is_videocore;
   variant.constants[RLX_VK_SPEC_MIXED_SIGNS] =
       shader == RLX_SHADER_LINEAR_DIRECT_DOT && kernels->mixes_signs;
   return variant;
