@@ -27,9 +27,10 @@ CPUID, UD2 = b"\x0f\xa2", b"\x0f\x0b"
 def time_onnx_runtime(precision: str, threads: int) -> None:
     """Prints lines as "rlx bench --json" does, after as long a warm-up and as many steps."""
     import numpy as np
-    import onnxruntime
     from huggingface_hub import hf_hub_download
 
+    # By name, so that checking types does not need it installed.
+    onnxruntime = importlib.import_module("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     graph = hf_hub_download("Xenova/all-MiniLM-L6-v2", GRAPHS[precision])
