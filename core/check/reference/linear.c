@@ -162,7 +162,7 @@ run_product (const RlxRefCall *call, const RlxProduct *product, RlxTensor x, gsi
 {
   const RlxOp *op = call->op;
   gsize rows = rlx_ref_row_count (call, op->output), depth = product->weights.columns;
-  g_autofree double *inputs = g_malloc_n (rows * depth, sizeof (double));
+  g_autofree double *inputs = g_malloc0_n (rows * depth, sizeof (double));
   g_autofree double *weights = g_new (double, depth);
   g_autofree double *factors = g_new (double, depth);
   for (gsize row = 0; row < rows; row++) {

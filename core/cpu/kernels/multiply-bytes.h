@@ -64,11 +64,12 @@ multiply_runs (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsiz
 INLINE void
 multiply_long_runs (const RlxBlock *block, Tile tile, gsize rows, gsize vectors, gsize run)
 {
-  UNROLLED (part, (rows + LONG_RUN_ROWS - 1) / LONG_RUN_ROWS) {
-    multiply_runs (block, tile, MIN (LONG_RUN_ROWS, rows - part * LONG_RUN_ROWS), vectors, run);
-    tile.input += LONG_RUN_ROWS * block->input_stride;
-    tile.sums += LONG_RUN_ROWS * block->sums_stride;
-  }
+  multiply_runs (block, tile, MIN (rows, LONG_RUN_ROWS), vectors, run);
+  if (rows <= LONG_RUN_ROWS)
+    return;
+  tile.input += LONG_RUN_ROWS * block->input_stride;
+  tile.sums += LONG_RUN_ROWS * block->sums_stride;
+  multiply_runs (block, tile, rows - LONG_RUN_ROWS, vectors, run);
 }
 
 INLINE void
