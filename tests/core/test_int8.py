@@ -77,7 +77,9 @@ def worst_cosine(lines, device):
     return worst
 
 
-@pytest.mark.parametrize("sentences", [sts_sentences, spoken_sentences])
+@pytest.mark.parametrize(
+    "sentences", [spoken_sentences, pytest.param(sts_sentences, marks=pytest.mark.slow)]
+)
 def test_no_sentence_strays_far_from_its_vector_in_f32(sentences):
     assert worst_cosine(sentences(), "cpu") >= 0.985
 
