@@ -33,6 +33,7 @@ typedef struct {
   const char *note; /* goes after the kernels' name */
   gboolean only_quantized;
   gboolean only_products; /* those of the cases that can be quantised */
+  gboolean only_attention;
   gboolean is_cpu;
 } Variant;
 
@@ -73,14 +74,22 @@ report_result (const Checker *checker, RlxCheckResult result)
   checker->report (&result, checker->data);
 }
 
-/* On the CPU, only products and KV caches depend on the format. */
 static gboolean
-cpu_repeats_f32 (const RlxPlan *plan)
+has_op (const RlxPlan *plan, RlxOpKind kind)
 {
   for (guint i = 0; i < plan->ops->len; i++)
-    if (rlx_plan_op (plan, i)->kind == RLX_OP_LINEAR)
-      return FALSE;
-  return plan->format != RLX_F32 && !plan->context;
+    if (rlx_plan_op (plan, i)->kind == kind)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+repeats_a_run (const RlxPlan *plan, const Variant *variant)
+{
+  if (variant->only_attention)
+    return plan->format != RLX_F16 || !has_op (plan, RLX_OP_ATTENTION);
+  /* On the CPU, only products and KV caches depend on the format. */
+  return variant->is_cpu && plan->format != RLX_F32 && !plan->context && !has_op (plan, RLX_OP_LINEAR);
 }
 
 static gboolean
@@ -88,7 +97,7 @@ check_case (const Checker *checker, const RlxCheckCase *check, const RlxFormat *
             RlxRunner *runner, const Variant *variant, GError **error)
 {
   g_autoptr (RlxTrial) trial = rlx_trial_new (check, format);
-  if (variant->is_cpu && cpu_repeats_f32 (rlx_trial_plan (trial)))
+  if (repeats_a_run (rlx_trial_plan (trial), variant))
     return TRUE;
   g_autoptr (RlxLoadedPlan) loaded =
       rlx_loaded_plan_new (runner, rlx_trial_plan (trial), NULL, error);
@@ -197,10 +206,11 @@ check_gpu (const Checker *checker, const RlxDevice *gpu, RlxFeatures allowed, GE
   guint count = rlx_vk_gpu_variants (gpu->instance, gpu->index, allowed, variants);
   for (guint i = 0; i < count; i++) {
     const char *name = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]).kernels;
-    /* In floats, these have the shaders of the last run. */
-    gboolean is_dot = i > 0 && g_str_equal (name, "dot");
+    /* For the other cases, "dot" has the shaders of the last run, and "coopmat" of the first. */
+    Variant variant = { .note = "", .only_quantized = i > 0 && g_str_equal (name, "dot"),
+                        .only_attention = i > 0 && g_str_equal (name, "coopmat") };
     if (!check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = variants[i] },
-                            &(Variant){ .note = "", .only_quantized = is_dot }, error))
+                            &variant, error))
       return FALSE;
     if (!g_str_equal (name, "direct"))
       continue;

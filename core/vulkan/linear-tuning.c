@@ -114,9 +114,17 @@ depth_cells (const RlxVkProductShape *shape)
 
 /* As many at once as make the rounds equal. */
 static guint
-even_turns (guint turns, guint most)
+even_turns (const RlxVkContext *context, guint turns, guint most)
 {
+  if (!rlx_vk_unrolls (context))
+    return 1;
   return rlx_divide_up (turns, rlx_divide_up (turns, most));
+}
+
+static guint
+fixed_depth (const RlxVkContext *context, const RlxVkProductShape *shape)
+{
+  return shape->has_one_depth && rlx_vk_unrolls (context) ? shape->depth : 0;
 }
 
 static RlxVkVariant
@@ -135,9 +143,9 @@ few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
   RlxVkVariant variant =
       variant_of (RLX_SHADER_LINEAR_ROWS, shape,
                   (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
-                          .turns = even_turns (rlx_divide_up (cells, lanes), MOST_TURNS) });
+                          .turns = even_turns (context, rlx_divide_up (cells, lanes), MOST_TURNS) });
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] = shape->rows % rows == 0;
-  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shape->has_one_depth ? shape->depth : 0;
+  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = fixed_depth (context, shape);
   return variant;
 }
 
@@ -245,7 +253,7 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
     }
   }
   best.turns =
-      even_turns (rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
+      even_turns (context, rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
   return best;
 }
 
@@ -264,7 +272,7 @@ choose_norming_tile (const RlxVkContext *context, const RlxVkProductShape *shape
     /* Rows are two cells of f32 for each cell of weights, and so are the norm's two vectors. */
     guint threads = tile.subgroups * context->kernels.matrix.subgroup_size;
     guint held = tile.turns * ((2 * tile.rows + tile.columns) * tile.cells / threads + 4);
-    if (held <= MOST_CELLS_A_THREAD && tile.cells <= context->kernels.lanes
+    if (held <= MOST_CELLS_A_THREAD && (tile.turns == 1 || rlx_vk_unrolls (context)) && tile.cells <= context->kernels.lanes
         && shape->rows % tile.rows == 0 && tile_count (shape, tile) <= context->gpu->units)
       return tile;
   }
@@ -332,7 +340,7 @@ matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
   if (!tile.rows)
     tile = choose_matrix_tile (context, shape);
   RlxVkVariant variant = variant_of (shader, shape, tile);
-  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shape->has_one_depth ? shape->depth : 0;
+  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shader == RLX_SHADER_LINEAR_COOPMAT_LARGE ? shape->depth : fixed_depth (context, shape);
   /* Where a unit has several tiles, it pays to skip those past the step's rows. */
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] =
       shape->rows % tile.rows == 0 && tile_count (shape, tile) <= 2 * context->gpu->units;

@@ -94,11 +94,13 @@ def measure_gpu(embedder: str, sentences: Path) -> None:
         ("bert-base", TEXT_SHAPES),
         ("whisper-tiny", "1x30"),
         ("wav2vec2-base", "1x5"),
+        ("parakeet-ctc-0.6b", "1x10"),
         ("rwkv7-0.1b", "1x1 64x1 1x512"),
         ("punctuate-en", "1x1"),
         ("punctuate-en-small", "1x1"),
     ]:
         bench(model, shapes, "--device vulkan")
+    bench("whisper-base", "1x1", "--device vulkan --decoder")
     bench("minilm-l6", TEXT_SHAPES, "--device vulkan --precision int8")
     bench("minilm-l6", "1x16 1x128", "--device vulkan", RLX_DISABLE="all")
     bench("rwkv7-0.1b", "1x1", "--device vulkan", RLX_DISABLE="all")
