@@ -11,6 +11,8 @@
 /* Weights come from memory, and the hardware looks no further ahead than a page. */
 #define PREFETCH_BYTES 1024
 
+G_STATIC_ASSERT (TILE_ROWS <= 6); /* see multiply_panels () */
+
 typedef struct {
   const guint8 *input, *panels;
   float *sums;
@@ -67,6 +69,15 @@ tile_at (const RlxBlock *block, gsize row, gsize panel)
                  block->sums + row * block->sums_stride + panel * RLX_PANEL };
 }
 
+/* Takes the rows from this one on, if there are just that many. */
+INLINE void
+multiply_rest (const RlxBlock *block, gsize row, gsize first, gsize panels, gsize rest, gsize rows,
+               TileFunc multiply_tile)
+{
+  if (rest < rows && block->rows - row == rest)
+    multiply_tile (block, tile_at (block, row, first), rest, panels * PANEL_VECTORS);
+}
+
 INLINE void
 multiply_panels (const RlxBlock *block, gsize first, gsize panels, gsize rows,
                  TileFunc multiply_tile)
@@ -74,9 +85,12 @@ multiply_panels (const RlxBlock *block, gsize first, gsize panels, gsize rows,
   gsize row = 0;
   for (; row + rows <= block->rows; row += rows)
     multiply_tile (block, tile_at (block, row, first), rows, panels * PANEL_VECTORS);
-  UNROLLED (rest, rows)
-    if (rest && block->rows - row == rest)
-      multiply_tile (block, tile_at (block, row, first), rest, panels * PANEL_VECTORS);
+  /* As a loop, this is too large for Clang to unroll. */
+  multiply_rest (block, row, first, panels, 1, rows, multiply_tile);
+  multiply_rest (block, row, first, panels, 2, rows, multiply_tile);
+  multiply_rest (block, row, first, panels, 3, rows, multiply_tile);
+  multiply_rest (block, row, first, panels, 4, rows, multiply_tile);
+  multiply_rest (block, row, first, panels, 5, rows, multiply_tile);
 }
 
 INLINE void

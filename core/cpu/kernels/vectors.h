@@ -4,7 +4,13 @@
 #include "cpu/kernels.h"
 
 #define INLINE static inline __attribute__ ((always_inline))
-#define UNROLLED(i, count) _Pragma ("GCC unroll 24") for (gsize i = 0; (i) < (count); (i)++)
+/* Given a number, Clang unrolls by it before the count is known, and sums then stay in memory. */
+#ifdef __clang__
+#define UNROLL_FULLY _Pragma ("clang loop unroll(full)")
+#else
+#define UNROLL_FULLY _Pragma ("GCC unroll 24")
+#endif
+#define UNROLLED(i, count) UNROLL_FULLY for (gsize i = 0; (i) < (count); (i)++)
 #define EACH(i, count) _Pragma ("omp simd") for (gsize i = 0; (i) < (count); (i)++)
 
 /* Each gives the types Floats, Sums, Weights and Inputs of LANES lanes, and a few operations on
