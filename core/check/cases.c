@@ -29,7 +29,10 @@ static const RlxCheckStep many[] = { { .lengths = { 301, 200 } },
                                      { .lengths = { 0 } } };
 
 /* Enough for the kernels of large batches. Sequences start and end inside their tiles. */
-static const RlxCheckStep batch[] = { { .lengths = { 300, 3, 420, 290 } }, { .lengths = { 0 } } };
+static const RlxCheckStep batch[] = { { .lengths = { 150, 3, 200, 140 } }, { .lengths = { 0 } } };
+/* The same, for a GPU with over a hundred units. */
+static const RlxCheckStep large_batch[] = { { .lengths = { 700, 3, 820, 790 } },
+                                            { .lengths = { 0 } } };
 
 /* Streams join, so that the slots grow; they rest, start again, and try steps that do not count. */
 static const RlxCheckStep carried[] = {
@@ -533,6 +536,7 @@ const RlxCheckCase rlx_check_cases[] = {
   { "an encoder's layer", build_layer, ragged, 64, 32, RLX_CHECK_POISON },
   { "an encoder's layer, many rows", build_layer, many, 32, 16, 0 },
   { "an encoder's layer, a batch", build_batch, batch, 192, 32, RLX_CHECK_POISON },
+  { "an encoder's layer, a large batch", build_batch, large_batch, 384, 64, RLX_CHECK_LARGE },
   { "linear with token shift", build_shifted, carried, 268, 276, RLX_CHECK_QUANTIZED },
   { "convolution with strides, norms and groups", build_strided, ragged, 20, 32, RLX_CHECK_POISON },
   { "convolution with padding", build_padded, ragged, 36, 44, RLX_CHECK_POISON },

@@ -34,6 +34,7 @@ typedef struct {
   gboolean only_quantized;
   gboolean only_products; /* those of the cases that can be quantised */
   gboolean only_attention;
+  gboolean is_large;
   gboolean is_cpu;
 } Variant;
 
@@ -89,7 +90,8 @@ repeats_a_run (const RlxPlan *plan, const Variant *variant)
   if (variant->only_attention)
     return plan->format != RLX_F16 || !has_op (plan, RLX_OP_ATTENTION);
   /* On the CPU, only products and KV caches depend on the format. */
-  return variant->is_cpu && plan->format != RLX_F32 && !plan->context && !has_op (plan, RLX_OP_LINEAR);
+  return variant->is_cpu && plan->format != RLX_F32 && !plan->context
+         && !has_op (plan, RLX_OP_LINEAR);
 }
 
 static gboolean
@@ -144,6 +146,8 @@ is_worth_checking (const RlxCheckCase *check, const RlxFormat *format, const Var
 {
   if ((check->flags & RLX_CHECK_GPU_ONLY) && variant->is_cpu)
     return FALSE;
+  if (check->flags & RLX_CHECK_LARGE)
+    return variant->is_large && format == RLX_F16;
   if (variant->only_products && format == RLX_F32)
     return FALSE;
   if (rlx_format_quantizes_input (format) || variant->only_products)
@@ -205,12 +209,16 @@ check_gpu (const Checker *checker, const RlxDevice *gpu, RlxFeatures allowed, GE
   RlxFeatures variants[RLX_VK_MOST_VARIANTS];
   guint count = rlx_vk_gpu_variants (gpu->instance, gpu->index, allowed, variants);
   for (guint i = 0; i < count; i++) {
-    const char *name = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]).kernels;
+    RlxVkGpuInfo info = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]);
+    const char *name = info.kernels;
     /* For the other cases, "dot" has the shaders of the last run, and "coopmat" of the first. */
-    Variant variant = { .note = "", .only_quantized = i > 0 && g_str_equal (name, "dot"),
-                        .only_attention = i > 0 && g_str_equal (name, "coopmat") };
-    if (!check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = variants[i] },
-                            &variant, error))
+    Variant variant = { .note = "",
+                        .only_quantized = i > 0 && g_str_equal (name, "dot"),
+                        .only_attention = i > 0 && g_str_equal (name, "coopmat"),
+                        .is_large = g_str_has_prefix (name, "coopmat")
+                                    && !g_str_equal (info.kind, "software") };
+    if (!check_gpu_variant (checker, gpu, (RlxVkOptions){ .allowed = variants[i] }, &variant,
+                            error))
       return FALSE;
     if (!g_str_equal (name, "direct"))
       continue;

@@ -33,15 +33,16 @@ typedef struct {
 typedef struct {
   Tile shared, alone;
   guint cost;
+  gboolean is_basic; /* software has only these, and only their shared shape */
 } TileSize;
 
 static const TileSize matrix_tiles[] = {
-  { { 16, 8, 64, 8, 1, 8, 1 }, { 16, 8, 96, 24, 1, 24, 1 }, 11 },
-  { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 16, 1, 16, 1 }, 16 },
-  { { 16, 32, 32, 8, 1, 8, 1 }, { 16, 32, 32, 8, 1, 8, 1 }, 22 },
-  { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30 },
-  { { 64, 64, 8, 4, 2, 1, 1 }, { 64, 64, 16, 8, 2, 2, 1 }, 62 },
-  { { 128, 128, 4, 4, 2, 1, 1 }, { 128, 128, 8, 8, 2, 1, 1 }, 145 },
+  { { 16, 8, 64, 8, 1, 8, 1 }, { 16, 8, 96, 24, 1, 24, 1 }, 11, FALSE },
+  { { 16, 16, 32, 4, 1, 4, 1 }, { 16, 16, 64, 16, 1, 16, 1 }, 16, TRUE },
+  { { 16, 32, 32, 8, 1, 8, 1 }, { 16, 32, 32, 8, 1, 8, 1 }, 22, FALSE },
+  { { 32, 32, 16, 4, 1, 4, 1 }, { 32, 32, 32, 8, 2, 4, 1 }, 30, FALSE },
+  { { 64, 64, 8, 4, 2, 1, 1 }, { 64, 64, 16, 8, 2, 2, 1 }, 62, TRUE },
+  { { 128, 128, 4, 4, 2, 1, 1 }, { 128, 128, 8, 8, 2, 1, 1 }, 145, FALSE },
 };
 
 /* The tiles that can norm their own rows. A line's threads lie within one subgroup. */
@@ -116,7 +117,7 @@ depth_cells (const RlxVkProductShape *shape)
 static guint
 even_turns (const RlxVkContext *context, guint turns, guint most)
 {
-  if (!rlx_vk_unrolls (context))
+  if (!rlx_vk_specializes (context))
     return 1;
   return rlx_divide_up (turns, rlx_divide_up (turns, most));
 }
@@ -124,7 +125,7 @@ even_turns (const RlxVkContext *context, guint turns, guint most)
 static guint
 fixed_depth (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
-  return shape->has_one_depth && rlx_vk_unrolls (context) ? shape->depth : 0;
+  return shape->has_one_depth && rlx_vk_specializes (context) ? shape->depth : 0;
 }
 
 static RlxVkVariant
@@ -140,10 +141,10 @@ few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
   if (columns_a_unit >= 16)
     columns = columns_a_unit < 64 ? 16 : 8;
   guint owned = rows > 1 ? 4 : MIN (columns * lanes / RLX_VK_THREADS, 4);
-  RlxVkVariant variant =
-      variant_of (RLX_SHADER_LINEAR_ROWS, shape,
-                  (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
-                          .turns = even_turns (context, rlx_divide_up (cells, lanes), MOST_TURNS) });
+  RlxVkVariant variant = variant_of (
+      RLX_SHADER_LINEAR_ROWS, shape,
+      (Tile){ rows, owned * RLX_VK_THREADS / lanes, .cells = lanes,
+              .turns = even_turns (context, rlx_divide_up (cells, lanes), MOST_TURNS) });
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] = shape->rows % rows == 0;
   variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = fixed_depth (context, shape);
   return variant;
@@ -237,13 +238,14 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
   for (const TileSize *size = matrix_tiles; size < matrix_tiles + G_N_ELEMENTS (matrix_tiles);
        size++) {
     Tile tile = size->shared, alone = size->alone;
-    if (!fit_tile (context, shape->weights, &tile))
+    if (!(size->is_basic || rlx_vk_specializes (context))
+        || !fit_tile (context, shape->weights, &tile))
       continue;
     gsize rounds = rlx_divide_up (tile_count (shape, tile), context->gpu->units);
     /* On a short product the largest tile spends much of its time in the epilogue, which more
      * threads make faster. */
     gboolean is_short = size->shared.cells == 4 && cells < 96;
-    if (fit_tile (context, shape->weights, &alone)
+    if (rlx_vk_specializes (context) && fit_tile (context, shape->weights, &alone)
         && (is_short || (rounds == 1 && cells >= 3 * alone.cells)))
       tile = alone;
     double cost = ((double) rounds + 0.4) * size->cost * MAX (tile.cells, cells);
@@ -252,8 +254,8 @@ choose_matrix_tile (const RlxVkContext *context, const RlxVkProductShape *shape)
       best = tile;
     }
   }
-  best.turns =
-      even_turns (context, rlx_divide_up (cells, best.cells), best.rows == 16 ? MOST_TILE_TURNS : 1);
+  best.turns = even_turns (context, rlx_divide_up (cells, best.cells),
+                           best.rows == 16 ? MOST_TILE_TURNS : 1);
   return best;
 }
 
@@ -272,8 +274,9 @@ choose_norming_tile (const RlxVkContext *context, const RlxVkProductShape *shape
     /* Rows are two cells of f32 for each cell of weights, and so are the norm's two vectors. */
     guint threads = tile.subgroups * context->kernels.matrix.subgroup_size;
     guint held = tile.turns * ((2 * tile.rows + tile.columns) * tile.cells / threads + 4);
-    if (held <= MOST_CELLS_A_THREAD && (tile.turns == 1 || rlx_vk_unrolls (context)) && tile.cells <= context->kernels.lanes
-        && shape->rows % tile.rows == 0 && tile_count (shape, tile) <= context->gpu->units)
+    if (held <= MOST_CELLS_A_THREAD && (tile.turns == 1 || rlx_vk_specializes (context))
+        && tile.cells <= context->kernels.lanes && shape->rows % tile.rows == 0
+        && tile_count (shape, tile) <= context->gpu->units)
       return tile;
   }
   return (Tile){ 0 };
@@ -340,10 +343,12 @@ matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
   if (!tile.rows)
     tile = choose_matrix_tile (context, shape);
   RlxVkVariant variant = variant_of (shader, shape, tile);
-  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] = shader == RLX_SHADER_LINEAR_COOPMAT_LARGE ? shape->depth : fixed_depth (context, shape);
+  variant.constants[RLX_VK_SPEC_FIXED_DEPTH] =
+      shader == RLX_SHADER_LINEAR_COOPMAT_LARGE ? shape->depth : fixed_depth (context, shape);
   /* Where a unit has several tiles, it pays to skip those past the step's rows. */
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] =
-      shape->rows % tile.rows == 0 && tile_count (shape, tile) <= 2 * context->gpu->units;
+      rlx_vk_specializes (context) && shape->rows % tile.rows == 0
+      && tile_count (shape, tile) <= 2 * context->gpu->units;
   RlxVkMatrixShape matrix = *matrix_for (context, shape->weights);
   if (tile.columns % matrix.n)
     matrix.n /= 2;

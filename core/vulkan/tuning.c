@@ -105,7 +105,7 @@ direct_attention (const RlxVkContext *context, const RlxVkAttentionShape *shape)
 {
   gboolean is_small = context->kernels.is_direct;
   guint lanes = lanes_for (context, rlx_divide_up (shape->head_size, 8)), teams = 1;
-  guint turns = is_small || !rlx_vk_unrolls (context) || shape->keys <= 16 ? 2 : 4;
+  guint turns = is_small || !rlx_vk_specializes (context) || shape->keys <= 16 ? 2 : 4;
   guint most = is_small ? RLX_VK_THREADS : MIN (context->threads, shape->sees_all_kept ? 256 : 512);
   gsize queries = (gsize) shape->tokens * shape->heads;
   gsize filling = is_small ? SMALL_GPU_THREADS : (gsize) 1024 * context->gpu->units;
@@ -198,11 +198,12 @@ rlx_vk_choose_norm (const RlxVkContext *context, guint rows, guint width)
                              [RLX_VK_SPEC_ROWS] = 1,
                              [RLX_VK_SPEC_HELD] = rlx_divide_up (width / 4, RLX_VK_THREADS) } };
   guint lanes = lanes_for (context, width / 4);
-  return (RlxVkVariant){
-    RLX_SHADER_NORM_DIRECT,
-    { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
-      [RLX_VK_SPEC_ROWS] = RLX_VK_THREADS / lanes,
-      [RLX_VK_SPEC_ACROSS] = lanes,
-      [RLX_VK_SPEC_TURNS] = is_small || !rlx_vk_unrolls (context) ? 1 : MIN (rlx_divide_up (width / 4, lanes), MOST_NORM_TURNS) }
-  };
+  return (RlxVkVariant){ RLX_SHADER_NORM_DIRECT,
+                         { [RLX_VK_SPEC_THREADS] = RLX_VK_THREADS,
+                           [RLX_VK_SPEC_ROWS] = RLX_VK_THREADS / lanes,
+                           [RLX_VK_SPEC_ACROSS] = lanes,
+                           [RLX_VK_SPEC_TURNS] =
+                               is_small || !rlx_vk_specializes (context)
+                                   ? 1
+                                   : MIN (rlx_divide_up (width / 4, lanes), MOST_NORM_TURNS) } };
 }

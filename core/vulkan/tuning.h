@@ -53,9 +53,10 @@ RlxVkVariant rlx_vk_choose_attention (const RlxVkContext *context,
 RlxVkVariant rlx_vk_with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix,
                                    guint subgroups);
 
-/* Software has no latency to hide, and takes many seconds to compile each long variant. */
+/* Software has no latency to hide, and takes seconds to compile a variant. It gets few, short ones.
+ */
 static inline gboolean
-rlx_vk_unrolls (const RlxVkContext *context)
+rlx_vk_specializes (const RlxVkContext *context)
 {
   return context->gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
 }
