@@ -16,7 +16,7 @@ typedef struct {
 typedef enum {
   RLX_CHECK_QUANTIZED = 1, /* also run in the formats that quantise; others would run as f16 */
   RLX_CHECK_POISON = 2,    /* also run with NaN in one stream, which must not change the others */
-  RLX_CHECK_GPU_ONLY = 4,  /* it reads old keys after a reset, which the CPU does not keep */
+  RLX_CHECK_GPU_ONLY = 4,  /* it is made for some shader, and the CPU skips it */
   RLX_CHECK_LARGE = 8,     /* it would reach nothing new without real cooperative matrices */
 } RlxCheckFlags;
 

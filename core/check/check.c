@@ -209,7 +209,7 @@ check_gpu (const Checker *checker, const RlxDevice *gpu, RlxFeatures allowed, GE
   RlxFeatures variants[RLX_VK_MOST_VARIANTS];
   guint count = rlx_vk_gpu_variants (gpu->instance, gpu->index, allowed, variants);
   for (guint i = 0; i < count; i++) {
-    RlxVkGpuInfo info = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]);
+    RlxGpuInfo info = rlx_vk_gpu_info (gpu->instance, gpu->index, variants[i]);
     const char *name = info.kernels;
     /* For the other cases, "dot" has the shaders of the last run, and "coopmat" of the first. */
     Variant variant = { .note = "",

@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 GRAPHS = {"int8": "onnx/model_quantized.onnx", "f32": "onnx/model.onnx"}
 SHAPES = ("1x16", "1x128", "32x128")
+LEVELS = {"vnni": "amx", "avx2": "avx512,dotprod"}  # and what rlx then leaves out
 CPUID, UD2 = b"\x0f\xa2", b"\x0f\x0b"
 
 
@@ -47,8 +48,8 @@ def time_onnx_runtime(precision: str, threads: int) -> None:
         print(json.dumps({"p50_ms": 1000 * statistics.median(times)}))
 
 
-def hold_to_avx2(folder: Path) -> dict[str, str]:
-    """Returns the variables that do so for both sides. See only-avx2.c."""
+def hold_to(level: str, folder: Path) -> dict[str, str]:
+    """Returns the variables that hold both sides to one of LEVELS. See older-cpu.c."""
     package = importlib.util.find_spec("onnxruntime")
     assert package and package.origin
     shutil.copytree(Path(package.origin).parent, folder / "onnxruntime")
@@ -66,13 +67,13 @@ def hold_to_avx2(folder: Path) -> dict[str, str]:
         code[place : place + 2] = UD2
     library.write_bytes(code)
 
-    handler = folder / "only-avx2.so"
-    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
-    subprocess.run(["cc", *flags, HERE / "only-avx2.c", "-o", handler], check=True)
+    handler = folder / "older-cpu.so"
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC", f"-DKEEPS_AVX512={int(level == 'vnni')}"]
+    subprocess.run(["cc", *flags, HERE / "older-cpu.c", "-o", handler], check=True)
     return {
         "PYTHONPATH": str(folder),
         "LD_PRELOAD": str(handler),
-        "RLX_DISABLE": "avx512,dotprod",
+        "RLX_DISABLE": LEVELS[level],
     }
 
 
@@ -105,7 +106,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3, help="each side's best median counts")
     parser.add_argument(
-        "--avx2", action="store_true", help="then hold both sides to AVX2; needs cc and objdump"
+        "--hold",
+        choices=LEVELS,
+        nargs="*",
+        default=[],
+        help="then hold both sides to these instructions; needs cc and objdump",
     )
     parser.add_argument("--peer-only", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -117,9 +122,9 @@ def main() -> None:
 
     subprocess.run(["rlx", "fetch", MINILM], check=True, stdout=subprocess.DEVNULL)
     compare(options, {})
-    if options.avx2:
+    for level in options.hold:
         with tempfile.TemporaryDirectory() as folder:
-            compare(options, hold_to_avx2(Path(folder)))
+            compare(options, hold_to(level, Path(folder)))
 
 
 if __name__ == "__main__":

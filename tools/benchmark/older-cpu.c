@@ -1,4 +1,4 @@
-/* Makes a library find a processor with AVX2, but no AVX-512, VNNI or AMX.
+/* Makes a library find a processor with no AMX, and unless KEEPS_AVX512 with no AVX-512 or VNNI.
  *
  * onnx_peer.py replaces each CPUID in a copy of the library with UD2, which is as long, and loads
  * this first. The handler answers in the instruction's place. */
@@ -7,9 +7,14 @@
 #include <string.h>
 #include <ucontext.h>
 
+#define AMX_IN_EDX 0x03400000U
 #define AVX512_IN_EBX 0xdc230000U
 #define AVX512_IN_ECX 0x00005842U
-#define AVX512_AND_AMX_IN_EDX 0x03c0010cU
+#define AVX512_IN_EDX 0x0080010cU
+
+#ifndef KEEPS_AVX512
+#define KEEPS_AVX512 0
+#endif
 
 static void
 answer (int number, __attribute__ ((unused)) siginfo_t *info, void *context)
@@ -24,10 +29,12 @@ answer (int number, __attribute__ ((unused)) siginfo_t *info, void *context)
   /* Leaf 7's later subleaves have only newer extensions, AVX-VNNI among them. */
   if (leaf != 7 || subleaf == 0)
     __cpuid_count (leaf, subleaf, eax, ebx, ecx, edx);
-  if (leaf == 7) {
+  if (leaf == 7)
+    edx &= ~AMX_IN_EDX;
+  if (leaf == 7 && !KEEPS_AVX512) {
     ebx &= ~AVX512_IN_EBX;
     ecx &= ~AVX512_IN_ECX;
-    edx &= ~AVX512_AND_AMX_IN_EDX;
+    edx &= ~AVX512_IN_EDX;
   }
   registers[REG_RAX] = eax;
   registers[REG_RBX] = ebx;
