@@ -40,12 +40,15 @@ RlxVkSequence sequence;
 vec4 query[OWNED * SPAN], mixed[OWNED * SPAN];
 uvec4 new_keys[OWNED], new_values[OWNED];
 float top = NO_SCORE, total = 0;
+// One turn is for a GPU short of registers, and a loop for the ring's keys alone needs fewer.
+const bool RING_APART = RECALLS && TURNS == 1;
+bool is_in_ring = true;
 
 // V's heads are counted on from K's. Where there is a cache a key is a position, and else a row.
 uvec4
 load_cell (uint key, uint head, uint cell)
 {
-  if (CACHE_BITS > 0 && (!RECALLS || key < sequence.position))
+  if (CACHE_BITS > 0 && (!RECALLS || (RING_APART ? is_in_ring : key < sequence.position)))
     return cache_cells[cache_head (sequence, RECALLS ? key % op.cache.positions : key, head) / SPAN + cell];
   uint row = RECALLS ? sequence.start + key - sequence.position : key;
   return source_cells[at_cell (op.source, row, (op.query_heads + head) * DEPTH) + cell];
@@ -195,6 +198,12 @@ main ()
 
   uint own_key = CACHE_BITS > 0 ? sequence.position + row - sequence.start : row;
   uvec2 keys = CACHE_BITS > 0 ? visible_positions (sequence, own_key) : visible_rows (row);
+  if (RING_APART) {
+    [[dont_unroll]] for (uint first = keys.x; first < sequence.position; first += TEAMS)
+      add_keys (row, own_key, first + team, sequence.position);
+    keys.x = max (keys.x, sequence.position);
+    is_in_ring = false;
+  }
   if (SPLITS > 1)
     keys.x += gl_WorkGroupID.z * TURNS * TEAMS;
   [[dont_unroll]] for (uint first = keys.x; first < keys.y; first += SPLITS * TURNS * TEAMS)

@@ -5,9 +5,23 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
+#include "unroll.glsl"
 #include "weights.glsl"
 
 layout (push_constant) uniform Push { RlxVkEmbedPush op; };
+
+vec4
+add_entry (vec4 y, uint id, uint place, uint quad)
+{
+  if (place >= op.ids_per_token || id - op.first_id >= op.id_count)
+    return y;
+  vec4 entry = weight4 (weight_row (op.table, op.width, id - op.first_id) + quad);
+  if (WEIGHT_BITS == 8)
+    entry *= constants[op.row_scales + id];
+  if (op.id_scales != RLX_VK_NONE)
+    entry *= constant4 (op.id_scales, place * op.width / 4 + quad);
+  return y + entry;
+}
 
 void
 main ()
@@ -20,16 +34,7 @@ main ()
 
   for (uint quad = thread; quad < quads; quad += THREADS) {
     vec4 y = op.first_id == 0 ? vec4 (0) : target4[at4 (op.target, row, quad)];
-    [[unroll]] for (uint place = 0; place < 4; place++) {
-      uint id = token.ids[place];
-      if (place >= op.ids_per_token || id - op.first_id >= op.id_count)
-        continue;
-      vec4 entry = weight4 (weight_row (op.table, op.width, id - op.first_id) + quad);
-      if (WEIGHT_BITS == 8)
-        entry *= constants[op.row_scales + id];
-      y += op.id_scales == RLX_VK_NONE ? entry
-                                       : entry * constant4 (op.id_scales, place * quads + quad);
-    }
+    UNROLLED (place, 4, y = add_entry (y, token.ids[place], place, quad));
     if (op.first_id == 0 && op.bias != RLX_VK_NONE)
       y += constant4 (op.bias, quad);
     if (op.first_id == 0 && op.positions != RLX_VK_NONE)

@@ -150,13 +150,14 @@ few_rows (const RlxVkContext *context, const RlxVkProductShape *shape)
   return variant;
 }
 
-/* A gate multiplies two sums, and so their errors, which leaves no room for arithmetic in f16. */
+/* A gate multiplies two sums, and so their errors, which leaves no room for arithmetic in f16. Nor
+ * does RWKV-7's recurrence, whose gates are among the few products that read f32. */
 static RlxShader
 direct_shader (const RlxVkContext *context, const RlxVkProductShape *shape)
 {
   if (uses_dot (context, shape->weights))
     return RLX_SHADER_LINEAR_DIRECT_DOT;
-  if (shape->weights == RLX_F16 && context->kernels.has_half_arithmetic && !shape->is_gated)
+  if (shape->input == RLX_F16 && context->kernels.has_half_arithmetic && !shape->is_gated)
     return RLX_SHADER_LINEAR_DIRECT_F16;
   return RLX_SHADER_LINEAR_DIRECT;
 }

@@ -106,6 +106,9 @@ direct_attention (const RlxVkContext *context, const RlxVkAttentionShape *shape)
   gboolean is_small = context->kernels.is_direct;
   guint lanes = lanes_for (context, rlx_divide_up (shape->head_size, 8)), teams = 1;
   guint turns = is_small || !rlx_vk_specializes (context) || shape->keys <= 16 ? 2 : 4;
+  /* Two turns of f32 are more than VideoCore's registers hold. */
+  if (is_small && !shape->has_half_source)
+    turns = 1;
   guint most = is_small ? RLX_VK_THREADS : MIN (context->threads, shape->sees_all_kept ? 256 : 512);
   gsize queries = (gsize) shape->tokens * shape->heads;
   gsize filling = is_small ? SMALL_GPU_THREADS : (gsize) 1024 * context->gpu->units;
