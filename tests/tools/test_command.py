@@ -66,6 +66,14 @@ def test_the_man_page_has_every_command_with_exactly_its_flags():
     assert documented == {name: set(flags) for name, flags in command_flags().items()}
 
 
+def test_every_fast_path_that_can_be_disabled_is_documented():
+    names = set(re.findall(r'"(\w+)", RLX_FEATURE', (ROOT / "core/plan/features.c").read_text()))
+    assert "coopmat" in names
+    pages = (rlx("--help").stdout.decode(), MAN_PAGE, (ROOT / "docs/devices.md").read_text())
+    for page in pages:
+        assert names <= set(re.findall(r"\w+", page))
+
+
 def test_the_man_page_has_every_variable_that_is_read():
     sources = [*ROOT.glob("core/**/*.c"), *ROOT.glob("gst/*.c"), *ROOT.glob("tools/command/*.c")]
     pattern = r'(?<=g_getenv \(")\w+|(?<=")(?:HF|HUGGINGFACE)_\w+(?=")'

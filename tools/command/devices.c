@@ -46,7 +46,13 @@ rlx_command_devices (char ***arguments, GError **error)
     { 0 },
   };
   RlxUsage usage = {
-    .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.",
+    .summary = "Lists the values that \"device\" can take, and which of them \"auto\" picks.\n\n"
+               "A GPU takes the first of these sets of kernels that it can run:\n"
+               "  coopmat2   Needs NVIDIA's second extension for cooperative matrices\n"
+               "  coopmat    Needs cooperative matrices (tensor cores)\n"
+               "  direct     For an integrated GPU with little shared memory, as on a board\n"
+               "  dot        Needs fast dot products of bytes\n"
+               "  baseline   Needs only Vulkan 1.1",
     .options = options
   };
   if (!rlx_parse_arguments (&usage, arguments, error))
