@@ -50,7 +50,7 @@ def gpus():
 @pytest.fixture(scope="session")
 def gpu(gpus):
     """A real one if there is one, else the software one with the most kernels."""
-    return max(gpus, key=lambda gpu: (gpu["auto"], gpu["kernels"] == "coopmat"))["device"]
+    return max(gpus, key=lambda gpu: (gpu["auto"], "coopmat" in gpu["kernels"]))["device"]
 
 
 @pytest.fixture(params=["cpu", "vulkan"])

@@ -2,6 +2,7 @@
  *
  *   FAKE_GPU=KIND[:UNITS]     "discrete", "integrated" or "virtual", with rlx's baseline limits and
  *                             no optional feature; UNITS makes it count its compute units
+ *   FAKE_GPU=board            the same, but a Raspberry Pi's, whose subgroups can shuffle
  *   FAKE_VENDOR=ID            an integrated GPU of that vendor, with the real device's features
  *   FAKE_FAULT=CALL:N:RESULT  the Nth call, counted from 1, gives that VkResult. After a lost
  *                             device or a timeout, the device goes on failing so.
@@ -44,6 +45,14 @@ fault (const char *call, VkDevice device)
   return result;
 }
 
+#define BROADCOM 0x14e4
+
+static gboolean
+is_board (void)
+{
+  return !g_strcmp0 (g_getenv ("FAKE_GPU"), "board");
+}
+
 static void
 pose (VkPhysicalDeviceProperties *properties)
 {
@@ -55,6 +64,8 @@ pose (VkPhysicalDeviceProperties *properties)
   }
   if (!kind)
     return;
+  if (is_board ())
+    properties->vendorID = BROADCOM;
   properties->apiVersion = VK_API_VERSION_1_1;
   properties->deviceType =
       g_str_has_prefix (kind, "discrete")  ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
@@ -91,9 +102,14 @@ get_more_properties (VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *head)
 {
   next_more_properties (gpu, head);
   pose (&head->properties);
-  for (VkBaseOutStructure *link = head->pNext; link; link = link->pNext)
+  gboolean is_baseline = g_getenv ("FAKE_GPU") && !is_board ();
+  for (VkBaseOutStructure *link = head->pNext; link; link = link->pNext) {
     if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
       ((VkPhysicalDeviceShaderCoreProperties2AMD *) link)->activeComputeUnitCount = units ();
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES && is_baseline)
+      ((VkPhysicalDeviceSubgroupProperties *) link)->supportedOperations =
+          VK_SUBGROUP_FEATURE_BASIC_BIT;
+  }
 }
 
 static VkResult

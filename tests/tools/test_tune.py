@@ -154,6 +154,19 @@ def test_a_gpu_is_timed_and_is_followed_until_its_driver_changes(small_bert, tmp
     assert "stale: it was made with other GPUs or drivers" in devices(env)
 
 
+@pytest.mark.usefixtures("gpus")
+def test_a_board_times_both_of_its_sets_of_kernels_and_follows_either(small_bert, tmp_path):
+    path = tmp_path / "tuning.ini"
+    env = fake("board") | {"RLX_TUNING": path}
+    results = json_lines(rlx("tune", "--json", *AMPLE, small_bert, env=env).stdout)
+    assert all(result["fault"] is None and min(result["ms"].values()) > 0 for result in results)
+    assert {r["kernels"] for r in results if r["device"] == "vulkan:0"} == {"direct", "baseline"}
+    for kernels in ("direct", "baseline"):
+        path.write_text(re.sub("choices=.*", f"choices=vulkan:0 f16 {kernels}", path.read_text()))
+        (timed,) = json_lines(rlx("bench", "--json", small_bert, "1x1", env=env).stdout)
+        assert timed["kernels"] == kernels
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("vulkan", [False, True])
 def test_every_family_can_be_tuned(tmp_path, vulkan, request):

@@ -25,6 +25,7 @@ def choice(env, words=""):
         ("integrated:12", "vulkan", "6 or more compute units"),
         ("integrated:2", "cpu", "(fake) is a small GPU"),
         ("integrated", "cpu", "(fake) is a small GPU"),
+        ("board", "cpu", "(fake) is a small GPU"),
         ("virtual", "cpu", "(fake) is a small GPU"),
     ],
 )
@@ -33,6 +34,22 @@ def test_auto_keeps_work_off_a_small_gpu_and_says_why(kind, device, reason):
     assert chosen.startswith(device) and reason in chosen
     listed = json_lines(rlx("devices", "--json", env=fake(kind)).stdout)
     assert [entry["device"] for entry in listed if entry["auto"]] == [chosen.split()[0]]
+
+
+@pytest.mark.usefixtures("gpus")
+@pytest.mark.parametrize(
+    ("kind", "disabled", "kernels"),
+    [
+        ("board", "", "direct"),
+        ("board", "direct", "baseline"),
+        ("board", "subgroups", "baseline"),
+        ("integrated", "", "baseline"),
+        ("discrete", "tiles", "baseline"),
+    ],
+)
+def test_the_direct_kernels_are_for_a_small_gpu_that_shuffles(kind, disabled, kernels):
+    listed = json_lines(rlx("devices", "--json", env=fake(kind) | {"RLX_DISABLE": disabled}).stdout)
+    assert {entry["kernels"] for entry in listed[1:]} == {kernels}
 
 
 def test_auto_never_picks_software(gpus):
@@ -68,7 +85,7 @@ def test_the_cpu_alone_never_loads_vulkan(device, loads):
 
 def test_the_matrices_of_an_older_intel_gpu_count_for_nothing(gpus):
     """Lavapipe has them with subgroups of 8, as such a GPU does."""
-    software = [g["device"] for g in gpus if (g["kind"], g["kernels"]) == ("software", "coopmat")]
+    software = [g["device"] for g in gpus if g["kind"] == "software" and "coopmat" in g["kernels"]]
     if not software:
         rule_out(Obstacle.HARDWARE, "lavapipe has no cooperative matrices on this processor")
 
@@ -76,6 +93,6 @@ def test_the_matrices_of_an_older_intel_gpu_count_for_nothing(gpus):
         env = fake(None) | {"FAKE_VENDOR": vendor, "LP_NATIVE_VECTOR_WIDTH": 256}
         return {gpu["device"]: gpu for gpu in json_lines(rlx("devices", "--json", env=env).stdout)}
 
-    assert list_as("0x1002")[software[0]]["kernels"] == "coopmat"
+    assert list_as("0x1002")[software[0]]["kernels"] in ("coopmat", "coopmat2")
     as_intel = list_as("0x8086")[software[0]]
-    assert as_intel["kernels"] != "coopmat" and not as_intel["auto"]
+    assert "coopmat" not in as_intel["kernels"] and not as_intel["auto"]

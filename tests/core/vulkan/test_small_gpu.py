@@ -29,6 +29,21 @@ def test_a_long_step_is_cut_into_submits_and_gives_the_same(tmp_path, gpu):
     assert_validated_in_silence(done)
 
 
+@pytest.mark.parametrize("precision", ["f16", "int8", "int4"])
+def test_the_pis_own_products_give_what_the_cpu_does(small_bert, gpu, precision):
+    """`rlx check` reaches them only on a Pi."""
+
+    def embed(device, env):
+        element = f"rlxembed model={small_bert} device={device} precision={precision}"
+        pipeline = f"fdsrc ! {element} ! fdsink".split()
+        return run("gst-launch-1.0", "-q", *pipeline, input="a b c d e f g\n", env=env)
+
+    done, expected = embed(gpu, fake("board", validated=True)), embed("cpu", {})
+    ours, truth = (vectors(json_lines(result.stdout)) for result in (done, expected))
+    assert cosines(ours, truth).min() >= 0.9999
+    assert_validated_in_silence(done)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("precision", ["f16", "int8"])
 @pytest.mark.parametrize("model", ["punctuate-en", *sorted(path.name for path in SHAPES.iterdir())])
