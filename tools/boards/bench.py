@@ -6,8 +6,8 @@ import re
 import resource
 import subprocess
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ class Board:
 
 
 BOARDS = {
-    "pi5": Board("v3d", "broadcom", {"V3D_DEBUG": "shaderdb,qpu,cs"}, disassembly.read_v3d),
+    "pi5": Board("v3d", "broadcom", {"V3D_DEBUG": "shaderdb,qpu,nir"}, disassembly.read_v3d),
     "mali": Board(
         "panfrost",
         "panfrost",
@@ -51,6 +51,7 @@ class Workload:
     precision: str = "f16"
     layers: int | None = None  # fewer load faster, and need the same shaders
     decoder: bool = False
+    sizes: dict[str, int] = field(default_factory=dict)  # the most for these keys of config.json
 
 
 @dataclass
@@ -93,11 +94,11 @@ def find_config(checkout: Path, model: str) -> Path:
     )
 
 
-def read_config(path: Path, layers: int | None) -> Any:
+def read_config(path: Path, workload: Workload) -> Any:
+    most = workload.sizes | (dict.fromkeys(LAYER_KEYS, workload.layers) if workload.layers else {})
+
     def cut(section: dict[str, Any]) -> dict[str, Any]:
-        if not layers:
-            return section
-        return section | {key: min(section[key], layers) for key in LAYER_KEYS if key in section}
+        return section | {key: min(section[key], most[key]) for key in most if key in section}
 
     try:
         return json.loads(path.read_text(), object_hook=cut)
@@ -105,8 +106,10 @@ def read_config(path: Path, layers: int | None) -> Any:
         raise BoardError(f"{path} is not JSON: {error}") from error
 
 
-def emulate(board: Board, root: Path, folder: Path, arguments: list[str]) -> str:
-    """All that rlx and the driver print, in order. With no caches, every shader is compiled."""
+def emulate(
+    board: Board, root: Path, folder: Path, arguments: list[str], cache: str = os.devnull
+) -> str:
+    """All that rlx and the driver print, in order. A shader in the cache prints nothing."""
     preloaded = [root / build.LIBRARIES[0] / f"lib{board.shim}_noop_drm_shim.so"]
     if board.shim == "v3d":
         preloaded.insert(0, folder / "pi5-shim.so")
@@ -115,7 +118,7 @@ def emulate(board: Board, root: Path, folder: Path, arguments: list[str]) -> str
         "MESA_SHADER_CACHE_DISABLE": "true",
         "VK_DRIVER_FILES": f"{root}/usr/share/vulkan/icd.d/{board.driver}_icd.json",
         "VK_LOADER_LAYERS_DISABLE": "~all~",
-        "XDG_CACHE_HOME": os.devnull,
+        "XDG_CACHE_HOME": cache,
     }
     # These two are not for the emulator's own loader.
     libraries = ":".join(str(root / name) for name in build.LIBRARIES)
@@ -154,14 +157,18 @@ def read_shader(board: Board, variant: str, dump: str, names: dict[int, str]) ->
     return Shader(name, constants, board.read(dump), shared, private, dump)
 
 
-def read_report(board: Board, output: str, names: dict[int, str]) -> Report:
+def read_report(
+    board: Board, output: str, names: dict[int, str], known: dict[str, Shader]
+) -> Report:
+    """Adds to the known shaders."""
     _, *parts = re.split(r"\*\* \(rlx.*DEBUG: \S+ (.*)\n", output)
     messages = list(zip(parts[::2], parts[1::2], strict=True))
     shaders = {
-        found[1]: read_shader(board, found[1], dump, names)
+        found[1]: known.get(found[1]) or read_shader(board, found[1], dump, names)
         for message, dump in messages
         if (found := re.fullmatch("compiling (.*)", message))
     }
+    known |= shaders
     recordings = []
     passes: list[tuple[int, Shader]] = []
     for message, _ in messages:
@@ -178,13 +185,24 @@ def read_report(board: Board, output: str, names: dict[int, str]) -> Report:
     return Report(device, list(shaders.values()), list(dict.fromkeys(recordings)))
 
 
+def compile_workloads(
+    name: str, workloads: Iterable[Workload], checkout: Path = build.SOURCE
+) -> Iterator[Report]:
+    """A shader that several of them need is compiled only once."""
+    board, names = BOARDS[name], constant_names(checkout)
+    known: dict[str, Shader] = {}
+    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as model:
+        for workload in workloads:
+            config = read_config(find_config(checkout, workload.model), workload)
+            (Path(model) / "config.json").write_text(json.dumps(config))
+            root = build.obtain_root()
+            folder = build.build_command(checkout, root)
+            options = ["--device=vulkan", "--random-weights", f"--precision={workload.precision}"]
+            options += ["--decoder"] * workload.decoder
+            arguments = ["bench", *options, model, *workload.shapes]
+            yield read_report(board, emulate(board, root, folder, arguments, cache), names, known)
+
+
 def compile_workload(name: str, workload: Workload, checkout: Path = build.SOURCE) -> Report:
-    config = read_config(find_config(checkout, workload.model), workload.layers)
-    root = build.obtain_root()
-    folder = build.build_command(checkout, root)
-    with tempfile.TemporaryDirectory() as model:
-        (Path(model) / "config.json").write_text(json.dumps(config))
-        options = ["--device=vulkan", "--random-weights", f"--precision={workload.precision}"]
-        options += ["--decoder"] * workload.decoder
-        output = emulate(BOARDS[name], root, folder, ["bench", *options, model, *workload.shapes])
-    return read_report(BOARDS[name], output, constant_names(checkout))
+    (report,) = compile_workloads(name, [workload], checkout)
+    return report
