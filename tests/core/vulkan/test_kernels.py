@@ -17,14 +17,25 @@ def test_with_all_fast_paths_off_the_cpu_has_plain_kernels():
     assert devices[0]["kernels"] == "plain"
 
 
-def test_every_shader_agrees_with_the_reference_and_is_valid(gpus, gpu):
-    done = rlx("check", "--device", gpu, "--json", env=VALIDATION)
+def checked_kernels(gpu, disabled):
+    env = VALIDATION | {"RLX_DISABLE": disabled}
+    done = rlx("check", "--device", gpu, "--json", env=env, timeout=3600)
     lines = [line for line in done.stdout.decode().splitlines() if line.startswith("{")]
     results = json_lines("\n".join(lines))
-    fastest = next(entry["kernels"] for entry in gpus if entry["device"] == gpu)
-    assert {r["kernels"] for r in results} >= {fastest, "baseline, small limits"}
     assert all(result["passed"] for result in results)
     assert_validated_in_silence(done)
+    return {result["kernels"] for result in results}
+
+
+def test_the_shaders_of_boards_agree_with_the_reference_and_are_valid(gpu):
+    assert checked_kernels(gpu, "coopmat") >= {"direct", "baseline", "baseline, small limits"}
+
+
+@pytest.mark.slow
+def test_every_shader_agrees_with_the_reference_and_is_valid(gpus, gpu):
+    """Software Vulkan takes minutes to compile those with cooperative matrices."""
+    fastest = next(entry["kernels"] for entry in gpus if entry["device"] == gpu)
+    assert fastest in checked_kernels(gpu, "")
 
 
 def test_the_tests_own_software_driver_runs_cooperative_matrices(gpus):
