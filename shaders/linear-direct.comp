@@ -190,7 +190,8 @@ void
 add_words (uint i)
 {
   // With this branch, int4's steps are unpacked for each word, and hold no registers in between.
-  if (WEIGHT_BITS == 4 && PLACES * i >= depth)
+  // With few rows, the branch around each number is so short that the Pi's compiler removes it.
+  if ((WEIGHT_BITS == 4 || (IN_ORDER && IS_INT8 && OWN_ROWS < 3)) && PLACES * i >= depth)
     return;
   uvec4 words;
   EACH_COLUMN (words[c] = weight_word (c, i));
