@@ -41,7 +41,7 @@ def test_every_shader_agrees_with_the_reference_and_is_valid(gpus, gpu):
 def test_the_tests_own_software_driver_runs_cooperative_matrices(gpus):
     if not (BUILD / "vulkan/share/vulkan/icd.d").exists():
         pytest.skip("conda-forge's lavapipe is not installed")
-    assert "coopmat" in {gpu["kernels"] for gpu in gpus}
+    assert {"coopmat", "coopmat2"} & {gpu["kernels"] for gpu in gpus}
 
 
 def test_a_pipeline_with_two_models_on_one_device_is_valid(gpu, small_bert):
