@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "jobs/job.h"
+#include "text/word.h"
 
 #define SECOND RLX_SECOND_OF_SOUND
 /* The silence that an utterance keeps at each end. */
@@ -84,6 +85,31 @@ weight_of (const RlxHeardWord *word, gboolean is_translated)
   return powf (word->confidence, power) * MIN ((1 - word->doubt) / (1 - RLX_USUAL_DOUBT), 1);
 }
 
+static char *
+key_of (const RlxHeardWord *heard)
+{
+  RlxWord word;
+  rlx_word_init (&word, heard->text);
+  return rlx_word_key (&word);
+}
+
+/* The words of a phrase's first round, if it only says those over again. Otherwise all of them. */
+static guint
+count_first_round (const RlxHeardWord *words, guint count)
+{
+  g_autoptr (GPtrArray) keys = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; i < count; i++)
+    g_ptr_array_add (keys, key_of (&words[i]));
+  for (guint period = 1; 2 * period <= count; period++) {
+    guint same = period;
+    while (same < count && g_str_equal (keys->pdata[same], keys->pdata[same - period]))
+      same++;
+    if (same == count)
+      return period;
+  }
+  return count;
+}
+
 /* One unsure word in a sentence is better shown than dropped, whereas noise gives a few unsure
  * words on their own. So a word is judged with its neighbours, and more strictly if it has few. */
 static float
@@ -97,6 +123,8 @@ sureness (const RlxRecognizer *recognizer, guint index)
   while (last + 1 < recent->len && last - index < RLX_NEIGHBOURS
          && share_phrase (&words[last], &words[last + 1]))
     last++;
+  if (recognizer->echoes)
+    last = first + count_first_round (&words[first], last - first + 1) - 1;
   float sum = 0;
   for (guint i = first; i <= last; i++)
     sum += weight_of (&words[i], recognizer->translates);

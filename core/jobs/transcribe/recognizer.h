@@ -43,6 +43,7 @@ struct RlxRecognizer {
   GArray *words;    /* RlxHeardWord, for the transcriber to take */
   guint tentative;  /* the last so many will come again, and are there only to vouch for others */
   float lone_power; /* a word with no neighbours counts as this power of its confidence */
+  gboolean echoes;  /* it is sure of whatever it has just said, so a repeat proves nothing */
 
   const char *language; /* one of the model's, or NULL to find out */
   gboolean translates;

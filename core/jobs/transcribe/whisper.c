@@ -109,6 +109,7 @@ static void
 begin (RlxRecognizer *parent, gint64 position)
 {
   Whisper *self = (Whisper *) parent;
+  parent->echoes = TRUE;
   if (!self->sent) {
     self->sent = g_array_new (FALSE, FALSE, sizeof (SentWord));
     self->prefix = g_array_new (FALSE, FALSE, sizeof (guint32));
