@@ -66,22 +66,30 @@ def spoken_sentences():
     return sorted({line for line in re.split(r"(?<=[.?!]) ", text) if len(line) < 60})
 
 
-def worst_cosine(lines, device):
+def int8_cosines(lines, device):
     hub_model(MINILM)
     exact, quick = (
         vectors(embed(lines, f"model={MINILM} {settings}"))
         for settings in ("device=cpu precision=f32", f"device={device} precision=int8")
     )
-    worst = cosines(exact, quick).min()
-    print(f"{device}: worst cosine {worst:.4f} in {len(lines)} sentences")
-    return worst
+    found = cosines(exact, quick)
+    print(f"{device}: worst cosine {found.min():.4f} in {len(lines)} sentences")
+    return found
 
 
 @pytest.mark.parametrize(
     "sentences", [spoken_sentences, pytest.param(sts_sentences, marks=pytest.mark.slow)]
 )
 def test_no_sentence_strays_far_from_its_vector_in_f32(sentences):
-    assert worst_cosine(sentences(), "cpu") >= 0.985
+    assert int8_cosines(sentences(), "cpu").min() >= 0.985
+
+
+@pytest.mark.slow
+def test_the_sentences_that_stray_most_on_the_cpu_stay_near_on_vulkan(gpu):
+    """Software Vulkan is too slow for all of them."""
+    lines = spoken_sentences()
+    worst = [lines[index] for index in int8_cosines(lines, "cpu").argsort()[:12]]
+    assert int8_cosines(worst, gpu).min() >= 0.985
 
 
 @pytest.mark.parametrize(
