@@ -349,7 +349,7 @@ matrices (const RlxVkContext *context, const RlxVkProductShape *shape)
   /* Where a unit has several tiles, it pays to skip those past the step's rows. */
   variant.constants[RLX_VK_SPEC_WHOLE_TILES] =
       rlx_vk_specializes (context) && shape->rows % tile.rows == 0
-      && tile_count (shape, tile) <= 2 * context->gpu->units;
+      && tile_count (shape, tile) <= (gsize) 2 * context->gpu->units;
   RlxVkMatrixShape matrix = *matrix_for (context, shape->weights);
   if (tile.columns % matrix.n)
     matrix.n /= 2;

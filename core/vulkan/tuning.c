@@ -112,15 +112,15 @@ direct_attention (const RlxVkContext *context, const RlxVkAttentionShape *shape)
   guint most = is_small ? RLX_VK_THREADS : MIN (context->threads, shape->sees_all_kept ? 256 : 512);
   gsize queries = (gsize) shape->tokens * shape->heads;
   gsize filling = is_small ? SMALL_GPU_THREADS : (gsize) 1024 * context->gpu->units;
-  while (2 * teams * lanes <= most && 2 * teams * lanes * queries <= filling
+  while (2 * teams * lanes <= most && queries * 2 * teams * lanes <= filling
          && teams * turns < shape->keys
          && sizeof (float) * (shape->head_size + 4) * 2 * teams * lanes / context->kernels.lanes
                 <= context->shared_bytes)
     teams *= 2;
   guint splits = 1;
   if (shape->sees_all_kept && !is_small && teams * lanes > context->kernels.lanes) {
-    splits = MIN (rlx_divide_up (shape->keys, teams * turns), MOST_SPLITS);
-    if (queries * splits > 2 * context->gpu->units
+    splits = MIN (rlx_divide_up (shape->keys, (gsize) teams * turns), MOST_SPLITS);
+    if (queries * splits > (gsize) 2 * context->gpu->units
         || queries * splits * (shape->head_size + 4) > RLX_VK_SPARE_SCRATCH)
       splits = 1;
   }

@@ -47,6 +47,8 @@ def marks_against(truth, restored):
 # The larger model leaves less for pauses to add.
 @pytest.mark.parametrize(("settings", "gain"), [(SMALL, 3), ("", 1)])
 def test_a_recognisers_pauses_raise_the_score(tmp_path, settings, gain):
+    """In f32, as int8's rounding turns a mark or two differently on each kind of processor."""
+    settings += " precision=f32"
     table = data("punctuation/earnings21-4386541.asr.tsv").read_text()
     rows = [line.split("\t") for line in table.splitlines() if "<" not in line]
     write_word_cues(tmp_path / "words.srt", rows)

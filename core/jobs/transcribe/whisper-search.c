@@ -51,7 +51,7 @@ typedef struct {
 static guint
 count_shared (const Text *a, const Text *b)
 {
-  for (; a != b; a = a->before)
+  for (; a != b && a->before; a = a->before)
     b = b->before;
   return a->length;
 }
