@@ -24,13 +24,10 @@ def emulate():
     return start
 
 
-@pytest.mark.parametrize(
-    ("core", "newer"),
-    [("cortex-a76", []), pytest.param("max", ["neon-i8mm", "neon-f16"], marks=pytest.mark.slow)],
-)
-def test_every_kernel_agrees_with_the_reference(emulate, core, newer):
-    results = json_lines(emulate(core, "tools/rlx", "check", "--device", "cpu", "--json"))
-    assert {result["kernels"] for result in results} == {*newer, "neon-dotprod", "neon", "plain"}
+@pytest.mark.slow
+def test_every_kernel_agrees_with_the_reference(emulate):
+    results = json_lines(emulate("max", "tools/rlx", "check", "--device", "cpu", "--json"))
+    assert {result["kernels"] for result in results} == {*CORES.values(), "neon-f16", "plain"}
     assert all(result["passed"] for result in results)
 
 

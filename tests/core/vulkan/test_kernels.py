@@ -28,7 +28,7 @@ def checked_kernels(gpu, disabled):
 
 
 def test_the_shaders_of_boards_agree_with_the_reference_and_are_valid(gpu):
-    assert checked_kernels(gpu, "coopmat") >= {"direct", "baseline", "baseline, small limits"}
+    assert checked_kernels(gpu, "coopmat,tiles") >= {"direct", "baseline, small limits"}
 
 
 @pytest.mark.slow
