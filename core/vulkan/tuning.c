@@ -35,6 +35,16 @@ rlx_vk_with_matrices (RlxVkVariant variant, const RlxVkMatrixShape *matrix, guin
   return variant;
 }
 
+/* A step with no long sequences may also run the low-rank products. Otherwise their two arrays have
+ * one quad each. */
+static gsize
+rwkv7_shared_bytes (gsize head_size, gsize parts, gsize chunk, gboolean has_long_sequences)
+{
+  gsize low_rank_quads =
+      has_long_sequences ? 2 : parts * head_size + parts * 8 * RLX_VK_LOW_RANK_TURNS + 1;
+  return head_size * (chunk * (22 + 4 * parts) + 8 * parts) + 16 * low_rank_quads;
+}
+
 /* Several threads, its parts, can share a row of the state. More parts help when there are too few
  * heads to fill the device, but cost two barriers a token, which adds up in long sequences. */
 RlxVkVariant
@@ -50,9 +60,12 @@ rlx_vk_choose_rwkv7 (const RlxVkContext *context, guint head_size, guint heads,
                 : heads <= context->gpu->units ? 8
                                                : 2,
         chunk = has_long_sequences ? 16 : 1;
-  while (parts > 1 && (head_size / 4 % parts || parts * head_size > context->threads))
+  while (
+      parts > 1
+      && (head_size / 4 % parts || parts * head_size > context->threads
+          || rwkv7_shared_bytes (head_size, parts, 1, has_long_sequences) > context->shared_bytes))
     parts /= 2;
-  while (head_size * (chunk * (22 + 4 * parts) + 8 * parts) > context->shared_bytes)
+  while (rwkv7_shared_bytes (head_size, parts, chunk, has_long_sequences) > context->shared_bytes)
     chunk /= 2;
   return (RlxVkVariant){ RLX_SHADER_RWKV7,
                          { [RLX_VK_SPEC_THREADS] = parts * head_size,

@@ -177,6 +177,8 @@ def test_every_family_can_be_tuned(tmp_path, vulkan, request):
     if vulkan:
         request.getfixturevalue("gpus")
         env = fake(None) | {"FAKE_VENDOR": "0x1234"}
+        # Software Vulkan takes minutes for each full-sized model.
+        models = [model for model in models if model.name in ("minilm-l6", "punctuate-en-small")]
     env = env | {"RLX_TUNING": tmp_path / "tuning.ini"}
     results = json_lines(rlx("tune", "--json", *AMPLE, *models, env=env, timeout=4000).stdout)
     assert not [result for result in results if result["fault"] or not result["ms"]]

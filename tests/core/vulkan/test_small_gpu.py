@@ -44,6 +44,21 @@ def test_the_pis_own_products_give_what_the_cpu_does(small_bert, gpu, precision)
     assert_validated_in_silence(done)
 
 
+def test_the_recurrence_fits_the_least_shared_memory(gpu):
+    """With heads of 64, a chunk of eight tokens is only a few bytes too large for it."""
+    settings = [
+        "--device",
+        gpu,
+        "--precision",
+        "f16",
+        "--json",
+        "punctuate-en-small",
+        "1x1",
+        "1x20",
+    ]
+    assert_validated_in_silence(rlx("bench", *settings, env=fake("integrated", validated=True)))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("precision", ["f16", "int8"])
 @pytest.mark.parametrize("model", ["punctuate-en", *sorted(path.name for path in SHAPES.iterdir())])
