@@ -48,6 +48,7 @@ foreach source : [
   'core/jobs/punctuate/numbers',
   'core/jobs/punctuate/punctuator',
   'core/jobs/punctuate/stages',
+  'core/jobs/transcribe/listener',
   'core/plan/isolation',
   'core/plan/runner',
   'core/files/decoder',

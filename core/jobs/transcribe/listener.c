@@ -12,6 +12,8 @@
 #define PAUSE (3 * SECOND / 2)
 /* Words that lie further apart do not vouch for each other, unless they share a sentence. */
 #define PHRASE_GAP (SECOND * 4 / 5)
+/* Spelling has a letter up to three times in a row, as in "Schifffahrt". */
+#define DRAWN_OUT 4
 
 static void
 clear_word (gpointer word)
@@ -76,11 +78,28 @@ share_phrase (const RlxHeardWord *word, const RlxHeardWord *next)
   return next->start - word->end < (word->is_mid_sentence ? PAUSE : PHRASE_GAP);
 }
 
+/* Such as "Aaaah", which a model writes for a baby or a saw, the surer the longer it lasts. */
+static gboolean
+is_cry (const char *text)
+{
+  gunichar last = 0;
+  for (guint run = 0; *text; text = g_utf8_next_char (text)) {
+    gunichar letter = g_unichar_tolower (g_utf8_get_char (text));
+    run = letter == last ? run + 1 : 1;
+    if (run == DRAWN_OUT && g_unichar_isalpha (letter))
+      return TRUE;
+    last = letter;
+  }
+  return FALSE;
+}
+
 /* A translation has many right wordings, so it is judged the more mildly, the surer the model is
  * that its sound is speech. */
 static float
 weight_of (const RlxHeardWord *word, gboolean is_translated)
 {
+  if (is_cry (word->text))
+    return 0;
   float power = is_translated ? MIN (0.5F + 0.5F * word->doubt / RLX_USUAL_DOUBT, 1) : 1;
   return powf (word->confidence, power) * MIN ((1 - word->doubt) / (1 - RLX_USUAL_DOUBT), 1);
 }

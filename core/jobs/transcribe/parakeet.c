@@ -79,6 +79,7 @@ begin (RlxRecognizer *parent, gint64 position)
   rlx_stream_reset (parent->stream);
   /* It hears a short word in a sneeze or a tick with up to three quarters of full confidence. */
   parent->lone_power = 3;
+  parent->echoes = parent->model->parakeet.lstm_layers > 0;
   parent->pause = 3 * RLX_SECOND_OF_SOUND / 2;
   schedule (self);
 }
@@ -196,12 +197,24 @@ add_tentative (RlxRecognizer *parent, GArray *words, guint first)
   parent->tentative = words->len - first;
 }
 
+/* A transducer can write words without moving on, and those have no sound behind them. */
+static void
+doubt_timeless (GArray *words)
+{
+  for (guint i = 0; i < words->len; i++) {
+    RlxHeardWord *word = &g_array_index (words, RlxJoinedWord, i).heard;
+    if (word->end == word->start)
+      word->doubt = 1;
+  }
+}
+
 static void
 give_words (Parakeet *self, const GArray *pieces, const GPtrArray *states, gint64 sure)
 {
   RlxRecognizer *parent = &self->parent;
   g_autoptr (GArray) words = rlx_join_pieces (parent->model->tokenizer, pieces);
   gint64 end = self->start + self->heard * TOKEN, settled = sure;
+  doubt_timeless (words);
   for (guint i = self->state ? 0 : count_old_words (self, words); i < words->len; i++) {
     RlxJoinedWord *word = &g_array_index (words, RlxJoinedWord, i);
     /* A word that may not be over waits, unless its start is about to go into the rings. */

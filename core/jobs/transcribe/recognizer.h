@@ -16,7 +16,7 @@ typedef struct {
   char *text;
   gint64 start, end;
   float confidence;
-  float doubt;              /* the model's own odds that this sound is no speech, if it gives any */
+  float doubt;              /* the odds that this sound is no speech, if the model shows any */
   gboolean is_mid_sentence; /* FALSE if the model does not say */
   const char *language;     /* interned; NULL if the model does not say */
 } RlxHeardWord;
